@@ -1,0 +1,60 @@
+"""Times qstudy beside its peers, and checks that all agree. Usage: speed.py PEERS_PYTHON"""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from cases import CASES
+from tools import TOOLS
+
+from qstudy.circuits.tracing import trace
+
+HERE = Path(__file__).parent
+TIME_LIMIT = 180  # seconds for one tool on one case, compiling included
+
+
+def time_one(python: str, *arguments: str) -> Any:
+    environment = os.environ | {"PYTHONPATH": str(HERE.parent / "lib")}
+    command = [python, str(HERE / "time_one.py"), *arguments]
+    try:
+        done = subprocess.run(
+            command, env=environment, capture_output=True, text=True, timeout=TIME_LIMIT
+        )
+    except subprocess.TimeoutExpired:
+        return None
+    if done.returncode:
+        sys.exit(f"{arguments[0]} failed on {arguments[1]}:\n{done.stderr}")
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def main(peers_python: str) -> None:
+    print("Forward and backward pass, best time in ms\n")
+    print("| Circuit (qubits x layers, batch) |", " | ".join(TOOLS), "| Against the fastest peer |")
+    print("|---" * (len(TOOLS) + 2) + "|")
+    for name, case in CASES.items():
+        with TemporaryDirectory() as folder:
+            gate_list = f"{folder}/circuit.json"
+            trace(case.circuit[0], case.qubits, case.circuit[1]).circuit.save(gate_list)
+            ours, *peers = (
+                time_one(sys.executable if tool == "qstudy" else peers_python, tool, name, gate_list)
+                for tool in TOOLS
+            )
+        for peer in filter(None, peers):
+            np.testing.assert_allclose(peer["answer"], ours["answer"], rtol=1e-3, atol=1e-3)
+        cells = [
+            np.format_float_positional(result["ms"], 3, fractional=False, trim="-")
+            if result
+            else f"over {TIME_LIMIT} s"
+            for result in (ours, *peers)
+        ]
+        ratio = min(peer["ms"] for peer in peers if peer) / ours["ms"]
+        print(f"| {name} |", " | ".join(cells), f"| {ratio:.1f}x |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

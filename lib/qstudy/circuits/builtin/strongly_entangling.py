@@ -1,0 +1,24 @@
+"""The strongly entangling classifier (Schuld, Bocharov, Svore and Wiebe 2020).
+
+Each input turns one wire. In layer l, each wire q gets RZ RY RZ, then a CNOT to wire q + r
+(mod qubits), where r = l mod (qubits - 1) + 1.
+"""
+
+from typing import Any
+
+import pennylane as qml
+
+from qstudy.circuits.builtin.readouts import Circuit, Readout, measure
+
+
+def strongly_entangling(
+    qubits: int, layers: int, rotation: str = "X", readout: Readout = "z"
+) -> Circuit:
+    wires = range(qubits)
+
+    def circuit(inputs: Any, weights: Any) -> Any:
+        qml.AngleEmbedding(inputs, wires=wires, rotation=rotation)
+        qml.StronglyEntanglingLayers(weights, wires=wires)
+        return measure(readout, wires)
+
+    return circuit, {"weights": (layers, qubits, 3)}

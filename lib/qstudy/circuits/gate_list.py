@@ -1,0 +1,101 @@
+"""The gate list: a circuit as plain data. `docs/formats.md` describes the file."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from qstudy.errors import QStudyError
+from qstudy.files import StrPath, write_text
+
+FORMAT_VERSION = 1
+
+LEAVES = ("constant", "input", "weight")
+# Each operation means what the PyTorch function of that name means, at ties and kinks too.
+UNARY = (
+    *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"),
+    *("exp", "log", "sqrt", "sigmoid", "abs", "relu"),
+)
+BINARY = (
+    *("add", "sub", "mul", "div", "pow", "atan2", "remainder"),
+    *("clamp_min", "clamp_max", "maximum", "minimum"),
+)
+
+
+class Node(NamedTuple):
+    """One step of the arithmetic that turns inputs and weights into angles."""
+
+    operation: str
+    operands: tuple[int, ...] = ()  # earlier nodes
+    value: float = 0  # a constant, or the position of an input or of a flattened weight
+
+
+class Gate(NamedTuple):
+    name: str
+    wires: tuple[int, ...]
+    angle: int | None = None  # a node
+
+
+class Preparation(NamedTuple):
+    """Real amplitudes, one node each, that some wires hold before the first gate."""
+
+    wires: tuple[int, ...] = ()
+    amplitudes: tuple[int, ...] = ()
+
+
+class PauliTerm(NamedTuple):
+    coefficient: float
+    word: str  # one of X, Y, Z for each wire; empty for the identity
+    wires: tuple[int, ...]
+
+
+class Measurement(NamedTuple):
+    kind: Literal["expval", "probs", "state"]
+    wires: tuple[int, ...]
+    terms: tuple[PauliTerm, ...] = ()
+
+    @property
+    def columns(self) -> int:
+        """Real numbers in the result; a state alternates real and imaginary parts."""
+        basis_states = 1 << len(self.wires)
+        return {"expval": 1, "probs": basis_states, "state": 2 * basis_states}[self.kind]
+
+
+@dataclass(frozen=True)
+class GateList:
+    """A circuit of one- and two-wire gates on wires 0, 1, ..., which start in |0>."""
+
+    wire_labels: tuple[str, ...]
+    input_count: int
+    weight_shapes: dict[str, tuple[int, ...]]
+    nodes: tuple[Node, ...]
+    preparation: Preparation
+    gates: tuple[Gate, ...]
+    measurements: tuple[Measurement, ...]
+
+    @property
+    def wire_count(self) -> int:
+        return len(self.wire_labels)
+
+    @property
+    def weight_count(self) -> int:
+        return sum(math.prod(shape) for shape in self.weight_shapes.values())
+
+    @property
+    def output_count(self) -> int:
+        return sum(measurement.columns for measurement in self.measurements)
+
+    def save(self, path: StrPath) -> None:
+        write_text(path, json.dumps({"format_version": FORMAT_VERSION, **vars(self)}))
+
+    @classmethod
+    def load(cls, path: StrPath) -> "GateList":
+        from pydantic import TypeAdapter
+
+        fields = json.loads(Path(path).read_text(encoding="utf-8"))
+        if (version := fields.pop("format_version", None)) != FORMAT_VERSION:
+            raise QStudyError(
+                f"{path}: expected a gate list of format version {FORMAT_VERSION}, got {version}"
+            )
+        return TypeAdapter(cls).validate_python(fields)

@@ -1,0 +1,1 @@
+"""The models of `config.yaml`, and its validation."""

@@ -1,0 +1,17 @@
+"""Errors that a user can act on. Jobs print them as one message, without a traceback."""
+
+
+class QStudyError(ValueError):
+    """Bad input or an impossible request."""
+
+
+class TraceError(QStudyError):
+    """A circuit that cannot be written as a gate list."""
+
+
+class TooLargeError(QStudyError):
+    """A request past one of the stated limits of size."""
+
+
+class FallbackNotice(UserWarning):
+    """`qstudy.TorchLayer` runs a circuit on the QNode's own device."""

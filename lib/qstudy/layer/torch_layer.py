@@ -1,0 +1,145 @@
+"""`qstudy.TorchLayer`: PennyLane's layer, on the fast simulator wherever that gives the same."""
+
+import warnings
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import pennylane as qml
+import torch
+
+from qstudy.circuits.checking import check
+from qstudy.circuits.tracing import trace
+from qstudy.errors import FallbackNotice, TooLargeError, TraceError
+from qstudy.layer.captured import Captured, global_random_state
+from qstudy.layer.compiling import Compiled, Result, require_exact
+
+MAX_QUICK_RETRACES = 8
+CALLS_THAT_REPAY_A_TRACE = 5
+_SMALL_BATCH = 2
+
+
+class _Traces:
+    """A layer's compiled circuits, valid while the QNode and what its function reads stay put."""
+
+    def __init__(self) -> None:
+        self.by_input: dict[tuple[Any, ...], Compiled | None] = {}
+        self.qnode_settings: tuple[Any, ...] = ()
+        self.captured: Captured | None = None
+        self.is_keyed_by_rows = False
+        self.calls = self.quick_retraces = 0
+        self.notices: set[str] = set()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Traces, ()  # a copied or saved layer traces afresh
+
+
+class TorchLayer(qml.qnn.TorchLayer):
+    """`qml.qnn.TorchLayer` with the same arguments, results, initialisation and state dict.
+
+    The first call traces the QNode and checks the trace against it. A QNode that cannot be traced
+    runs on its own device, after one `FallbackNotice` that says why.
+
+    >>> @qml.qnode(qml.device("default.qubit"))
+    ... def circuit(inputs, weights):
+    ...     qml.AngleEmbedding(inputs, wires=range(2))
+    ...     qml.BasicEntanglerLayers(weights, wires=range(2))
+    ...     return [qml.expval(qml.Z(wire)) for wire in range(2)]
+    >>> TorchLayer(circuit, {"weights": (3, 2)})(torch.rand(5, 2)).shape
+    torch.Size([5, 2])
+    """
+
+    def __init__(self, qnode: Any, weight_shapes: dict[str, Any], init_method: Any = None) -> None:
+        super().__init__(qnode, weight_shapes, init_method)
+        self._traces = _Traces()
+
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        if inputs.ndim != 2:
+            return super().forward(inputs)
+        # A plain batch needs none of the reshaping, which would cost as much as a small circuit.
+        result = self._evaluate_qnode(inputs)
+        return torch.stack(result) if isinstance(result, tuple) else result
+
+    def _evaluate_qnode(self, x: torch.Tensor) -> Result:
+        if compiled := self._compiled_for(x):
+            return compiled(x, self.qnode_weights)
+        result = self._on_pennylane(x, self.qnode_weights)
+        if x.ndim == 2 and isinstance(result, torch.Tensor):
+            return result.reshape(len(x), *result.shape[1:])  # fails where PennyLane's layer does
+        return result
+
+    def _on_pennylane(self, x: torch.Tensor, weights: dict[str, torch.Tensor]) -> Result:
+        layer = SimpleNamespace(qnode=self.qnode, input_arg=self.input_arg, qnode_weights=weights)
+        return qml.qnn.TorchLayer._evaluate_qnode(layer, x)
+
+    def _compiled_for(self, x: torch.Tensor) -> Compiled | None:
+        traces, qnode = self._traces, self.qnode
+        if traces.quick_retraces > MAX_QUICK_RETRACES:
+            return self._notify("a variable that it reads keeps changing")
+        if torch._C._are_functorch_transforms_active():
+            return self._notify("it is called inside a torch.func transform")
+        settings = (qnode, qnode.func, qnode.device, qnode.diff_method, len(qnode.compile_pipeline))
+        if settings != traces.qnode_settings or not traces.captured or traces.captured.has_changed():
+            is_quick = traces.calls < CALLS_THAT_REPAY_A_TRACE
+            traces.quick_retraces = traces.quick_retraces + 1 if is_quick else 0
+            traces.by_input, traces.qnode_settings, traces.calls = {}, settings, 0
+            traces.captured = Captured(qnode.func)
+            traces.is_keyed_by_rows = traces.captured.may_read_batch_size
+        traces.calls += 1
+        shape = x.shape
+        key = (x.dtype, shape) if traces.is_keyed_by_rows else (x.dtype, len(shape), shape[-1:])
+        if key not in traces.by_input:
+            try:
+                traces.by_input[key] = self._compile(x)
+            except TooLargeError:
+                raise
+            except Exception as error:  # if the fault is the circuit's, PennyLane raises it again
+                reason = error if isinstance(error, TraceError) else f"tracing raised {error!r}"
+                traces.by_input[key] = self._notify(str(reason))
+        return traces.by_input[key]
+
+    def _compile(self, x: torch.Tensor) -> Compiled:
+        require_exact(self.qnode, x.dtype)
+        if not x.ndim:
+            raise TraceError("its input has no feature axis")
+        # Tracing and checking at two batch sizes shows a hidden dependence on that size.
+        traced_rows, checked_rows = _SMALL_BATCH + 1, _SMALL_BATCH
+        if self._traces.is_keyed_by_rows:
+            traced_rows = checked_rows = len(x)
+        random_state = global_random_state()
+        circuit, returned = trace(
+            self.qnode.func,
+            x.shape[-1],
+            {name: tuple(weight.shape) for name, weight in self.qnode_weights.items()},
+            rows=traced_rows if x.ndim == 2 else None,
+            wires=self.qnode.device.wires,
+            dtype=x.dtype,
+            input_name=self.input_arg,
+        )
+        if random_state != global_random_state() or self._traces.captured.has_changed():  # type: ignore[union-attr]
+            self._traces.quick_retraces = MAX_QUICK_RETRACES + 1
+            raise TraceError("it draws random numbers or changes a variable on each call")
+        compiled = Compiled(circuit, returned, x.dtype, partial(self._twice_differentiable, x.ndim))
+        check(
+            circuit,
+            lambda inputs, weights: _joined(compiled(inputs, weights)),
+            lambda inputs, weights: _joined(self._on_pennylane(inputs, weights)),
+            checked_rows if x.ndim == 2 else None,
+            x.dtype,
+        )
+        return compiled
+
+    def _twice_differentiable(self, ndim: int, x: torch.Tensor, *weights: torch.Tensor) -> Any:
+        self._notify("a higher derivative is asked for", "differentiates")
+        named = dict(zip(self.qnode_weights, weights, strict=True))
+        return _joined(self._on_pennylane(x if ndim == 2 else x[0], named))
+
+    def _notify(self, reason: str, verb: str = "runs") -> None:
+        if verb not in self._traces.notices:
+            self._traces.notices.add(verb)
+            message = f"qstudy.TorchLayer {verb} {self} on {self.qnode.device.name}, since {reason}."
+            warnings.warn(message, FallbackNotice, stacklevel=2)
+
+
+def _joined(result: Result) -> torch.Tensor:
+    return torch.cat(result, -1) if isinstance(result, tuple) else result

@@ -1,0 +1,1 @@
+"""The state-vector simulator. It knows only the gate list; start at `runner.Simulator`."""

@@ -1,0 +1,137 @@
+"""Compiled: evaluates nodes for each sample of a tile, in float64, and differentiates them."""
+
+import math
+
+from qstudy.simulator.lanes import kernel
+from qstudy.simulator.plan import OPERATIONS, Array
+
+# fmt: off
+(
+    CONSTANT, INPUT, WEIGHT,
+    SIN, COS, TAN, ASIN, ACOS, ATAN, SINH, COSH, TANH, EXP, LOG, SQRT, SIGMOID, ABS, RELU,
+    ADD, SUB, MUL, DIV, POW, ATAN2, REMAINDER, CLAMP_MIN, CLAMP_MAX, MAXIMUM, MINIMUM,
+) = range(len(OPERATIONS))
+# fmt: on
+
+
+@kernel
+def _with_slopes(operation: int, a: float, b: float) -> tuple[float, float, float]:
+    """The operation's value and its derivatives in a and in b."""
+    if operation == MUL:
+        return a * b, b, a
+    if operation == ADD:
+        return a + b, 1.0, 1.0
+    if operation == SUB:
+        return a - b, 1.0, -1.0
+    if operation == DIV:
+        return a / b, 1 / b, -a / b / b
+    if operation == SIN:
+        return math.sin(a), math.cos(a), 0.0
+    if operation == COS:
+        return math.cos(a), -math.sin(a), 0.0
+    if operation == TAN:
+        return math.tan(a), 1 + math.tan(a) ** 2, 0.0
+    if operation == ASIN:
+        return math.asin(a), 1 / math.sqrt(1 - a * a), 0.0
+    if operation == ACOS:
+        return math.acos(a), -1 / math.sqrt(1 - a * a), 0.0
+    if operation == ATAN:
+        return math.atan(a), 1 / (1 + a * a), 0.0
+    if operation == SINH:
+        return math.sinh(a), math.cosh(a), 0.0
+    if operation == COSH:
+        return math.cosh(a), math.sinh(a), 0.0
+    if operation == TANH:
+        value = math.tanh(a)
+        return value, 1 - value * value, 0.0
+    if operation == EXP:
+        return math.exp(a), math.exp(a), 0.0
+    if operation == LOG:
+        return math.log(a), 1 / a, 0.0
+    if operation == SQRT:
+        return math.sqrt(a), 0.5 / math.sqrt(a), 0.0
+    if operation == SIGMOID:
+        value = 1 / (1 + math.exp(-a))
+        return value, value * (1 - value), 0.0
+    if operation == ABS:
+        return abs(a), 1.0 * (a > 0) - (a < 0), 0.0
+    if operation == RELU:
+        return 0.0 if a < 0 else a, 1.0 * (a > 0), 0.0
+    if operation == POW:
+        value = a**b
+        return value, b * a ** (b - 1) if b else 0.0, value * math.log(a) if a else 0.0
+    if operation == ATAN2:
+        square = a * a + b * b
+        return math.atan2(a, b), b / square if square else 0.0, -a / square if square else 0.0
+    if operation == REMAINDER:
+        return a % b, 1.0, -(a // b)
+    if math.isnan(a) or math.isnan(b):
+        return math.nan, 0.0, 0.0
+    if a == b and operation >= MAXIMUM:
+        return a, 0.5, 0.5
+    takes_b = a < b if operation in (CLAMP_MIN, MAXIMUM) else a > b
+    return (b, 0.0, 1.0) if takes_b else (a, 1.0, 0.0)
+
+
+@kernel
+def evaluate(
+    nodes: Array,
+    start: int,
+    stop: int,
+    inputs: Array,
+    weights: Array,
+    first_row: int,
+    samples: int,
+    values: Array,
+) -> None:
+    """Fill `values[node]`. Slots past `samples` repeat the last sample."""
+    for index in range(start, stop):
+        node = nodes[index]
+        source = inputs if node.operation == INPUT else weights
+        value = node.value
+        for sample in range(values.shape[1]):
+            if sample < samples and node.operation > WEIGHT:
+                a, b = values[node.a, sample], values[node.b, sample]
+                value = _with_slopes(node.operation, a, b)[0]
+            elif sample < samples and node.operation != CONSTANT:
+                value = source[first_row + sample, int(node.value)]
+            values[index, sample] = value
+
+
+@kernel
+def propagate(
+    nodes: Array,
+    start: int,
+    stop: int,
+    values: Array,
+    adjoints: Array,
+    first_row: int,
+    samples: int,
+    input_gradient: Array,
+    weight_gradient: Array,
+) -> None:
+    """Pass the adjoints of these nodes to their operands, and at last to the gradients."""
+    for index in range(stop - 1, start - 1, -1):
+        node = nodes[index]
+        gradient = input_gradient if node.operation == INPUT else weight_gradient
+        for sample in range(samples):
+            adjoint = adjoints[index, sample]
+            if node.operation > WEIGHT and adjoint != 0:
+                a, b = values[node.a, sample], values[node.b, sample]
+                _, slope_a, slope_b = _with_slopes(node.operation, a, b)
+                adjoints[node.a, sample] += adjoint * slope_a
+                adjoints[node.b, sample] += adjoint * slope_b
+            elif node.operation in (INPUT, WEIGHT):
+                gradient[first_row + sample, int(node.value)] += adjoint
+        for sample in range(adjoints.shape[1]):
+            adjoints[index, sample] = 0
+
+
+@kernel
+def pool_samples(adjoints: Array, stop: int) -> None:
+    """Move each node's adjoints into its first slot."""
+    for index in range(stop):
+        total = 0.0
+        for sample in range(adjoints.shape[1]):
+            total += adjoints[index, sample]
+        adjoints[index, 0] = total

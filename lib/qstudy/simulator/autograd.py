@@ -1,0 +1,87 @@
+"""The simulator as a differentiable PyTorch function."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+from qstudy.circuits.gate_list import GateList
+from qstudy.errors import QStudyError
+from qstudy.simulator.runner import Simulator
+from qstudy.simulator.threads import thread_limit
+
+_NUMPY_TYPES = {torch.float32: np.float32, torch.float64: np.float64}
+
+
+def _threads() -> int:
+    return min(thread_limit(), torch.get_num_threads())
+
+
+class TorchSimulator:
+    """Maps CPU inputs (rows, inputs) and the weight tensors, in order, to (rows, outputs).
+
+    The adjoint method gives first derivatives only. For higher ones, the backward pass goes through
+    `twice_differentiable`, another implementation of the same call.
+    """
+
+    def __init__(
+        self,
+        circuit: GateList,
+        dtype: torch.dtype,
+        twice_differentiable: Callable[..., torch.Tensor] | None = None,
+    ) -> None:
+        self.simulator = Simulator(circuit, _NUMPY_TYPES[dtype], _threads)
+        self.twice_differentiable = twice_differentiable
+
+    def __call__(self, inputs: torch.Tensor, *weights: torch.Tensor) -> torch.Tensor:
+        if torch.is_grad_enabled():
+            return _apply(self, inputs, *weights)
+        return torch.from_numpy(self.simulator(inputs.numpy(), _flatten(weights)))
+
+
+def _flatten(weights: tuple[torch.Tensor, ...]) -> Any:
+    arrays = [weight.numpy().ravel() for weight in weights]
+    return arrays[0] if len(arrays) == 1 else np.concatenate([(), *arrays])
+
+
+class _Adjoint(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, owner: TorchSimulator, *tensors: torch.Tensor) -> torch.Tensor:
+        ctx.owner = owner
+        ctx.done = owner.simulator.forward(tensors[0].numpy(), _flatten(tensors[1:]))
+        ctx.save_for_backward(*tensors)
+        return torch.from_numpy(ctx.done.outputs)
+
+    @staticmethod
+    def backward(ctx: Any, output_gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        tensors = ctx.saved_tensors
+        if torch.is_grad_enabled():
+            return None, *_with_graph(ctx.owner, tensors, output_gradient)
+        for_inputs, for_weights = ctx.owner.simulator.backward(ctx.done, output_gradient.numpy())
+        ctx.done = ctx.done.without_states()  # a loss that the caller keeps also keeps `ctx`
+        gradients, start = [None, torch.from_numpy(for_inputs)], 0
+        for weight in tensors[1:]:
+            stop = start + weight.numel()
+            gradients.append(torch.from_numpy(for_weights[start:stop].reshape(weight.shape)))
+            start = stop
+        return tuple(gradients)
+
+
+def _with_graph(
+    owner: TorchSimulator, tensors: tuple[torch.Tensor, ...], output_gradient: torch.Tensor
+) -> list[torch.Tensor | None]:
+    if owner.twice_differentiable is None:
+        raise QStudyError("the simulator gives first derivatives only")
+    # Views, so that a tensor's gradient leaves out its effect through another argument.
+    views = [tensor.view_as(tensor) for tensor in tensors]
+    outputs = owner.twice_differentiable(*views).reshape(output_gradient.shape)
+    wanted = [view for view in views if view.requires_grad]
+    found = iter(
+        torch.autograd.grad(outputs, wanted, output_gradient, create_graph=True, allow_unused=True)
+    )
+    return [next(found) if view.requires_grad else None for view in views]
+
+
+# Function.apply's Python wrapper serves torch.func alone, and takes a tenth of a small step.
+_apply = super(torch.autograd.Function, _Adjoint).apply

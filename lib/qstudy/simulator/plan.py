@@ -1,0 +1,164 @@
+"""Turns a gate list into the tables that the one compiled kernel reads."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qstudy.circuits.gate_list import BINARY, LEAVES, UNARY, GateList, Preparation
+from qstudy.circuits.gates import ROTATIONS, matrix_parts
+from qstudy.simulator.fusion import Block, Term, trim
+from qstudy.simulator.schedule import Schedule, schedule
+
+Array = NDArray[Any]
+OPERATIONS = (*LEAVES, *UNARY, *BINARY)
+
+NODE = np.dtype([("operation", "i4"), ("a", "i4"), ("b", "i4"), ("value", "f8")], align=True)
+FACTOR = np.dtype(
+    [("shape", "i4"), ("partner", "i4"), ("angle", "i4"), ("frequency", "f8")], align=True
+)
+BLOCK = np.dtype([("rank", "i4"), ("start", "i4"), ("stop", "i4"), ("trainable", "i4")])
+STEP = np.dtype([(name, "i8") for name in ("kind", "size", "first_mask", "second_mask", "block")])
+TERM = np.dtype([("column", "i8"), ("flips", "i8"), ("signs", "i8"), ("coefficient", "c16")])
+BASIS = np.dtype([("column", "i8"), ("is_state", "i8"), ("place_values", "i8", 32)])
+
+
+class Plan(NamedTuple):
+    """Nodes and blocks that are the same for every sample come first in their tables.
+
+    A basis state's position is its memory index, shifted left by `lane_bits`, plus its lane bits.
+    """
+
+    nodes: Array
+    shared_nodes: int
+    amplitudes: Array  # nodes of the prepared state
+    shapes: Array  # (shape, row, own or partner column, C or A or B, real or imaginary)
+    factors: Array  # one per gate; row r of its matrix is zero outside columns r, r XOR partner
+    blocks: Array
+    shared_blocks: int
+    steps: Array
+    terms: Array  # sorted by flips; masks are over positions
+    bases: Array  # probabilities and states: what each bit of a position adds to the column
+    size: int  # vectors in the final state
+    lane_bits: int
+
+
+def make_plan(
+    circuit: GateList, dtype: np.dtype[Any], wires_in_lanes: int, weights_per_sample: bool
+) -> Plan:
+    gates, terms, needed = trim(circuit)
+    order = schedule(gates, needed, circuit.preparation.wires, wires_in_lanes)
+    varies = _depends_on(circuit, ("input", "weight") if weights_per_sample else ("input",))
+    trainable = _depends_on(circuit, ("input", "weight"))
+    nodes, renumbered = _node_table(circuit, varies)
+
+    def has_angle(block: Block, flags: list[bool]) -> bool:
+        return any(gate.angle is not None and flags[gate.angle] for gate in block.gates)
+
+    blocks = [step.block for step in order.steps if step.block]
+    blocks.sort(key=lambda block: has_angle(block, varies))
+    block_numbers = {id(block): number for number, block in enumerate(blocks)}
+    stops = accumulate(len(block.gates) for block in blocks)
+    factors, shapes = _factor_tables(blocks, renumbered)
+    columns = [0, *accumulate(measurement.columns for measurement in circuit.measurements)]
+    return Plan(
+        nodes=nodes,
+        shared_nodes=varies.count(False),
+        amplitudes=renumbered[list(circuit.preparation.amplitudes)],
+        shapes=shapes.astype(dtype),
+        factors=factors,
+        blocks=_table(
+            BLOCK,
+            (
+                (2 ** len(block.wires), stop - len(block.gates), stop, has_angle(block, trainable))
+                for block, stop in zip(blocks, stops, strict=True)
+            ),
+        ),
+        shared_blocks=sum(not has_angle(block, varies) for block in blocks),
+        steps=_table(
+            STEP, ((*step[:-1], block_numbers.get(id(step.block), -1)) for step in order.steps)
+        ),
+        terms=_term_table(terms, columns, order),
+        bases=_basis_table(circuit, columns, order),
+        size=1 << len(order.memory_wires),
+        lane_bits=len(order.lane_wires),
+    )
+
+
+def _table(dtype: np.dtype[Any], rows: Iterable[tuple[Any, ...]]) -> Array:
+    return np.array(list(rows), dtype)
+
+
+def _depends_on(circuit: GateList, leaves: tuple[str, ...]) -> list[bool]:
+    flags: list[bool] = []
+    for node in circuit.nodes:
+        flags.append(node.operation in leaves or any(flags[operand] for operand in node.operands))
+    return flags
+
+
+def _node_table(circuit: GateList, varies: list[bool]) -> tuple[Array, Array]:
+    order = np.argsort(varies, kind="stable")
+    renumbered = np.argsort(order).astype(np.int64)
+    rows = []
+    for operation, operands, value in (circuit.nodes[index] for index in order):
+        a, b = (renumbered[operands[0]], renumbered[operands[-1]]) if operands else (0, 0)
+        rows.append((OPERATIONS.index(operation), a, b, value))
+    return _table(NODE, rows), renumbered
+
+
+@cache
+def _factor_shape(name: str, places: tuple[int, ...], rank: int) -> tuple[int, Array]:
+    """A gate on the wires at `places` of a block: its partner mask and its entries."""
+    parts = matrix_parts(name)
+    if parts.shape[-1] < rank:
+        parts = np.kron(parts, np.eye(2))
+    if places[0] == 1:
+        parts = parts[:, [0, 2, 1, 3]][:, :, [0, 2, 1, 3]]
+    (partner,) = set(np.bitwise_xor(*np.nonzero(parts.any(axis=0)))) - {0} or {1}
+    entries = np.zeros((4, 2, 3), complex)
+    for row in range(rank):
+        entries[row] = parts[:, row, [row, row ^ partner]].T
+    return int(partner), np.stack([entries.real, entries.imag], axis=-1)
+
+
+def _factor_tables(blocks: Sequence[Block], renumbered: Array) -> tuple[Array, Array]:
+    shape_numbers: dict[tuple[str, tuple[int, ...], int], int] = {}
+    rows = []
+    for block in blocks:
+        for name, wires, angle in block.gates:
+            key = (name, tuple(map(block.wires.index, wires)), 2 ** len(block.wires))
+            shape = shape_numbers.setdefault(key, len(shape_numbers))
+            turn = (-1, 0) if angle is None else (renumbered[angle], ROTATIONS[name].frequency)
+            rows.append((shape, _factor_shape(*key)[0], *turn))
+    shapes = np.array([_factor_shape(*key)[1] for key in shape_numbers]).reshape(-1, 4, 2, 3, 2)
+    return _table(FACTOR, rows), shapes
+
+
+def _term_table(terms: Sequence[Term], columns: Sequence[int], order: Schedule) -> Array:
+    wires = order.lane_wires + order.memory_wires
+
+    def moved(mask: int) -> int:
+        return sum((mask >> wire & 1) << bit for bit, wire in enumerate(wires) if wire >= 0)
+
+    rows = [(columns[t.measurement], moved(t.flips), moved(t.signs), t.coefficient) for t in terms]
+    return _table(TERM, sorted(rows, key=lambda row: row[1]))
+
+
+def _basis_table(circuit: GateList, columns: Sequence[int], order: Schedule) -> Array:
+    wires = order.lane_wires + order.memory_wires
+    rows = []
+    for column, (kind, measured, _) in zip(columns, circuit.measurements, strict=False):
+        if kind != "expval":
+            place_values = np.zeros(BASIS["place_values"].shape, np.int64)
+            for place, wire in enumerate(reversed(measured)):
+                place_values[wires.index(wire)] = 1 << place
+            rows.append((column, kind == "state", place_values))
+    return _table(BASIS, rows)
+
+
+def empty_plan(dtype: np.dtype[Any]) -> Plan:
+    """A plan that serves to name the kernel's argument types."""
+    return make_plan(GateList((), 0, {}, (), Preparation(), (), ()), dtype, 0, False)

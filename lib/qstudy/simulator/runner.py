@@ -1,0 +1,126 @@
+"""The simulator's NumPy interface."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, cached_property, lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from qstudy.circuits.gate_list import GateList, Measurement
+from qstudy.errors import QStudyError, TooLargeError
+from qstudy.limits import MAX_OUTPUT_BYTES, MAX_WIRES
+from qstudy.simulator.kernel import compiled
+from qstudy.simulator.layout import Layout, lay_out
+from qstudy.simulator.plan import Array, make_plan
+from qstudy.simulator.threads import on_threads, thread_limit
+
+
+class Pass(NamedTuple):
+    """A forward pass: its outputs, and what `Simulator.backward` needs."""
+
+    outputs: Array
+    inputs: Array
+    weights: Array
+    kept: Array
+    layout: Layout
+
+    def without_states(self) -> "Pass":
+        """The same pass in less memory: `Simulator.backward` will recompute the states."""
+        return Pass(self.outputs, self.inputs, self.weights, np.empty(0, self.kept.dtype), self.layout)
+
+
+class Simulator:
+    """Runs a gate list exactly, on a batch of inputs.
+
+    `inputs` has shape (rows, inputs). `weights` is flat, in the order of `weight_shapes`, and has
+    shape (weights,) or, for different weights in each row, (rows, weights).
+    """
+
+    def __init__(
+        self,
+        circuit: GateList,
+        dtype: DTypeLike = np.float64,
+        threads: Callable[[], int] = thread_limit,
+    ) -> None:
+        if circuit.wire_count > MAX_WIRES:
+            raise TooLargeError(f"expected at most {MAX_WIRES} wires, got {circuit.wire_count}")
+        self.circuit, self.dtype, self._threads = circuit, np.dtype(dtype), threads
+        if self.dtype not in (np.float32, np.float64):
+            raise QStudyError(f"expected float32 or float64, got {self.dtype}")
+        self._kernel = compiled(self.dtype)
+        self._widths = circuit.input_count, circuit.weight_count
+        self._output_count = circuit.output_count
+        self._nothing, self._no_rows = np.empty(0, self.dtype), np.empty((0, 0), self.dtype)
+        self._plan = cache(partial(make_plan, circuit, self.dtype))
+        self._layout = lru_cache(maxsize=64)(self._lay_out)
+
+    def __call__(self, inputs: ArrayLike, weights: ArrayLike) -> Array:
+        """The circuit's measurements side by side, of shape (rows, outputs)."""
+        return self.forward(inputs, weights, keep_states=False).outputs
+
+    def states(self, inputs: ArrayLike, weights: ArrayLike) -> Array:
+        """Final states, of shape (rows, 2^wires), with wire 0 as the most significant bit."""
+        return self._state_simulator(inputs, weights).view(np.result_type(self.dtype, 1j))
+
+    def forward(self, inputs: ArrayLike, weights: ArrayLike, keep_states: bool = True) -> Pass:
+        # Copies, so that the caller's later edits cannot change the gradient.
+        x = np.array(inputs, self.dtype, order="C")
+        w = np.array(weights, self.dtype, order="C", ndmin=2)
+        if (x.ndim, w.ndim) != (2, 2) or (x.shape[1], w.shape[1]) != self._widths:
+            raise QStudyError(
+                f"expected rows of {self._widths[0]} inputs and {self._widths[1]} weights, "
+                f"got shapes {x.shape} and {w.shape}"
+            )
+        if len(w) not in (1, len(x)):
+            raise QStudyError(f"expected 1 or {len(x)} rows of weights, got {len(w)}")
+        layout = self._layout(len(x), len(w) != 1)
+        outputs = np.zeros((len(x), self._output_count), self.dtype)
+        kept = np.empty(layout.kept_length, self.dtype) if keep_states else self._nothing
+        if not self._run(layout, 0 if len(kept) else 1, x, w, outputs, kept, self._no_rows, self._no_rows):
+            raise QStudyError(
+                "expected amplitudes of norm 1; pass normalize=True to the embedding, "
+                "and look for rows of zeros"
+            )
+        return Pass(outputs, x, w, kept, layout)
+
+    def backward(self, done: Pass, output_gradient: ArrayLike) -> tuple[Array, Array]:
+        """Gradients of sum(outputs * output_gradient) for the inputs and for the weights."""
+        outputs, x, w, kept, layout = done
+        seed = np.empty_like(outputs)
+        seed[...] = output_gradient
+        is_shared = len(w) == 1
+        input_gradient = np.zeros(x.shape, self.dtype)
+        weight_gradient = np.zeros((layout.chunks if is_shared else len(w), w.shape[1]), self.dtype)
+        self._run(layout, 2, x, w, seed, kept, input_gradient, weight_gradient)
+        if is_shared:
+            weight_gradient = weight_gradient[0] if layout.chunks == 1 else weight_gradient.sum(0)
+        return input_gradient, weight_gradient
+
+    @cached_property
+    def _state_simulator(self) -> "Simulator":
+        state = Measurement("state", tuple(range(self.circuit.wire_count)))
+        return Simulator(replace(self.circuit, measurements=(state,)), self.dtype, self._threads)
+
+    def _run(self, layout: Layout, states: int, *arrays: Array) -> bool:
+        def work(thread: int, threads: int) -> bool:
+            numbers = np.zeros(layout.numbers_shape)
+            workspace = np.empty(layout.workspace_lengths[states], self.dtype)
+            return self._kernel(
+                layout.tables, *arrays, numbers, workspace, layout.chunk_rows, thread, threads
+            )
+
+        if layout.useful_threads <= 1:
+            return work(0, 1)
+        return on_threads(work, min(layout.useful_threads, self._threads()))
+
+    def _lay_out(self, rows: int, weights_per_sample: bool) -> Layout:
+        if (output_bytes := rows * self._output_count * self.dtype.itemsize) > MAX_OUTPUT_BYTES:
+            raise TooLargeError(
+                f"{rows} rows of results would take {output_bytes >> 30} GiB, past the limit of "
+                f"{MAX_OUTPUT_BYTES >> 30} GiB; pass fewer rows at a time"
+            )
+        return lay_out(
+            lambda lane_bits: self._plan(lane_bits, weights_per_sample), rows, self.dtype.itemsize
+        )

@@ -1,0 +1,71 @@
+"""Orders blocks into steps on the state, and decides where each wire's bit lives.
+
+A wire joins the state only when a two-wire block first needs it, so early steps are small. With
+few samples or a large state, the low bits of the lane number hold wires in place of samples. Such
+a wire is swapped with a bit of the memory index before a block acts on it.
+"""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from qstudy.circuits.gate_list import Gate
+from qstudy.simulator.fusion import Block, fuse
+
+GROW, APPLY, SWAP = range(3)
+
+
+class Step(NamedTuple):
+    kind: int
+    size: int  # vectors in the state before the step
+    first_mask: int = 0  # APPLY: memory bits of the two wires. SWAP: a memory bit and a lane bit
+    second_mask: int = 0
+    block: Block | None = None
+
+
+class Schedule(NamedTuple):
+    steps: list[Step]
+    memory_wires: list[int]  # after the last step, least significant bit first
+    lane_wires: list[int]
+
+
+def schedule(
+    gates: Sequence[Gate], needed: set[int], prepared: Sequence[int], wires_in_lanes: int
+) -> Schedule:
+    entangled = [wire for gate in gates if len(gate.wires) == 2 for wire in gate.wires]
+    # A block needs two wires; -1 is an idle one for a circuit that has fewer.
+    spare = [-1] if len(needed) < 2 else []
+    wires = list(dict.fromkeys([*prepared, *entangled, *sorted(needed), *spare]))
+    lanes = wires[max(len(wires) - wires_in_lanes, len(prepared), 2) :]
+    memory = list(reversed(prepared))
+    openings, pairs = fuse(gates, wires, present=[*prepared, *lanes])
+    uses: dict[int, deque[float]] = {wire: deque() for wire in wires}
+    for time, block in enumerate(pairs):
+        for wire in block.wires:
+            uses[wire].append(time)
+    steps = []
+
+    def grow(joining: Sequence[int]) -> None:
+        for wire in joining:
+            if wire in openings:
+                steps.append(Step(GROW, 1 << len(memory), block=openings.pop(wire)))
+                memory.append(wire)
+
+    for block in pairs:
+        grow(block.wires)
+        for wire in block.wires:
+            if wire in lanes:
+                grow(wires)
+                idle = max(
+                    (other for other in memory if other not in block.wires),
+                    key=lambda other: uses[other][0] if uses[other] else math.inf,
+                )
+                memory_bit, lane_bit = memory.index(idle), lanes.index(wire)
+                steps.append(Step(SWAP, 1 << len(memory), 1 << memory_bit, 1 << lane_bit))
+                memory[memory_bit], lanes[lane_bit] = wire, idle
+            uses[wire].popleft()
+        first, second = (1 << memory.index(wire) for wire in block.wires)
+        steps.append(Step(APPLY, 1 << len(memory), first, second, block))
+    grow(wires)
+    return Schedule(steps, memory, lanes)
