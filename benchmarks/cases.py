@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import pennylane as qml
-
 from qstudy.circuits.builtin.qcnn import qcnn
 from qstudy.circuits.builtin.readouts import Circuit
 from qstudy.circuits.builtin.strongly_entangling import strongly_entangling

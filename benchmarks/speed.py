@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 from cases import CASES
-from tools import TOOLS
-
 from qstudy.circuits.tracing import trace
+from tools import TOOLS
 
 HERE = Path(__file__).parent
 TIME_LIMIT = 180  # seconds for one tool on one case, compiling included
@@ -41,7 +40,9 @@ def main(peers_python: str) -> None:
             gate_list = f"{folder}/circuit.json"
             trace(case.circuit[0], case.qubits, case.circuit[1]).circuit.save(gate_list)
             ours, *peers = (
-                time_one(sys.executable if tool == "qstudy" else peers_python, tool, name, gate_list)
+                time_one(
+                    sys.executable if tool == "qstudy" else peers_python, tool, name, gate_list
+                )
                 for tool in TOOLS
             )
         for peer in filter(None, peers):

@@ -6,9 +6,8 @@ import time
 
 import numpy as np
 from cases import CASES
-from tools import TOOLS
-
 from qstudy.circuits.gate_list import GateList
+from tools import TOOLS
 
 SECONDS, MIN_REPEATS = 2, 3
 

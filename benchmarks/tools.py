@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 from cases import Case
-
 from qstudy.circuits.gate_list import GateList
 
 Step = Callable[[], tuple[Any, ...]]
@@ -69,7 +68,6 @@ def pennylane_jax(case: Case, circuit: GateList, x: Any, w: Any) -> list[Step]:
 
 def tensorcircuit(case: Case, circuit: GateList, x: Any, w: Any) -> list[Step]:
     import tensorcircuit as tc
-
     from qstudy.circuits.gates import ROTATIONS, matrix_parts
 
     backend = tc.set_backend("jax")

@@ -33,7 +33,9 @@ def check(
     with torch.no_grad():
         expected, got = pennylane(inputs, weights), traced(inputs, weights)
     if not expected.isfinite().all():
-        raise TraceError("it gives NaN for inputs and weights between 0 and 1, so cannot be checked")
+        raise TraceError(
+            "it gives NaN for inputs and weights between 0 and 1, so cannot be checked"
+        )
     if got.shape != expected.shape:
         raise TraceError(f"PennyLane gives shape {expected.shape} and its trace {got.shape}")
     error = float((got - expected).abs().max())

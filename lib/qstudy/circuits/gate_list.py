@@ -86,6 +86,13 @@ class GateList:
     def output_count(self) -> int:
         return sum(measurement.columns for measurement in self.measurements)
 
+    def depends_on(self, *leaves: str) -> list[bool]:
+        """For each node, whether it depends on a leaf of one of these kinds."""
+        flags: list[bool] = []
+        for node in self.nodes:
+            flags.append(node.operation in leaves or any(flags[n] for n in node.operands))
+        return flags
+
     def save(self, path: StrPath) -> None:
         write_text(path, json.dumps({"format_version": FORMAT_VERSION, **vars(self)}))
 

@@ -80,7 +80,9 @@ class Symbolic(torch.Tensor):
         function = getattr(torch, _NUMPY_NAMES.get(ufunc.__name__, ufunc.__name__), None)
         if function is None or method != "__call__" or options:
             raise TraceError(f"it applies numpy.{ufunc.__name__} to an input or a weight")
-        return function(*(x if torch.is_tensor(x) else torch.tensor(np.asarray(x)) for x in operands))
+        return function(
+            *(x if torch.is_tensor(x) else torch.tensor(np.asarray(x)) for x in operands)
+        )
 
 
 autoray.register_backend(Symbolic, "torch")

@@ -81,9 +81,13 @@ def trace(
         input_count=input_count,
         weight_shapes=dict(weight_shapes),
         nodes=nodes,
-        preparation=Preparation(tuple(map(numbers.__getitem__, prepared)), roots[: len(amplitudes)]),
+        preparation=Preparation(
+            tuple(map(numbers.__getitem__, prepared)), roots[: len(amplitudes)]
+        ),
         gates=tuple(
-            Gate(name, tuple(map(numbers.__getitem__, on)), None if a is None else next(angle_nodes))
+            Gate(
+                name, tuple(map(numbers.__getitem__, on)), None if a is None else next(angle_nodes)
+            )
             for name, on, a in gates
         ),
         measurements=measurements,

@@ -79,7 +79,11 @@ class TorchLayer(qml.qnn.TorchLayer):
         if torch._C._are_functorch_transforms_active():
             return self._notify("it is called inside a torch.func transform")
         settings = (qnode, qnode.func, qnode.device, qnode.diff_method, len(qnode.compile_pipeline))
-        if settings != traces.qnode_settings or not traces.captured or traces.captured.has_changed():
+        if (
+            settings != traces.qnode_settings
+            or not traces.captured
+            or traces.captured.has_changed()
+        ):
             is_quick = traces.calls < CALLS_THAT_REPAY_A_TRACE
             traces.quick_retraces = traces.quick_retraces + 1 if is_quick else 0
             traces.by_input, traces.qnode_settings, traces.calls = {}, settings, 0
@@ -137,7 +141,9 @@ class TorchLayer(qml.qnn.TorchLayer):
     def _notify(self, reason: str, verb: str = "runs") -> None:
         if verb not in self._traces.notices:
             self._traces.notices.add(verb)
-            message = f"qstudy.TorchLayer {verb} {self} on {self.qnode.device.name}, since {reason}."
+            message = (
+                f"qstudy.TorchLayer {verb} {self} on {self.qnode.device.name}, since {reason}."
+            )
             warnings.warn(message, FallbackNotice, stacklevel=2)
 
 

@@ -35,7 +35,9 @@ def _take(buffer: Array, vectors: int) -> tuple[Array, Array]:
 
 def workspace_vectors(plan: Plan, states: int) -> int:
     """How many vectors `_run` takes from its workspace, with one to spare for alignment."""
-    return 1 + len(plan.factors) + 32 * len(plan.blocks) + len(plan.terms) + STRIP + states * plan.size
+    return (
+        1 + len(plan.factors) + 32 * len(plan.blocks) + len(plan.terms) + STRIP + states * plan.size
+    )
 
 
 def _run(

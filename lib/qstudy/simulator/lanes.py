@@ -201,7 +201,9 @@ def _sum(instruction: str, builder: Any, a: Any, b: Any) -> Any:
 
 def _define(operation: Any, emit: Callable[..., Any]) -> None:
     type_callable(operation)(lambda context: _same_lanes)
-    lower_builtin(operation, Lanes, Lanes)(lambda _, builder, __, operands: emit(builder, *operands))
+    lower_builtin(operation, Lanes, Lanes)(
+        lambda _, builder, __, operands: emit(builder, *operands)
+    )
 
 
 _define(operator.add, partial(_sum, "fadd"))

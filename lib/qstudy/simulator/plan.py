@@ -51,8 +51,8 @@ def make_plan(
 ) -> Plan:
     gates, terms, needed = trim(circuit)
     order = schedule(gates, needed, circuit.preparation.wires, wires_in_lanes)
-    varies = _depends_on(circuit, ("input", "weight") if weights_per_sample else ("input",))
-    trainable = _depends_on(circuit, ("input", "weight"))
+    trainable = circuit.depends_on("input", "weight")
+    varies = trainable if weights_per_sample else circuit.depends_on("input")
     nodes, renumbered = _node_table(circuit, varies)
 
     def has_angle(block: Block, flags: list[bool]) -> bool:
@@ -90,13 +90,6 @@ def make_plan(
 
 def _table(dtype: np.dtype[Any], rows: Iterable[tuple[Any, ...]]) -> Array:
     return np.array(list(rows), dtype)
-
-
-def _depends_on(circuit: GateList, leaves: tuple[str, ...]) -> list[bool]:
-    flags: list[bool] = []
-    for node in circuit.nodes:
-        flags.append(node.operation in leaves or any(flags[operand] for operand in node.operands))
-    return flags
 
 
 def _node_table(circuit: GateList, varies: list[bool]) -> tuple[Array, Array]:

@@ -28,7 +28,9 @@ class Pass(NamedTuple):
 
     def without_states(self) -> "Pass":
         """The same pass in less memory: `Simulator.backward` will recompute the states."""
-        return Pass(self.outputs, self.inputs, self.weights, np.empty(0, self.kept.dtype), self.layout)
+        return Pass(
+            self.outputs, self.inputs, self.weights, np.empty(0, self.kept.dtype), self.layout
+        )
 
 
 class Simulator:
@@ -78,7 +80,9 @@ class Simulator:
         layout = self._layout(len(x), len(w) != 1)
         outputs = np.zeros((len(x), self._output_count), self.dtype)
         kept = np.empty(layout.kept_length, self.dtype) if keep_states else self._nothing
-        if not self._run(layout, 0 if len(kept) else 1, x, w, outputs, kept, self._no_rows, self._no_rows):
+        if not self._run(
+            layout, 0 if len(kept) else 1, x, w, outputs, kept, self._no_rows, self._no_rows
+        ):
             raise QStudyError(
                 "expected amplitudes of norm 1; pass normalize=True to the embedding, "
                 "and look for rows of zeros"

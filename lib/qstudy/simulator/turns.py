@@ -55,4 +55,7 @@ def set_varying_turns(
             angle = frequency * angles[sample]
             turn[sample], turn[sample + lanes] = math.cos(angle), math.sin(angle)
         for lane in range(lanes - 1 if lane_bits else 0, 0, -1):
-            turn[lane], turn[lane + lanes] = turn[lane >> lane_bits], turn[(lane >> lane_bits) + lanes]
+            turn[lane], turn[lane + lanes] = (
+                turn[lane >> lane_bits],
+                turn[(lane >> lane_bits) + lanes],
+            )

@@ -10,7 +10,10 @@ from typing import Any
 
 import pennylane as qml
 
-from qstudy.circuits.builtin.readouts import Circuit, Readout, measure
+from qstudy.circuits.builtin.readouts import Circuit, measure
+from qstudy.config.circuits import Readout
+from qstudy.errors import QStudyError
+from qstudy.limits import max_qcnn_layers
 
 Wires = Sequence[int]
 Pairs = list[tuple[int, int]]
@@ -53,8 +56,10 @@ def _network(
     readout: Readout = "pauli",
     rotates_idle_wires: bool = False,
 ) -> Circuit:
-    if qubits < 2 or not 1 <= layers <= (qubits - 1).bit_length():
-        raise ValueError(f"expected more than 2^(layers - 1) qubits, got {qubits} for {layers} layers")
+    if not 1 <= layers <= max_qcnn_layers(qubits):
+        raise QStudyError(
+            f"expected over 2^(layers - 1) qubits, got {qubits} qubits for {layers} layers"
+        )
     *levels, left = (range(0, qubits, 2**level) for level in range(layers + 1))
     convolutions = [*levels, left] if pooling and len(left) > 2 else levels
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from itertools import combinations, product
-from typing import Any, Literal
+from typing import Any
 
 import pennylane as qml
 
+from qstudy.config.circuits import Readout
+
 Circuit = tuple[Callable[..., Any], dict[str, tuple[int, ...]]]
-Readout = Literal["pauli", "z", "first_z"]
 
 
 def measure(readout: Readout, wires: Sequence[int]) -> list[Any]:

@@ -8,7 +8,8 @@ from typing import Any
 
 import pennylane as qml
 
-from qstudy.circuits.builtin.readouts import Circuit, Readout, measure
+from qstudy.circuits.builtin.readouts import Circuit, measure
+from qstudy.config.circuits import Readout
 
 
 def strongly_entangling(

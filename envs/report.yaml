@@ -1,0 +1,13 @@
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - Jinja2==3.1.6
+      - matplotlib==3.11.2
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - pydantic==2.14.4
+      - PyYAML==6.0.5
+      - scipy==1.17.1
+      - statsmodels==0.15.0

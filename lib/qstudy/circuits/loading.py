@@ -1,0 +1,85 @@
+"""From a circuit's settings to its checked gate list. Built-in and users' circuits share this."""
+
+import runpy
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pennylane as qml
+import torch
+from torch.utils._pytree import tree_leaves
+
+from qstudy.circuits.builtin.qcnn import dilated_qcnn, dilated_qcnn_published, qcnn
+from qstudy.circuits.builtin.strongly_entangling import strongly_entangling
+from qstudy.circuits.checking import check
+from qstudy.circuits.gate_list import GateList
+from qstudy.circuits.tracing import trace
+from qstudy.config.circuits import CircuitSettings, UserCircuit, input_count
+from qstudy.errors import QStudyError, TraceError
+from qstudy.layer.compiling import require_exact
+from qstudy.simulator.autograd import TorchSimulator
+
+_BUILDERS: dict[str, Callable[..., Any]] = {
+    builder.__name__: builder
+    for builder in (qcnn, dilated_qcnn, dilated_qcnn_published, strongly_entangling)
+}
+
+
+def gate_list_of(settings: CircuitSettings, qubits: int, layers: int) -> GateList:
+    if not isinstance(settings, UserCircuit):
+        options = settings.model_dump(exclude={"builtin"})
+        return checked_trace(*_BUILDERS[settings.builtin](qubits, layers, **options), qubits)
+    with _running(settings):
+        built = runpy.run_path(str(settings.file))[settings.function](qubits, layers)
+        match built:
+            case (function, dict() as shapes) if callable(function):
+                return checked_trace(function, shapes, input_count(settings, qubits))
+        raise QStudyError(f"expected {settings.function} to return (function, weight_shapes)")
+
+
+def checked_trace(function: Any, weight_shapes: dict[str, Any], inputs: int) -> GateList:
+    """Trace `function(inputs, **weights)`, and check the trace against `default.qubit`."""
+    if isinstance(function, qml.QNode):
+        require_exact(function, torch.float64)
+        function = function.func
+    qnode = qml.QNode(function, qml.device("default.qubit"))
+    # PennyLane's layer checks the signature and settles what a bare number means as a shape.
+    weights = qml.qnn.TorchLayer(qnode, weight_shapes).qnode_weights
+    shapes = {name: tuple(weight.shape) for name, weight in weights.items()}
+    rows = None
+    try:
+        circuit = trace(function, inputs, shapes).circuit
+    except IndexError:  # written for batches alone, as in inputs[:, 0]
+        rows = 2
+        circuit = trace(function, inputs, shapes, rows=rows + 1).circuit
+    if any(measurement.kind == "state" for measurement in circuit.measurements):
+        raise TraceError("it returns a state; expected qml.expval or qml.probs")
+    simulate = TorchSimulator(circuit, torch.float64)
+
+    def on_pennylane(x: torch.Tensor, named: dict[str, torch.Tensor]) -> torch.Tensor:
+        results = tree_leaves(qnode(inputs=x, **named))
+        return torch.hstack([torch.as_tensor(part).reshape(rows or 1, -1) for part in results])
+
+    check(circuit, lambda x, w: simulate(torch.atleast_2d(x), *w.values()), on_pennylane, rows)
+    return circuit
+
+
+@contextmanager
+def _running(settings: UserCircuit) -> Iterator[None]:
+    """Let the user's file import its neighbours, and point any error at its line."""
+    folder = str(settings.file.resolve().parent)
+    sys.path.insert(0, folder)
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(settings.file)]
+        place = f"{settings.file}, line {lines[-1]}" if lines else settings.file
+        cause = error if isinstance(error, QStudyError) else f"{type(error).__name__}: {error}"
+        if isinstance(error, TraceError):
+            cause = f"cannot trace the circuit, since {cause}"
+        raise QStudyError(f"{place}: {cause}") from error
+    finally:
+        sys.path.remove(folder)

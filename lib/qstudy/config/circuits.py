@@ -1,0 +1,88 @@
+"""The `circuits` section."""
+
+import symtable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, TypeAdapter, model_validator
+
+from qstudy.config.base import Count, Misplaced, Section, nearest
+
+Readout = Literal["pauli", "z", "first_z"]
+_READOUT = (
+    "What is measured on the wires left: `pauli` (Pauli products), `z` (Z on each) or "
+    "`first_z` (Z on wire 0 alone)."
+)
+
+
+class Qcnn(Section):
+    """A quantum convolutional network."""
+
+    builtin: Literal["qcnn", "dilated_qcnn_published"] = Field(description="The wiring.")
+    pooling: bool = Field(True, description="`false` leaves the convolutions alone.")
+    readout: Readout = Field("pauli", description=_READOUT)
+
+
+class DilatedQcnn(Qcnn):
+    """A quantum convolutional network whose blocks skip wires."""
+
+    builtin: Literal["dilated_qcnn"] = Field(description="The wiring.")  # type: ignore[assignment]
+    distance: Count = Field(2, description="How many active wires apart a block's two wires are.")
+
+
+class StronglyEntangling(Section):
+    """Angle encoding, then strongly entangling layers."""
+
+    builtin: Literal["strongly_entangling"] = Field(description="The circuit.")
+    rotation: Literal["X", "Y"] = Field("X", description="The axis that encodes each input.")
+    readout: Readout = Field("z", description=_READOUT)
+
+
+class UserCircuit(Section):
+    """A PennyLane function in a file of your own."""
+
+    file: Path = Field(description="A Python file, relative to the working directory.")
+    function: str = Field(
+        "build", description="Its `build(qubits, layers) -> (function, weight_shapes)`."
+    )
+    inputs: Count | None = Field(None, description="Features it takes; by default one per qubit.")
+
+    @model_validator(mode="after")
+    def _find_function(self) -> Self:
+        if not self.file.is_file():
+            others = [str(path) for path in self.file.parent.glob("*.py")]
+            hint = f"; {nearest(self.file, others)}" if others else ""
+            raise Misplaced(f"no file {str(self.file)!r}{hint}", "file")
+        source = self.file.read_bytes()
+        try:
+            symbols = symtable.symtable(source, str(self.file), "exec").get_symbols()  # type: ignore[arg-type]
+        except SyntaxError as error:
+            raise Misplaced(f"{self.file}, line {error.lineno}: {error.msg}", "file") from None
+        names = [s.get_name() for s in symbols if s.is_assigned() or s.is_imported()]
+        if self.function not in names and b"import *" not in source:
+            hint = f"; {nearest(self.function, names)}" if names else ""
+            raise Misplaced(f"{self.file} defines no {self.function!r}{hint}", "function")
+        return self
+
+
+def _source(given: Any) -> str:
+    is_builtin = "builtin" in given if isinstance(given, dict) else hasattr(given, "builtin")
+    return "<builtin>" if is_builtin else "<file>"
+
+
+_Builtin = Annotated[Qcnn | DilatedQcnn | StronglyEntangling, Field(discriminator="builtin")]
+CircuitSettings = Annotated[
+    Annotated[_Builtin, Tag("<builtin>")] | Annotated[UserCircuit, Tag("<file>")],
+    Discriminator(_source),
+]
+parse_circuit = TypeAdapter[CircuitSettings](CircuitSettings).validate_python
+
+BUILTIN_CIRCUITS = {
+    name: parse_circuit({"builtin": name})
+    for name in ("qcnn", "dilated_qcnn", "dilated_qcnn_published", "strongly_entangling")
+}
+
+
+def input_count(circuit: CircuitSettings | None, qubits: int) -> int:
+    """Features that a model takes. A baseline, which has no circuit, gets one per qubit too."""
+    return circuit.inputs or qubits if isinstance(circuit, UserCircuit) else qubits

@@ -1,0 +1,45 @@
+"""What every workflow script shares: a log, progress lines, and errors without tracebacks."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from qstudy.errors import QStudyError
+from qstudy.files import StrPath
+
+log = logging.getLogger("qstudy")
+SECONDS_BETWEEN_PROGRESS_LINES = 10
+
+
+@contextmanager
+def job(log_path: StrPath) -> Iterator[None]:
+    """Send every message to the log file, and progress and errors to the terminal too."""
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.INFO)
+    handlers = [logging.FileHandler(log_path, "w", "utf-8"), terminal]
+    logging.basicConfig(format="%(message)s", handlers=handlers)
+    logging.captureWarnings(True)
+    log.setLevel(logging.DEBUG)
+    try:
+        yield
+    except Exception as error:
+        log.error("\nError: %s\n", error, exc_info=not isinstance(error, QStudyError))
+        sys.exit(1)
+
+
+class Progress:
+    """Whole lines rather than a bar, since jobs share a terminal and clusters keep log files."""
+
+    def __init__(self, label: str, steps: int) -> None:
+        self._label, self._steps, self._done = label, steps, 0
+        self._start = self._shown = time.monotonic()
+
+    def step(self, status: str) -> None:
+        self._done += 1
+        if (now := time.monotonic()) - self._shown >= SECONDS_BETWEEN_PROGRESS_LINES:
+            self._shown = now
+            left = round((now - self._start) * (self._steps / self._done - 1))
+            log.info("%s: %s, at most about %s left", self._label, status, timedelta(seconds=left))

@@ -1,0 +1,91 @@
+"""Draws a gate list."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+from matplotlib.patches import Circle, Patch, Rectangle
+
+from qstudy.circuits.gate_list import Gate, GateList
+from qstudy.report.style import PAGE_INCHES
+
+COLUMNS_PER_STRIP, MAX_STRIPS, CELL_INCHES = 20, 6, 0.33
+_FILLS = {"input": "#F6D08A", "weight": "#B5DCF4", "fixed": "#FFFFFF", "measured": "#DDDDDD"}
+_LEGEND = {"input": "depends on inputs", "weight": "weights only", "measured": "measured"}
+
+
+class _Box(NamedTuple):
+    """Successive gates on the same wires."""
+
+    names: list[str]
+    wires: tuple[int, ...]
+    role: str
+    control: int | None = None
+
+
+def _boxes(circuit: GateList) -> Iterator[_Box]:
+    on_input, on_weight = circuit.depends_on("input"), circuit.depends_on("weight")
+
+    def kind(gate: Gate) -> tuple[tuple[int, ...], str, bool]:
+        is_input = gate.angle is not None and on_input[gate.angle]
+        is_weight = gate.angle is not None and on_weight[gate.angle]
+        role = "input" if is_input else "weight" if is_weight else "fixed"
+        return gate.wires, role, gate.name.startswith("C")
+
+    if wires := circuit.preparation.wires:
+        is_input = any(on_input[node] for node in circuit.preparation.amplitudes)
+        yield _Box(["state"], wires, "input" if is_input else "fixed")
+    visible = (gate for gate in circuit.gates if gate.name != "GPHASE")
+    for (wires, role, is_controlled), gates in groupby(visible, kind):
+        names = [gate.name.removeprefix("C") for gate in gates]
+        yield _Box(names, wires[1:], role, wires[0]) if is_controlled else _Box(names, wires, role)
+
+
+def _draw_box(axes: Any, box: _Box, x: float, top: float) -> None:
+    heights = [top + wire for wire in box.wires]
+    span = heights if box.control is None else [*heights, top + box.control]
+    axes.plot([x, x], [min(span), max(span)], color="black", linewidth=0.7, zorder=1)
+    if box.control is not None:
+        axes.add_artist(Circle((x, top + box.control), 0.09, color="black", zorder=2))
+    names = box.names if len(box.names) <= 3 else [str(len(box.names)), "gates"]
+    text = "\n".join(names)
+    for y in heights:
+        look = {"facecolor": _FILLS[box.role], "edgecolor": "black", "linewidth": 0.5, "zorder": 2}
+        axes.add_artist(Rectangle((x - 0.42, y - 0.43), 0.84, 0.86, **look))
+        axes.text(x, y, text, ha="center", va="center", size=5.5, linespacing=0.95)
+
+
+def draw_circuit(circuit: GateList) -> Figure:
+    """Gates in a box act from top to bottom; a gate on two wires has a box on each."""
+    next_free, placed = [0] * circuit.wire_count, []
+    for box in _boxes(circuit):
+        ends = [*box.wires, *([] if box.control is None else [box.control])]
+        crossed = slice(min(ends), max(ends) + 1)
+        column = max(next_free[crossed])
+        next_free[crossed] = [column + 1] * len(next_free[crossed])
+        placed.append((column, box))
+    measured = {wire for measurement in circuit.measurements for wire in measurement.wires}
+    placed += [(max(next_free), _Box(["M"], (wire,), "measured")) for wire in measured]
+
+    columns = max(next_free) + 1
+    strips = min(-(-columns // COLUMNS_PER_STRIP), MAX_STRIPS)
+    per_strip = min(-(-columns // strips), COLUMNS_PER_STRIP)
+    pitch = circuit.wire_count + 0.7
+    figure = Figure((PAGE_INCHES, 0.35 + CELL_INCHES * pitch * strips))
+    axes = figure.add_subplot(xlim=(-1.3, COLUMNS_PER_STRIP), ylim=(pitch * strips - 1, -0.6))
+    axes.set_axis_off()
+    for strip in range(strips):
+        for wire, label in enumerate(circuit.wire_labels):
+            y = strip * pitch + wire
+            axes.plot([-0.7, per_strip - 0.7], [y, y], color="0.4", linewidth=0.6, zorder=0)
+            axes.text(-0.8, y, label, ha="right", va="center", size=7)
+    for column, box in placed:
+        strip, x = divmod(column, per_strip)
+        if strip < strips:
+            _draw_box(axes, box, x, strip * pitch)
+    if columns > strips * per_strip:
+        axes.set_title(f"The first {strips * per_strip} of {columns} columns")
+    patches = [Patch(fc=_FILLS[role], ec="black", lw=0.5, label=_LEGEND[role]) for role in _LEGEND]
+    figure.legend(handles=patches, loc="outside lower left", ncols=len(patches), fontsize=7)
+    return figure

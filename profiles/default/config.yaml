@@ -1,0 +1,2 @@
+# A laptop. Snakemake reads this profile unasked.
+cores: all
