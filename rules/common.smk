@@ -1,4 +1,4 @@
-"""Makes lib/ importable, here and in every job, and checks config.yaml's syntax."""
+# Makes lib/ importable, here and in every job, and checks config.yaml's syntax.
 
 import shlex
 import sys

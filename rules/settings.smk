@@ -1,4 +1,4 @@
-"""The validated configuration, the paths of results, and each rule's slice of both."""
+# The validated configuration, the paths of results, and each rule's slice of both.
 
 from qstudy.config.circuits import UserCircuit, input_count
 

@@ -19,7 +19,7 @@ def job(log_path: StrPath) -> Iterator[None]:
     """Send every message to the log file, and progress and errors to the terminal too."""
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.INFO)
-    handlers = [logging.FileHandler(log_path, "w", "utf-8"), terminal]
+    handlers: list[logging.Handler] = [logging.FileHandler(log_path, "w", "utf-8"), terminal]
     logging.basicConfig(format="%(message)s", handlers=handlers)
     logging.captureWarnings(True)
     log.setLevel(logging.DEBUG)

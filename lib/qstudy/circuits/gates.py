@@ -1,12 +1,12 @@
 """The gates that a gate list may hold. A gate's first wire is the most significant bit."""
 
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Matrix = NDArray[np.complex128]
+Matrix = NDArray[Any]
 
 PAULIS: dict[str, Matrix] = {
     "X": np.array([[0, 1], [1, 0]], complex),
@@ -45,7 +45,7 @@ ROTATIONS: dict[str, Rotation] = {
     **{f"CR{name}": Rotation(np.kron(_ONE, pauli), 0.5) for name, pauli in PAULIS.items()},
     **{f"R{a}{b}": Rotation(np.kron(PAULIS[a], PAULIS[b]), 0.5) for a, b in product("XYZ", "XYZ")},
     "P": Rotation(-_ONE, 1.0),
-    "CP": Rotation(-np.kron(_ONE, _ONE), 1.0),
+    "CP": Rotation(np.kron(_ONE, -_ONE), 1.0),
     "GPHASE": Rotation(_IDENTITY, 1.0),
 }
 

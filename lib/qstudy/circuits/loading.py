@@ -30,7 +30,8 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
 def gate_list_of(settings: CircuitSettings, qubits: int, layers: int) -> GateList:
     if not isinstance(settings, UserCircuit):
         options = settings.model_dump(exclude={"builtin"})
-        return checked_trace(*_BUILDERS[settings.builtin](qubits, layers, **options), qubits)
+        function, shapes = _BUILDERS[settings.builtin](qubits, layers, **options)
+        return checked_trace(function, shapes, qubits)
     with _running(settings):
         built = runpy.run_path(str(settings.file))[settings.function](qubits, layers)
         match built:

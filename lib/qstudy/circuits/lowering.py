@@ -7,7 +7,7 @@ import numpy as np
 import pennylane as qml
 
 from qstudy.circuits.gate_list import Measurement, PauliTerm
-from qstudy.circuits.gates import FIXED, ROTATIONS
+from qstudy.circuits.gates import ROTATIONS
 from qstudy.circuits.symbolic import constant_array
 from qstudy.errors import TraceError
 
@@ -63,20 +63,38 @@ def _as_pauli_rotation(operation: Any) -> list[LabelledGate]:
 
 
 def _as_controlled_gates(operation: Any) -> list[LabelledGate]:
-    """A one-wire gate under one control, as the controlled form of each of its factors."""
-    if not isinstance(operation, qml.ops.op_math.Controlled) or len(operation.wires) != 2:
+    """Controlled one-wire rotations. PennyLane's own rules need the values of the angles."""
+    if not isinstance(operation, qml.ops.op_math.Controlled) or len(operation.base.wires) != 1:
         return []
-    control, target = operation.wires
-    if len(operation.control_wires) != 1:
+    controls = tuple(operation.control_wires)
+    factors = list(lower_operation(operation.base, operation.base.wires[0]))
+    if any(gate.angle is None for gate in factors):
         return []
-    gates = [
-        LabelledGate(f"C{name}", (control, target), angle)
-        for name, _, angle in lower_operation(operation.base, target)
+    on_zero = [wire for wire, on in zip(controls, operation.control_values, strict=True) if not on]
+    flips = [LabelledGate("X", (wire,)) for wire in on_zero]
+    return [*flips, *(part for gate in factors for part in _controlled(gate, controls)), *flips]
+
+
+def _controlled(rotation: LabelledGate, controls: tuple[Hashable, ...]) -> list[LabelledGate]:
+    name, target, angle = rotation
+    if not controls:
+        return [rotation]
+    if name == "GPHASE":
+        return _controlled(LabelledGate("P", controls[-1:], -angle), controls[:-1])
+    if len(controls) == 1:
+        return [LabelledGate(f"C{name}", controls + target, angle)]
+    if name == "P":
+        parts = LabelledGate("RZ", target, angle), LabelledGate("GPHASE", target, -angle / 2)
+        return [gate for part in parts for gate in _controlled(part, controls)]
+    # Between two flips a half turn back goes forward instead.
+    pauli = qml.Z if name == "RX" else qml.X
+    flip = list(lower_operation(qml.ctrl(pauli(target), controls), target[0]))
+    return [
+        LabelledGate(name, target, angle / 2),
+        *flip,
+        LabelledGate(name, target, -angle / 2),
+        *flip,
     ]
-    if not all(gate.name in ROTATIONS or gate.name in FIXED for gate in gates):
-        return []
-    flip = [] if operation.control_values[0] else [LabelledGate("X", (control,))]
-    return flip + gates + flip
 
 
 def lower_measurement(measurement: Any, numbers: Mapping[Hashable, int], shown: int) -> Measurement:

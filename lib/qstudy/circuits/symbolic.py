@@ -42,7 +42,7 @@ class Symbolic(torch.Tensor):
         tensor.numbers, tensor.expressions = numbers, expressions
         return tensor
 
-    def __repr__(self, **_: Any) -> str:
+    def __repr__(self, *, tensor_contents: Any = None) -> str:
         return f"Symbolic({self.numbers.tolist()})"
 
     @classmethod
@@ -64,6 +64,10 @@ class Symbolic(torch.Tensor):
         if dtype not in PRECISIONS:
             raise TraceError(f"it converts an input or a weight to {dtype}")
         wrap = partial(Symbolic, expressions=symbols[0].expressions, dtype=dtype)
+        if name == "squeeze_":  # inside matmul
+            args[0].numbers = args[0].numbers.squeeze(*args[1:])
+            with torch._C._DisableTorchDispatch():
+                return func(*args)
         if name in _MOVES:
             result = _move(func, name, args, kwargs, symbols[0].expressions)
         elif rule := _RULES.get(name.removesuffix("_")):
@@ -134,7 +138,7 @@ def _filled(like: Symbolic, value: float, shape: Any = None) -> Symbolic:
     return Symbolic(numbers, like.expressions, like.dtype)
 
 
-def _reduce(operation: str, x: Symbolic, dim: Any = None, keepdim: bool = False, **_: Any) -> Any:
+def _reduce(operation: str, x: Any, dim: Any = None, keepdim: bool = False, **_: Any) -> Any:
     axes = [dim] if isinstance(dim, int) else dim or range(x.ndim)
     for axis in axes:
         x = reduce(partial(_elementwise, operation), x.split(1, axis))
@@ -196,7 +200,9 @@ _RULES: dict[str, Callable[..., Any]] = {
     "mv": lambda a, b: (a * b).sum(-1),
     "mm": _matrix_product,
     "bmm": _matrix_product,
-    "addmm": lambda c, a, b, beta=1, alpha=1: _scaled(c, beta) + _scaled(a @ b, alpha),
+    "addmm": lambda c, a, b, beta=1, alpha=1: (
+        _scaled(c, beta) + _scaled(_matrix_product(a, b), alpha)
+    ),
     "constant_pad_nd": _pad,
     "_to_copy": lambda x, **_: x.clone(),
     "zeros_like": lambda x, **_: _filled(x, 0),

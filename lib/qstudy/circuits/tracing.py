@@ -26,6 +26,8 @@ class Trace(NamedTuple):
     returned: Any  # the function's own result, which shows how its measurements are nested
 
 
+@torch.inference_mode(False)
+@torch.enable_grad()
 def trace(
     function: Callable[..., Any],
     input_count: int,
@@ -53,9 +55,9 @@ def trace(
     for name, shape in weight_shapes.items():
         weights[name], first = symbols("weight", first, shape), first + math.prod(shape)
 
-    with torch.enable_grad(), _symbolic_amplitudes():
+    with _symbolic_amplitudes():
         batch = inputs[0] if rows is None else inputs[torch.arange(rows) % distinct_rows]
-        given = {input_name: batch, **weights}
+        given: dict[str, Any] = {input_name: batch, **weights}
         originals = [argument.numbers.clone() for argument in given.values()]
         with qml.queuing.AnnotatedQueue() as queue:
             returned = function(**given)
@@ -138,7 +140,10 @@ def _lower(
     operations: Sequence[Any], any_wire: Hashable
 ) -> tuple[Sequence[Hashable], Sequence[Any], list[LabelledGate]]:
     """The wires prepared in real amplitudes, those amplitudes, and the gates."""
-    prepared, amplitudes, gates, touched = (), (), [], set()
+    prepared: Sequence[Hashable] = ()
+    amplitudes: Sequence[Any] = ()
+    gates: list[LabelledGate] = []
+    touched: set[Hashable] = set()
     for operation in operations:
         is_fresh = touched.isdisjoint(operation.wires)
         parts = [operation]

@@ -65,9 +65,9 @@ class UserCircuit(Section):
         return self
 
 
-def _source(given: Any) -> str:
-    is_builtin = "builtin" in given if isinstance(given, dict) else hasattr(given, "builtin")
-    return "<builtin>" if is_builtin else "<file>"
+def _source(given: Any) -> str | None:
+    keys = vars(given) if isinstance(given, Section) else given if isinstance(given, dict) else ()
+    return next((f"<{key}>" for key in ("builtin", "file") if key in keys), None)
 
 
 _Builtin = Annotated[Qcnn | DilatedQcnn | StronglyEntangling, Field(discriminator="builtin")]

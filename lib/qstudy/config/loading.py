@@ -69,7 +69,8 @@ def _describe(error: ValidationError, given: Any) -> str:
         message = str(context["error"])
     elif kind == "missing":
         message = f"{fault['loc'][-1]!r} is missing"
-        message += ", or else 'builtin'" if fault["loc"][-1] == "file" else ""
+    elif kind == "union_tag_not_found":
+        message = f"expected 'builtin' or 'file' as a key, got {value!r}"
     elif kind in ("literal_error", "union_tag_invalid"):
         if kind == "union_tag_invalid":
             place.append(context["discriminator"].strip("'"))

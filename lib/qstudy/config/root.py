@@ -52,9 +52,9 @@ class Config(Section):
         for name in self.circuits.keys() & set(BASELINES):
             raise Misplaced("that is a baseline's name; choose another", "circuits", name)
         for section, names in [
-            ("datasets", self.all_datasets),
-            ("circuits", self.all_circuits),
-            ("studies", self.studies),
+            ("datasets", list(self.all_datasets)),
+            ("circuits", list(self.all_circuits)),
+            ("studies", list(self.studies)),
         ]:
             seen: dict[str, str] = {}
             for name in names:

@@ -22,7 +22,7 @@ class Captured:
     It follows the user's own functions and objects, and stops at libraries.
     """
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., Any] | None) -> None:
         self._names: set[str] = set()
         self._bindings: dict[Any, tuple[Callable[[], Any], Any]] = {}
         self._contents: dict[int, tuple[Callable[[], Any], Any]] = {}
@@ -32,16 +32,17 @@ class Captured:
             known = len(self._names)
             self._seen: dict[int, Any] = {}
             self._visit(function)
-
-    @property
-    def may_read_batch_size(self) -> bool:
-        return not _SIZE_NAMES.isdisjoint(self._names)
+        self.may_read_batch_size = not _SIZE_NAMES.isdisjoint(self._names)
 
     def has_changed(self) -> bool:
+        # Plain loops: this runs on every call of the layer.
         for read, value in self._bindings.values():
             if read() is not value:
                 return True
-        return any(read() != value for read, value in self._contents.values())
+        for read, value in self._contents.values():  # noqa: SIM110
+            if read() != value:
+                return True
+        return False
 
     def _bind(self, key: Any, read: Callable[[], Any]) -> None:
         self._bindings[key] = read, read()
@@ -103,6 +104,8 @@ class Captured:
                 self._bind_names(attributes[group], {*attributes[group]} if is_opaque else names)
             names |= {"training"} if _is_library(type(value)) else set()
         self._bind_names(attributes, names)
+        if not isinstance(value, type | ModuleType):  # a new attribute may hide one of the class
+            self._watch(value, attributes.__len__)
         for base in value.__bases__ if isinstance(value, type) else [type(value)]:
             self._visit(base)
         for name in names.intersection(getattr(type(value), "__slots__", ())):

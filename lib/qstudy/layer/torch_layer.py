@@ -9,7 +9,7 @@ import pennylane as qml
 import torch
 
 from qstudy.circuits.checking import check
-from qstudy.circuits.tracing import trace
+from qstudy.circuits.tracing import Trace, trace
 from qstudy.errors import FallbackNotice, TooLargeError, TraceError
 from qstudy.layer.captured import Captured, global_random_state
 from qstudy.layer.compiling import Compiled, Result, require_exact
@@ -25,10 +25,15 @@ class _Traces:
     def __init__(self) -> None:
         self.by_input: dict[tuple[Any, ...], Compiled | None] = {}
         self.qnode_settings: tuple[Any, ...] = ()
-        self.captured: Captured | None = None
-        self.is_keyed_by_rows = False
+        self.captured = Captured(None)
         self.calls = self.quick_retraces = 0
         self.notices: set[str] = set()
+
+    def renew(self, qnode_settings: tuple[Any, ...], function: Any) -> None:
+        is_quick = self.calls < CALLS_THAT_REPAY_A_TRACE
+        self.quick_retraces = self.quick_retraces + 1 if is_quick else 0
+        self.by_input, self.qnode_settings, self.calls = {}, qnode_settings, 0
+        self.captured = Captured(function)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Traces, ()  # a copied or saved layer traces afresh
@@ -74,61 +79,63 @@ class TorchLayer(qml.qnn.TorchLayer):
 
     def _compiled_for(self, x: torch.Tensor) -> Compiled | None:
         traces, qnode = self._traces, self.qnode
-        if traces.quick_retraces > MAX_QUICK_RETRACES:
-            return self._notify("a variable that it reads keeps changing")
-        if torch._C._are_functorch_transforms_active():
-            return self._notify("it is called inside a torch.func transform")
-        settings = (qnode, qnode.func, qnode.device, qnode.diff_method, len(qnode.compile_pipeline))
-        if (
-            settings != traces.qnode_settings
-            or not traces.captured
-            or traces.captured.has_changed()
-        ):
-            is_quick = traces.calls < CALLS_THAT_REPAY_A_TRACE
-            traces.quick_retraces = traces.quick_retraces + 1 if is_quick else 0
-            traces.by_input, traces.qnode_settings, traces.calls = {}, settings, 0
-            traces.captured = Captured(qnode.func)
-            traces.is_keyed_by_rows = traces.captured.may_read_batch_size
-        traces.calls += 1
-        shape = x.shape
-        key = (x.dtype, shape) if traces.is_keyed_by_rows else (x.dtype, len(shape), shape[-1:])
-        if key not in traces.by_input:
-            try:
+        key = None
+        try:
+            if traces.quick_retraces > MAX_QUICK_RETRACES:
+                raise TraceError("a variable that it reads keeps changing")
+            if torch._C._are_functorch_transforms_active():
+                raise TraceError("it is called inside a torch.func transform")
+            pipeline = len(qnode.compile_pipeline)
+            settings = qnode, qnode.func, qnode.device, qnode.diff_method, pipeline
+            if settings != traces.qnode_settings or traces.captured.has_changed():
+                traces.renew(settings, qnode.func)
+            traces.calls += 1
+            key = x.dtype, x.ndim, x.shape if traces.captured.may_read_batch_size else x.shape[-1]
+            if key not in traces.by_input:
                 traces.by_input[key] = self._compile(x)
-            except TooLargeError:
-                raise
-            except Exception as error:  # if the fault is the circuit's, PennyLane raises it again
-                reason = error if isinstance(error, TraceError) else f"tracing raised {error!r}"
-                traces.by_input[key] = self._notify(str(reason))
-        return traces.by_input[key]
+            return traces.by_input[key]
+        except TooLargeError:
+            raise
+        except Exception as error:  # if the fault is the circuit's, PennyLane raises it again
+            self._notify(
+                str(error) if isinstance(error, TraceError) else f"tracing raised {error!r}"
+            )
+            if key:
+                traces.by_input[key] = None
+            return None
 
-    def _compile(self, x: torch.Tensor) -> Compiled:
-        require_exact(self.qnode, x.dtype)
-        if not x.ndim:
-            raise TraceError("its input has no feature axis")
-        # Tracing and checking at two batch sizes shows a hidden dependence on that size.
-        traced_rows, checked_rows = _SMALL_BATCH + 1, _SMALL_BATCH
-        if self._traces.is_keyed_by_rows:
-            traced_rows = checked_rows = len(x)
+    def _trace(self, x: torch.Tensor, rows: int | None) -> Trace:
         random_state = global_random_state()
-        circuit, returned = trace(
+        traced = trace(
             self.qnode.func,
             x.shape[-1],
             {name: tuple(weight.shape) for name, weight in self.qnode_weights.items()},
-            rows=traced_rows if x.ndim == 2 else None,
+            rows=rows,
             wires=self.qnode.device.wires,
             dtype=x.dtype,
             input_name=self.input_arg,
         )
-        if random_state != global_random_state() or self._traces.captured.has_changed():  # type: ignore[union-attr]
+        if random_state != global_random_state() or self._traces.captured.has_changed():
             self._traces.quick_retraces = MAX_QUICK_RETRACES + 1
             raise TraceError("it draws random numbers or changes a variable on each call")
+        return traced
+
+    def _compile(self, x: torch.Tensor) -> Compiled:
+        require_exact(self.qnode, x.dtype)
+        # Tracing and checking at two batch sizes shows a hidden dependence on that size.
+        checked_rows = _SMALL_BATCH if x.ndim == 2 else None
+        if checked_rows and self._traces.captured.may_read_batch_size:
+            circuit, returned = self._trace(x, len(x))
+            if len(x) <= checked_rows or circuit != self._trace(x, checked_rows).circuit:
+                checked_rows = len(x)
+        else:
+            circuit, returned = self._trace(x, checked_rows and checked_rows + 1)
         compiled = Compiled(circuit, returned, x.dtype, partial(self._twice_differentiable, x.ndim))
         check(
             circuit,
             lambda inputs, weights: _joined(compiled(inputs, weights)),
             lambda inputs, weights: _joined(self._on_pennylane(inputs, weights)),
-            checked_rows if x.ndim == 2 else None,
+            checked_rows,
             x.dtype,
         )
         return compiled

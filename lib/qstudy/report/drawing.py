@@ -10,7 +10,7 @@ from matplotlib.patches import Circle, Patch, Rectangle
 from qstudy.circuits.gate_list import Gate, GateList
 from qstudy.report.style import PAGE_INCHES
 
-COLUMNS_PER_STRIP, MAX_STRIPS, CELL_INCHES = 20, 6, 0.33
+COLUMNS_PER_STRIP, MAX_STRIPS, CELL_INCHES = 22, 6, 0.33
 _FILLS = {"input": "#F6D08A", "weight": "#B5DCF4", "fixed": "#FFFFFF", "measured": "#DDDDDD"}
 _LEGEND = {"input": "depends on inputs", "weight": "weights only", "measured": "measured"}
 
@@ -49,15 +49,18 @@ def _draw_box(axes: Any, box: _Box, x: float, top: float) -> None:
     if box.control is not None:
         axes.add_artist(Circle((x, top + box.control), 0.09, color="black", zorder=2))
     names = box.names if len(box.names) <= 3 else [str(len(box.names)), "gates"]
-    text = "\n".join(names)
-    for y in heights:
-        look = {"facecolor": _FILLS[box.role], "edgecolor": "black", "linewidth": 0.5, "zorder": 2}
-        axes.add_artist(Rectangle((x - 0.42, y - 0.43), 0.84, 0.86, **look))
-        axes.text(x, y, text, ha="center", va="center", size=5.5, linespacing=0.95)
+    text = "U3" if names == ["P", "RY", "P"] else "\n".join(names)
+    is_contiguous = max(box.wires) - min(box.wires) < len(box.wires)
+    look: dict[str, Any] = {"fc": _FILLS[box.role], "ec": "black", "lw": 0.5, "zorder": 2}
+    for y, last in (
+        [(min(heights), max(heights))] if is_contiguous else zip(heights, heights, strict=True)
+    ):
+        axes.add_artist(Rectangle((x - 0.4, y - 0.38), 0.8, last - y + 0.76, **look))
+        axes.text(x, (y + last) / 2, text, ha="center", va="center", size=5.5, linespacing=0.95)
 
 
 def draw_circuit(circuit: GateList) -> Figure:
-    """Gates in a box act from top to bottom; a gate on two wires has a box on each."""
+    """Gates in a box act from top to bottom; a gate on distant wires has a box on each."""
     next_free, placed = [0] * circuit.wire_count, []
     for box in _boxes(circuit):
         ends = [*box.wires, *([] if box.control is None else [box.control])]

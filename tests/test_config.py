@@ -1,0 +1,140 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from qstudy.config.classify import Classify
+from qstudy.config.loading import check_study_names, check_yaml, validate
+from qstudy.config.reference import reference_page
+from qstudy.errors import QStudyError
+
+ROOT = Path(__file__).parent.parent
+STUDY = {"kind": "classify", "dataset": "digits", "models": ["qcnn"]}
+
+
+def with_study(text):
+    return {"studies": {"s": STUDY | yaml.safe_load(text)}}
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("seed: 1", "studies.s.seed: unknown key; did you mean 'seeds'?"),
+        ("Qubits: 4", "studies.s.Qubits: unknown key; did you mean 'qubits'?"),
+        ("training: {epoch: 3}", "studies.s.training.epoch: unknown key; did you mean 'epochs'?"),
+        ("kind: clasify", "studies.s.kind: unknown value 'clasify'; did you mean 'classify'?"),
+        ("models: [qcn]", "studies.s.models: unknown model 'qcn'; did you mean 'qcnn'?"),
+        ("dataset: coco", "studies.s.dataset: unknown data set 'coco'; choose from digits"),
+        ("simulator: lightning", "did you mean 'lightning.qubit'?"),
+        ("layers: [1, 4]", "studies.s.layers: qcnn halves its wires in each layer, so 8 qubits"),
+        ("qubits: 1", "studies.s.qubits: qcnn needs at least 2 qubits"),
+        ("qubits: 40", "studies.s.qubits: expected a number less than or equal to 26, got 40"),
+        ("qubits: true", "studies.s.qubits: expected a valid integer, got True"),
+        ("seeds: [1, 2, 1]", "studies.s.seeds: 1 is listed twice"),
+        ("seeds: []", "studies.s.seeds: expected at least one entry"),
+        ("split: {test: 0.9}", "studies.s.split: validation and test must add up to less than 1"),
+        ("split: {test: 0.001}", "studies.s.split: test gets 2 rows, fewer than the 10 classes"),
+        ("training: {learning_rate: .nan}", "studies.s.training.learning_rate: expected a"),
+        ("training: fast", "studies.s.training: expected keys with values, got 'fast'"),
+        (f"{{seeds: {[*range(9000)]}, qubits: [4, 5, 6]}}", "27,000 runs; the limit is 20,000"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_a_bad_study_gets_one_line(setting, message):
+    with pytest.raises(QStudyError, match=re.escape(message)) as caught:
+        validate(with_study(setting))
+    assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("circuit", "message"),
+    [
+        ("c: {builtin: QCNN}", "circuits.c.builtin: unknown value 'QCNN'; did you mean 'qcnn'?"),
+        (
+            "c: {builtin: qcnn, poolin: no}",
+            "circuits.c.poolin: unknown key; did you mean 'pooling'?",
+        ),
+        ("c: {bultin: qcnn}", "circuits.c: expected 'builtin' or 'file' as a key, got {'bultin'"),
+        ("c: {builtin: qcnn, distance: 3}", "circuits.c.distance: unknown key"),
+        ("c: {file: mien.py}", "circuits.c.file: no file 'mien.py'; did you mean 'mine.py'?"),
+        ("c: {file: mine.py, function: biuld}", "defines no 'biuld'; did you mean 'build'?"),
+        ("c: {file: broken.py}", "circuits.c.file: broken.py, line 2: "),
+        ("c: {}", "circuits.c: expected 'builtin' or 'file'"),
+        ("c: qcnn", "circuits.c: expected 'builtin' or 'file'"),
+        ("qcnn: {file: mine.py, inputs: 65}", "takes 65 features, but the data give at most 64"),
+        ("../c: {builtin: qcnn}", "circuits.../c: expected a name"),
+        ("Qcnn: {builtin: qcnn}", "shares a folder with 'qcnn'"),
+        ("linear: {builtin: qcnn}", "a baseline's name"),
+    ],
+)
+def test_a_bad_circuit_gets_one_line(circuit, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text("def build(qubits, layers): ...")
+    Path("broken.py").write_text("\ndef build(:")
+    with pytest.raises(QStudyError, match=re.escape(message)):
+        validate({"circuits": yaml.safe_load(circuit), "studies": {"s": STUDY}})
+
+
+def test_settings_as_people_type_them():
+    given = with_study("{models: mlp, seeds: 7, split: , training: {learning_rate: 1e-3}}")
+    study = validate({"circuits": None, **given}).studies["s"]
+    assert (study.runs, study.training.learning_rate) == ([("mlp", 8, 2, 7)], 0.001)
+
+
+def test_a_study_cannot_take_a_rules_name():
+    with pytest.raises(QStudyError, match="studies.all: a rule has that name"):
+        check_study_names(validate({"studies": {"all": STUDY}}), ["all"])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (b"studies:\n  a: 1\n  a: 2", "line 3: 'a' is given twice"),
+        (b"studies:\n\ta: 1", "line 2: found character"),
+        (b"", "expected keys"),
+        (b"# caf\xe9\nstudies: 1", "UTF-8"),
+    ],
+)
+def test_bad_yaml(tmp_path, text, message):
+    (tmp_path / "config.yaml").write_bytes(text)
+    with pytest.raises(QStudyError, match=message):
+        check_yaml(tmp_path / "config.yaml")
+
+
+ANY_YAML = st.recursive(
+    st.none() | st.booleans() | st.integers(-1, 99) | st.floats() | st.text("ab.1", max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=2)
+        | st.dictionaries(st.sampled_from(["test", "file", "builtin", 1]), inner)
+    ),
+    max_leaves=4,
+)
+
+
+@given(st.sampled_from([*Classify.model_fields, None]), ANY_YAML)
+def test_any_value_is_accepted_or_gets_a_message(key, value):
+    given = {"studies": {"s": STUDY | {key: value}}} if key else {"circuits": {"c": value}}
+    try:
+        assert validate(given).studies["s"].runs
+    except QStudyError as error:
+        assert str(error).startswith("Error in the configuration, at ")
+
+
+def test_importing_the_configuration_loads_no_heavy_library():
+    code = "import sys, qstudy.config.loading, qstudy.code_hash; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "torch", "pennylane", "numba", "pandas"} & set(loaded)
+
+
+def test_the_reference_page_is_current():
+    assert (ROOT / "docs/configuration.md").read_text() == reference_page(), "run `make docs`"
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "envs").iterdir()), ids=lambda path: path.name)
+def test_conda_environments_use_the_pinned_versions(path):
+    pins = (ROOT / "requirements.txt").read_text().split()
+    assert set(yaml.safe_load(path.read_text())["dependencies"][-1]["pip"]) <= set(pins)

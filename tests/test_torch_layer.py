@@ -1,0 +1,350 @@
+import copy
+import io
+import warnings
+
+import numpy as np
+import pennylane as qml
+import pytest
+import qstudy
+import torch
+from qstudy.errors import FallbackNotice, QStudyError, TooLargeError
+from random_circuits import assert_layers_agree, layer_pair, uniform, values_and_gradients
+
+WIRES = ["a", 7, "out"]
+MIXING = uniform(3, 3)
+
+
+def z_values():
+    return [qml.expval(qml.Z(wire)) for wire in WIRES]
+
+
+def angles(x):
+    qml.AngleEmbedding(x, WIRES, rotation="Y")
+
+
+def layers_for(encode=angles, returns=z_values, device="default.qubit", **options):
+    @qml.qnode(qml.device(device, wires=[*WIRES, "spare"]), **options)
+    def circuit(inputs, weights):
+        encode(inputs)
+        qml.StronglyEntanglingLayers(weights, WIRES)
+        return returns()
+
+    return layer_pair(circuit, {"weights": (2, 3, 3)})
+
+
+def scaled_in_place(x):
+    y = x.clone()
+    y[..., 0] = 2 * y[..., 1]
+    y *= 0.5
+    angles(y)
+
+
+def measured(x, reset=False):
+    angles(x)
+    qml.cond(qml.measure("a", reset=reset), qml.RX, qml.RY)(0.4, wires=7)
+
+
+ENCODINGS = {
+    "angle": lambda x: qml.AngleEmbedding(x, WIRES),
+    "iqp": lambda x: qml.IQPEmbedding(x, WIRES, n_repeats=2),
+    "amplitude": lambda x: qml.AmplitudeEmbedding(x, WIRES, pad_with=0.25),
+    "amplitude, normalised by hand": lambda x: qml.AmplitudeEmbedding(
+        torch.nn.functional.normalize(x[..., :2], dim=-1), 7
+    ),
+    "amplitude after a gate": lambda x: [
+        qml.H("a"),
+        qml.AmplitudeEmbedding(x, ["out", 7], pad_with=0.5),
+    ],
+    "basis state": lambda x: [qml.BasisState(np.array([1, 0, 1]), WIRES), angles(x)],
+    "complex state": lambda x: [qml.StatePrep(np.array([1, 1j, -1, 1]) / 2, WIRES[:2]), angles(x)],
+    "fixed unitary": lambda x: [
+        angles(x),
+        qml.QubitUnitary(qml.matrix(qml.QFT([0, 1])), WIRES[1:]),
+    ],
+    "fourier": lambda x: [angles(x), qml.QFT(WIRES), qml.Barrier(), qml.GlobalPhase(0.3)],
+    "arcsin": lambda x: angles(torch.arcsin(x) * qml.math.arccos(x**2)),
+    "operators": lambda x: angles((1 - x) / (2 + x) * -np.pi + 2**x),
+    "matrix": lambda x: angles(torch.tanh(x @ MIXING)),
+    "linear": lambda x: angles(torch.nn.functional.linear(x, MIXING, MIXING[0])),
+    "row statistics": lambda x: angles((x - x.mean(-1, keepdim=True)) / x.norm(dim=-1)[..., None]),
+    "reordered": lambda x: angles(torch.cat([x[..., 1:], x[..., [0]]], -1).flip(-1).clamp(0, 0.5)),
+    "in place on a copy": scaled_in_place,
+    "reupload": lambda x: [[angles(x), qml.CNOT(WIRES[:2])] for _ in range(3)],
+    "batch size": lambda x: angles(x / len(x)),
+    "large batches differ": lambda x: angles(x if x.shape[0] < 5 else 2 * x),
+}
+TEMPLATES = {
+    "basic": (lambda w: qml.BasicEntanglerLayers(w, WIRES, rotation=qml.RY), (2, 3)),
+    "random": (lambda w: qml.RandomLayers(w, WIRES, seed=3), (2, 4)),
+    "two design": (lambda w: qml.SimplifiedTwoDesign(w[0, 0, [0, 1, 0]], w, WIRES), (2, 2, 2)),
+    "arbitrary": (lambda w: qml.ArbitraryUnitary(w, WIRES), 63),
+    "state preparation": (lambda w: qml.ArbitraryStatePreparation(w, WIRES[:2]), 6),
+    "evolution": (lambda w: qml.ApproxTimeEvolution(qml.X("a") @ qml.Z(7) + qml.Y(7), w, 2), 1),
+    "exchange": (lambda w: qml.IsingXY(w, WIRES[:2]), 1),
+    "mps": (
+        lambda w: qml.MPS(WIRES, 2, lambda weights, wires: qml.CRY(weights[0], wires), 1, w),
+        (2, 1),
+    ),
+}
+RETURNS = {
+    "one number": lambda: qml.expval(qml.Y(7)),
+    "list of one": lambda: [qml.expval(qml.Y(7))],
+    "tuple of one": lambda: (qml.expval(qml.Y(7)),),
+    "tuple": lambda: (qml.expval(qml.X("a")), qml.expval(qml.Z("out"))),
+    "tuple of lists": lambda: (z_values(), [qml.probs(7), qml.expval(qml.X(7))]),
+    "probs": lambda: qml.probs(["out", "a"]),
+    "all probs": lambda: qml.probs(),
+    "hamiltonian": lambda: qml.expval(
+        qml.Hamiltonian([2.0, 0.5], [qml.X(7) @ qml.Y("a"), qml.I(7)])
+    ),
+    "hermitian": lambda: qml.expval(qml.Hermitian(np.array([[1, 2j], [-2j, 0]]), 7) @ qml.H("a")),
+    "projector": lambda: qml.expval(qml.Projector([0, 1], [7, "a"])),
+}
+SHAPES = [(3,), (1, 3), (3, 3), (6, 3), (2, 4, 3)]
+
+
+@pytest.mark.parametrize("name", ENCODINGS)
+def test_encodings_compile_and_agree(name):
+    ours, theirs = layers_for(ENCODINGS[name])
+    for shape in SHAPES:
+        assert_layers_agree(ours, theirs, uniform(*shape))
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_templates_compile_and_agree(name):
+    template, shape = TEMPLATES[name]
+
+    @qml.qnode(qml.device("default.qubit"))
+    def circuit(inputs, embedding, weights):
+        qml.QAOAEmbedding(inputs, embedding, WIRES)
+        template(weights)
+        return z_values()
+
+    assert_layers_agree(
+        *layer_pair(circuit, {"embedding": (1, 6), "weights": shape}), uniform(4, 3)
+    )
+
+
+@pytest.mark.parametrize("name", RETURNS)
+def test_results_have_pennylanes_shapes(name):
+    ours, theirs = layers_for(returns=RETURNS[name])
+    for shape in SHAPES:
+        assert_layers_agree(ours, theirs, uniform(*shape))
+
+
+def test_a_lightning_qnode_compiles():
+    assert_layers_agree(*layers_for(device="lightning.qubit"), uniform(4, 3), 1e-6)
+
+
+@pytest.mark.parametrize("reset", [False, True])
+def test_wires_reused_after_measurement(reset):
+    @qml.qnode(qml.device("default.qubit"))
+    def circuit(inputs, weights):
+        measured(inputs, reset)
+        qml.BasicEntanglerLayers(weights, WIRES)
+        outcome = qml.measure(7)
+        return [*z_values(), qml.expval(outcome)]
+
+    assert_layers_agree(*layer_pair(circuit, {"weights": (1, 3)}), uniform(4, 3))
+
+
+def test_measurement_gives_the_same_batched_and_singly():
+    @qml.qnode(qml.device("default.qubit"))
+    def circuit(inputs):
+        qml.RY(inputs[..., 0], 0)
+        qml.cond(qml.measure(0), qml.X)(1)
+        return qml.expval(qml.Z(1))
+
+    layer, inputs = qstudy.TorchLayer(circuit, {}), torch.tensor([[0.4], [0.6]])
+    assert layer(inputs).tolist() == pytest.approx([0.92106, 0.82534], abs=1e-5)
+    assert [layer(x).item() for x in inputs] == pytest.approx([0.92106, 0.82534], abs=1e-5)
+
+
+def test_a_wire_measured_and_reused_100_times_is_refused():
+    @qml.qnode(qml.device("default.qubit"))
+    def circuit(inputs):
+        for _ in range(100):
+            qml.RY(inputs[..., 0], 0)
+            qml.measure(0)
+        return qml.expval(qml.Z(0))
+
+    with pytest.raises(TooLargeError, match="101 wires, 100 of them to hold the outcomes"):
+        qstudy.TorchLayer(circuit, {})(torch.zeros(2, 1))
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+def test_the_output_has_the_inputs_precision(dtype):
+    layer, head = layers_for()[0].float(), torch.nn.Linear(3, 2, dtype=dtype)
+    outputs = head(layer(uniform(4, 3, dtype=dtype)))
+    outputs.sum().backward()
+    assert (outputs.dtype, layer.weights.grad.dtype) == (dtype, torch.float32)
+
+
+def test_numpy_functions_on_inputs():
+    ours, theirs = layers_for(lambda x: angles(np.arcsin(x) * np.array([1, 2, 3]) + np.abs(x)))
+    torch.testing.assert_close(ours(uniform(4, 3)), theirs(uniform(4, 3)))
+
+
+def test_amplitudes_must_be_normalised():
+    ours, theirs = layers_for(lambda x: qml.AmplitudeEmbedding(x, WIRES[:2]))
+    assert_layers_agree(ours, theirs, torch.full((2, 4), 0.5, dtype=torch.float64))
+    with pytest.raises(QStudyError, match="norm 1"):
+        ours(uniform(2, 4))
+
+
+def test_initialisation_and_state_dict():
+    ours, theirs = layers_for()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), atol=0, rtol=0)
+    ours(uniform(2, 3))
+    other = qml.qnn.TorchLayer(theirs.qnode, {"weights": (2, 3, 3)}, torch.nn.init.normal_).double()
+    ours.load_state_dict(other.state_dict())
+    assert_layers_agree(ours, other, uniform(2, 3))
+
+
+def test_a_copy_has_weights_of_its_own():
+    ours, theirs = layers_for()
+    ours(uniform(2, 3))
+    twin = copy.deepcopy(ours)
+    torch.nn.init.zeros_(ours.weights)
+    assert_layers_agree(twin, theirs, uniform(2, 3))
+    torch.save(twin.state_dict(), io.BytesIO())
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_a_first_call_without_gradients(mode):
+    ours, theirs = layers_for(scaled_in_place)
+    with mode():
+        torch.testing.assert_close(ours(uniform(2, 3)), theirs(uniform(2, 3)))
+    assert_layers_agree(ours, theirs, uniform(2, 3))
+
+
+def test_two_passes_back_through_two_calls():
+    def gradient(layer):
+        total = layer(layer(uniform(4, 3))).square().sum()
+        total.backward(retain_graph=True)
+        total.backward()
+        return layer.weights.grad
+
+    torch.testing.assert_close(*map(gradient, layers_for()))
+
+
+def test_tracing_leaves_the_random_state_alone():
+    ours, _ = layers_for()
+    before = torch.get_rng_state()
+    ours(uniform(2, 3))
+    assert torch.equal(before, torch.get_rng_state())
+
+
+class RoundedForward(torch.autograd.Function):
+    forward = staticmethod(lambda ctx, x: 2 * x)
+    backward = staticmethod(lambda ctx, gradient: gradient)
+
+
+TRAINABLE = torch.ones(3, dtype=torch.float64, requires_grad=True)
+FALLBACKS = {
+    "branches on": {"encode": lambda x: angles(x if x.sum() > 0 else -x)},
+    "mixes rows": {"encode": lambda x: angles(x - x.mean(0))},
+    "torch.floor": {"encode": lambda x: angles(x + x.floor())},
+    "changes the gradient": {"encode": lambda x: angles(x * x.detach())},
+    "changes the gradient of": {"encode": lambda x: angles(RoundedForward.apply(x))},
+    "trainable tensor": {"encode": lambda x: angles(x * TRAINABLE)},
+    "rows of a batch differently": {"encode": lambda x: angles(x * torch.arange(len(x))[:, None])},
+    "expected qml.expval": {"returns": lambda: qml.var(qml.Z(7))},
+    "default.mixed": {
+        "device": "default.mixed",
+        "encode": lambda x: [angles(x), qml.BitFlip(0.1, 7)],
+    },
+}
+
+
+@pytest.mark.parametrize("reason", FALLBACKS)
+def test_fallback_gives_one_notice_and_pennylanes_answer(reason):
+    ours, theirs = layers_for(**FALLBACKS[reason])
+    with pytest.warns(FallbackNotice, match=reason) as notices:
+        for rows in (4, 1, 5):
+            assert_layers_agree(ours, theirs, uniform(rows, 3))
+    assert sum(notice.category is FallbackNotice for notice in notices) == 1
+
+
+def test_shots_and_transforms_are_not_dropped():
+    qnode = layers_for()[1].qnode
+    for reason, changed in [("shots", qml.set_shots(qnode, 1)), ("transform", qml.compile(qnode))]:
+        with pytest.warns(FallbackNotice, match=reason):
+            outputs = qstudy.TorchLayer(changed, {"weights": (2, 3, 3)})(uniform(3))
+        assert (outputs.abs() == 1).all() == (reason == "shots")
+
+
+@pytest.mark.parametrize(
+    "draw", [np.random.random, np.random.default_rng(0).random, lambda: torch.rand(1)]
+)
+def test_rare_random_gates_are_not_frozen(draw):
+    ours, _ = layers_for(lambda x: angles(x) if draw() > 1e-9 else None)
+    with pytest.warns(FallbackNotice, match="random numbers"):
+        ours(uniform(2, 3))
+
+
+class Model(torch.nn.Module):
+    depth = 1
+
+    def __init__(self):
+        super().__init__()
+        self.options = {"scales": [1.0]}
+        self.register_buffer("shift", torch.zeros(3, dtype=torch.float64))
+
+    @property
+    def scale(self):
+        return self.options["scales"][0] * GLOBAL_SCALE
+
+    def encode(self, x):
+        for _ in range(self.depth):
+            angles(x * self.scale + self.shift + self.training)
+
+
+GLOBAL_SCALE = 1.0
+
+
+def test_changes_to_what_the_circuit_reads_are_followed(monkeypatch):
+    model = Model()
+    ours, theirs = layers_for(model.encode)
+    for change in (
+        lambda: monkeypatch.setitem(globals(), "GLOBAL_SCALE", 0.5),
+        lambda: monkeypatch.setattr(Model, "depth", 2),
+        lambda: setattr(model, "depth", 3),
+        lambda: model.options["scales"].insert(0, 3.0),
+        lambda: model.shift.data.add_(0.2),
+        model.eval,
+    ):
+        before = ours(uniform(2, 3))
+        change()
+        assert not torch.allclose(before, ours(uniform(2, 3)))
+        assert_layers_agree(ours, theirs, uniform(2, 3))
+
+
+def test_a_variable_that_changes_on_every_call_ends_the_tracing():
+    scale = 0
+    ours, theirs = layers_for(lambda x: angles(scale * x))
+    with pytest.warns(FallbackNotice, match="keeps changing"):
+        for scale in range(12):  # noqa: B007
+            assert_layers_agree(ours, theirs, uniform(2, 3))
+
+
+def test_second_derivatives():
+    def curvature(layer):
+        inputs = uniform(4, 3).requires_grad_()
+        (slope,) = torch.autograd.grad(
+            layer(inputs * layer.weights.sum()).sum(), inputs, create_graph=True
+        )
+        return torch.autograd.grad(slope.square().sum(), (inputs, layer.weights))
+
+    ours, theirs = layers_for()
+    with pytest.warns(FallbackNotice, match="higher derivative"):
+        torch.testing.assert_close(curvature(ours), curvature(theirs))
+
+
+def test_pennylanes_own_errors_come_through():
+    ours, _ = layers_for()
+    with (
+        warnings.catch_warnings(action="ignore"),
+        pytest.raises(ValueError, match="length 3 or less"),
+    ):
+        values_and_gradients(ours, uniform(2, 5))

@@ -1,0 +1,107 @@
+"""Whole workflows, run as a user runs them, in a copy of the project."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import yaml
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "my study"
+    for name in ("lib", "rules", "workflow_scripts", "envs", "profiles", "examples"):
+        shutil.copytree(ROOT / name, folder / name)
+    for name in ("Snakefile", "config.yaml"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def snakemake(folder, *arguments, succeeds=True):
+    command = [sys.executable, "-m", "snakemake", *arguments]
+    done = subprocess.run(
+        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    assert (done.returncode == 0) == succeeds, done.stdout
+    return done.stdout
+
+
+def planned(folder, *arguments):
+    return Counter(re.findall(r"^(?:local)?rule (\w+):", snakemake(folder, "-n", *arguments), re.M))
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_the_quickstart(project):
+    output = snakemake(project)
+    study = project / "results/digits"
+    assert f"Report: {study / 'report.html'}" in output
+    assert "Nothing to be done" in snakemake(project)
+
+    runs = pd.read_csv(study / "runs.csv")
+    assert [*runs.columns] == ["model", "seed", "qubits", "layers", "metric", "value"]
+    accuracy = runs.query("metric == 'test_accuracy'").pivot(
+        index="seed", columns="model", values="value"
+    )
+    assert accuracy.shape == (3, 4)
+    assert (accuracy[["qcnn", "dilated_qcnn"]] >= 0.9).all(axis=None)
+    predictions = pd.read_csv(study / "predictions.csv").eval("right = label == prediction")
+    recounted = predictions.pivot_table("right", "seed", "model")
+    pd.testing.assert_frame_equal(recounted, accuracy)
+
+    page = (study / "report.html").read_text()
+    assert f"qcnn {100 * accuracy['qcnn'].mean():.1f} %" in page
+    assert re.findall(r'src="(.{15})', page) == ["data:image/png;"] * 4
+    assert json.loads((study / "settings.json").read_text())["study"]["simulator"] == "qstudy"
+
+    edit(project / "lib/qstudy/report/figures.py", "Test accuracy (%)", "Accuracy")
+    assert planned(project).keys() == {"plot_results", "write_report", "quickstart"}
+    edit(project / "config.yaml", "2026]", "2026, 7]")
+    assert planned(project)["train_model"] == 4
+    edit(project / "lib/qstudy/training/loop.py", "= 1024", "= 512")
+    assert planned(project)["train_model"] == 16
+
+
+def test_a_users_circuit(project):
+    config = yaml.safe_load((project / "examples/own_circuit.yaml").read_text())
+    config["studies"]["own_circuit"] |= {
+        "models": ["mine", "linear"],
+        "seeds": 1,
+        "training": {"epochs": 3},
+    }
+    (project / "config.yaml").write_text(yaml.safe_dump(config))
+    snakemake(project, "own_circuit")
+    assert (
+        "No difference can be tested: one seed"
+        in (project / "results/own_circuit/report.html").read_text()
+    )
+
+    edit(project / "examples/reuploading.py", "scales[layer]", "scale[layer]")
+    assert planned(project)["train_model"] == 2
+    output = snakemake(project, succeeds=False)
+    assert "examples/reuploading.py, line 14: NameError: name 'scale' is not defined" in output
+    assert "Traceback" not in output
+
+
+def test_the_example_configuration_plans(project):
+    jobs = planned(project, "--configfile", "examples/own_circuit.yaml", "--", "own_circuit")
+    assert (jobs["trace_circuit"], jobs["train_model"]) == (4, 18)
+
+
+def test_a_typo_stops_the_workflow_with_one_message(project):
+    edit(project / "config.yaml", "qubits:", "qbits:")
+    *_, last = output = snakemake(project, succeeds=False).splitlines()
+    assert last.endswith("studies.digits.qbits: unknown key; did you mean 'qubits'?")
+    assert len(output) <= 2
+    assert not (project / "results").exists()
