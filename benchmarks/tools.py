@@ -18,10 +18,8 @@ Step = Callable[[], tuple[Any, ...]]
 
 
 def _named(flat: Any, circuit: GateList) -> dict[str, Any]:
-    weights, start = {}, 0
-    for name, shape in circuit.weight_shapes.items():
-        weights[name] = flat[start : (start := start + int(np.prod(shape)))].reshape(shape)
-    return weights
+    spans = zip(circuit.weight_shapes, circuit.weight_spans, strict=True)
+    return {name: flat[span].reshape(shape) for name, (span, shape) in spans}
 
 
 def _torch_layer(

@@ -108,9 +108,10 @@ def values_and_gradients(layer, inputs):
 
 
 def assert_layers_agree(ours, theirs, inputs, tolerance=1e-10):
+    """PennyLane works in float64 here, so that its own round-off plays no part."""
     torch.testing.assert_close(
-        values_and_gradients(ours, inputs),
-        values_and_gradients(theirs, inputs),
+        [part.double() for part in values_and_gradients(ours, inputs)],
+        values_and_gradients(theirs.double(), inputs.double()),
         atol=tolerance,
         rtol=0,
     )

@@ -86,7 +86,7 @@ def test_settings_as_people_type_them():
 
 
 def test_a_study_cannot_take_a_rules_name():
-    with pytest.raises(QStudyError, match="studies.all: a rule has that name"):
+    with pytest.raises(QStudyError, match=r"studies\.all: a rule has that name"):
         check_study_names(validate({"studies": {"all": STUDY}}), ["all"])
 
 

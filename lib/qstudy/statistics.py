@@ -75,7 +75,7 @@ def paired_test(a: ArrayLike, b: ArrayLike) -> TTest:
 
 
 def effect_size(a: ArrayLike, b: ArrayLike) -> Effect:
-    """Cohen's d on the pooled deviation, and Hedges' g, which is d without its small-sample bias."""
+    """Cohen's d on the pooled deviation, and Hedges' g, which removes its small-sample bias."""
     x, y = np.asarray(a, float), np.asarray(b, float)
     if _why_untestable(x, y):
         return Effect()

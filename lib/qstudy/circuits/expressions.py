@@ -27,7 +27,7 @@ class Expressions:
     def copy_from(
         self, source: "Expressions", roots: Iterable[int], leaf: Callable[[Node], Node]
     ) -> dict[int, int]:
-        """Add the nodes that `roots` need, with `leaf` applied to leaves; map old to new numbers."""
+        """Add the nodes that `roots` need, changing leaves by `leaf`; map old to new numbers."""
         needed, waiting = set(), list(roots)
         while waiting:
             if (number := waiting.pop()) not in needed:

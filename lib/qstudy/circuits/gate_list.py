@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -81,6 +82,13 @@ class GateList:
     @property
     def weight_count(self) -> int:
         return sum(math.prod(shape) for shape in self.weight_shapes.values())
+
+    @property
+    def weight_spans(self) -> list[tuple[slice, tuple[int, ...]]]:
+        """Where each weight tensor lies among the flattened weights, and its shape."""
+        shapes = self.weight_shapes.values()
+        edges = pairwise(accumulate(map(math.prod, shapes), initial=0))
+        return [(slice(*edge), shape) for edge, shape in zip(edges, shapes, strict=True)]
 
     @property
     def output_count(self) -> int:

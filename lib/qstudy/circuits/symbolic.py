@@ -42,7 +42,7 @@ class Symbolic(torch.Tensor):
         tensor.numbers, tensor.expressions = numbers, expressions
         return tensor
 
-    def __repr__(self, *, tensor_contents: Any = None) -> str:
+    def __repr__(self, *, tensor_contents: Any = None) -> str:  # type: ignore[override]
         return f"Symbolic({self.numbers.tolist()})"
 
     @classmethod

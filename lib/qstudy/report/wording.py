@@ -42,7 +42,7 @@ def _verdict(pairs: pd.DataFrame) -> str:
     test = "at the 5 % level (paired t-test, Holm-corrected)"
     if wins:
         return f"Significant {test}: {'; '.join(wins)}."
-    return f"No tested difference is significant {test}, which does not show that the models are equal."
+    return f"No tested difference is significant {test}; that does not make the models equal."
 
 
 def methods(study: Classify, rows: int, credit: str) -> str:

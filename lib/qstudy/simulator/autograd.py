@@ -32,6 +32,7 @@ class TorchSimulator:
         twice_differentiable: Callable[..., torch.Tensor] | None = None,
     ) -> None:
         self.simulator = Simulator(circuit, _NUMPY_TYPES[dtype], _threads)
+        self.weight_spans = circuit.weight_spans
         self.twice_differentiable = twice_differentiable
 
     def __call__(self, inputs: torch.Tensor, *weights: torch.Tensor) -> torch.Tensor:
@@ -41,30 +42,28 @@ class TorchSimulator:
 
 
 def _flatten(weights: tuple[torch.Tensor, ...]) -> Any:
-    arrays = [weight.numpy().ravel() for weight in weights]
-    return arrays[0] if len(arrays) == 1 else np.concatenate([(), *arrays])
+    if len(weights) == 1:
+        return weights[0].numpy().ravel()
+    return np.concatenate([(), *(weight.numpy() for weight in weights)], axis=None)
 
 
 class _Adjoint(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, owner: TorchSimulator, *tensors: torch.Tensor) -> torch.Tensor:
-        ctx.owner = owner
-        ctx.done = owner.simulator.forward(tensors[0].numpy(), _flatten(tensors[1:]))
+        done = owner.simulator.forward(tensors[0].numpy(), _flatten(tensors[1:]))
+        ctx.call = owner, done
         ctx.save_for_backward(*tensors)
-        return torch.from_numpy(ctx.done.outputs)
+        return torch.from_numpy(done.outputs)
 
     @staticmethod
     def backward(ctx: Any, output_gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        tensors = ctx.saved_tensors
+        owner, done = ctx.call
         if torch.is_grad_enabled():
-            return None, *_with_graph(ctx.owner, tensors, output_gradient)
-        for_inputs, for_weights = ctx.owner.simulator.backward(ctx.done, output_gradient.numpy())
-        ctx.done = ctx.done.without_states()  # a loss that the caller keeps also keeps `ctx`
-        gradients, start = [None, torch.from_numpy(for_inputs)], 0
-        for weight in tensors[1:]:
-            stop = start + weight.numel()
-            gradients.append(torch.from_numpy(for_weights[start:stop].reshape(weight.shape)))
-            start = stop
+            return None, *_with_graph(owner, ctx.saved_tensors, output_gradient)
+        for_inputs, for_weights = owner.simulator.backward(done, output_gradient.numpy())
+        gradients = [None, torch.from_numpy(for_inputs)]
+        for span, shape in owner.weight_spans:
+            gradients.append(torch.from_numpy(for_weights[span].reshape(shape)))
         return tuple(gradients)
 
 

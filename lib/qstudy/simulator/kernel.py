@@ -48,8 +48,9 @@ def _run(
     kept: Array,  # final states, written forward and read backward; empty to recompute them
     input_gradient: Array,  # no rows when going forward
     weight_gradient: Array,  # a row per sample if the weights have one, else per chunk
-    numbers: Array,  # zeros: (value or adjoint, node, sample of a tile)
+    numbers: Array,  # (value or adjoint, node, sample of a tile); the adjoints are zero
     workspace: Array,  # ends in the state unless that is kept, and going backward the costate
+    is_warm: bool,  # numbers and workspace are as the forward pass left them
     chunk_rows: int,
     thread: int,
     threads: int,
@@ -83,17 +84,19 @@ def _run(
                 )  # fmt: skip
         clear(overlaps, 16 * start, 16 * stop)
 
-    evaluate(nodes, 0, shared_nodes, inputs, weights, 0, 1, values)
-    set_shared_turns(factors, shared_nodes, values, turns)
-    build_blocks(0, shared_blocks)
+    if not is_warm:
+        evaluate(nodes, 0, shared_nodes, inputs, weights, 0, 1, values)
+        set_shared_turns(factors, shared_nodes, values, turns)
+        build_blocks(0, shared_blocks)
     clear(overlaps, 0, 16 * len(blocks) * backward)
 
     for chunk_start in range(thread * chunk_rows, rows, threads * chunk_rows):
         for row in range(chunk_start, min(chunk_start + chunk_rows, rows), tile_rows):
             table = outputs[row : row + tile_rows]
-            evaluate(nodes, shared_nodes, len(nodes), inputs, weights, row, len(table), values)
-            set_varying_turns(factors, first_varying, shared_nodes, values, lane_bits, turns)
-            build_blocks(shared_blocks, len(blocks))
+            if not is_warm or rows > tile_rows:
+                evaluate(nodes, shared_nodes, len(nodes), inputs, weights, row, len(table), values)
+                set_varying_turns(factors, first_varying, shared_nodes, values, lane_bits, turns)
+                build_blocks(shared_blocks, len(blocks))
 
             final = _aligned(kept)[row // tile_rows * state_length :] if len(kept) else state
             if not (backward and len(kept)):
@@ -141,6 +144,6 @@ def compiled(dtype: np.dtype[Any]) -> Callable[..., bool]:
     _run.__qualname__ = f"run_{revision[:12]}_{dtype}"
     flat, table = typeof(np.empty(0, dtype)), typeof(np.empty((0, 0), dtype))
     arrays = (table, table, table, flat, table, table, typeof(np.empty((0, 0, 0))), flat)
-    signature = (typeof(tuple(empty_plan(dtype))), *arrays, *[types.int64] * 3)
+    signature = (typeof(tuple(empty_plan(dtype))), *arrays, types.boolean, *[types.int64] * 3)
     # The entry point skips Numba's type dispatch, so callers must pass exactly these types.
     return njit(cache=True, nogil=True, **OPTIONS)(_run).compile(signature)

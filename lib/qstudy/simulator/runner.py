@@ -1,9 +1,8 @@
 """The simulator's NumPy interface."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -16,8 +15,11 @@ from qstudy.simulator.layout import Layout, lay_out
 from qstudy.simulator.plan import Array, make_plan
 from qstudy.simulator.threads import on_threads, thread_limit
 
+Memory = tuple[Array, Array]
 
-class Pass(NamedTuple):
+
+@dataclass(slots=True)
+class Pass:
     """A forward pass: its outputs, and what `Simulator.backward` needs."""
 
     outputs: Array
@@ -25,12 +27,7 @@ class Pass(NamedTuple):
     weights: Array
     kept: Array
     layout: Layout
-
-    def without_states(self) -> "Pass":
-        """The same pass in less memory: `Simulator.backward` will recompute the states."""
-        return Pass(
-            self.outputs, self.inputs, self.weights, np.empty(0, self.kept.dtype), self.layout
-        )
+    memory: Memory | None  # of a pass too small for threads, with its block matrices built
 
 
 class Simulator:
@@ -80,24 +77,35 @@ class Simulator:
         layout = self._layout(len(x), len(w) != 1)
         outputs = np.zeros((len(x), self._output_count), self.dtype)
         kept = np.empty(layout.kept_length, self.dtype) if keep_states else self._nothing
-        if not self._run(
-            layout, 0 if len(kept) else 1, x, w, outputs, kept, self._no_rows, self._no_rows
-        ):
+        arrays = x, w, outputs, kept, self._no_rows, self._no_rows
+        if memory := self._memory(layout, 2) if layout.chunks == 1 else None:
+            is_normalised = self._kernel(
+                layout.tables, *arrays, *memory, False, layout.chunk_rows, 0, 1
+            )
+        else:
+            is_normalised = self._run(layout, 0 if len(kept) else 1, arrays)
+        if not is_normalised:
             raise QStudyError(
                 "expected amplitudes of norm 1; pass normalize=True to the embedding, "
                 "and look for rows of zeros"
             )
-        return Pass(outputs, x, w, kept, layout)
+        return Pass(outputs, x, w, kept, layout, memory)
 
     def backward(self, done: Pass, output_gradient: ArrayLike) -> tuple[Array, Array]:
         """Gradients of sum(outputs * output_gradient) for the inputs and for the weights."""
-        outputs, x, w, kept, layout = done
-        seed = np.empty_like(outputs)
+        x, w, kept, layout, memory = done.inputs, done.weights, done.kept, done.layout, done.memory
+        # A loss that the caller keeps also keeps the pass; a second call recomputes the states.
+        done.kept, done.memory = self._nothing, None
+        seed = np.empty(done.outputs.shape, self.dtype)
         seed[...] = output_gradient
         is_shared = len(w) == 1
         input_gradient = np.zeros(x.shape, self.dtype)
         weight_gradient = np.zeros((layout.chunks if is_shared else len(w), w.shape[1]), self.dtype)
-        self._run(layout, 2, x, w, seed, kept, input_gradient, weight_gradient)
+        arrays = x, w, seed, kept, input_gradient, weight_gradient
+        if memory:
+            self._kernel(layout.tables, *arrays, *memory, True, layout.chunk_rows, 0, 1)
+        else:
+            self._run(layout, 2, arrays)
         if is_shared:
             weight_gradient = weight_gradient[0] if layout.chunks == 1 else weight_gradient.sum(0)
         return input_gradient, weight_gradient
@@ -107,17 +115,21 @@ class Simulator:
         state = Measurement("state", tuple(range(self.circuit.wire_count)))
         return Simulator(replace(self.circuit, measurements=(state,)), self.dtype, self._threads)
 
-    def _run(self, layout: Layout, states: int, *arrays: Array) -> bool:
-        def work(thread: int, threads: int) -> bool:
-            numbers = np.zeros(layout.numbers_shape)
-            workspace = np.empty(layout.workspace_lengths[states], self.dtype)
+    def _memory(self, layout: Layout, states: int) -> Memory:
+        return np.zeros(layout.numbers_shape), np.empty(
+            layout.workspace_lengths[states], self.dtype
+        )
+
+    def _run(self, layout: Layout, states: int, arrays: tuple[Array, ...]) -> bool:
+        threads = max(1, min(layout.useful_threads, self._threads()))
+
+        def work(thread: int) -> bool:
+            memory = self._memory(layout, states)
             return self._kernel(
-                layout.tables, *arrays, numbers, workspace, layout.chunk_rows, thread, threads
+                layout.tables, *arrays, *memory, False, layout.chunk_rows, thread, threads
             )
 
-        if layout.useful_threads <= 1:
-            return work(0, 1)
-        return on_threads(work, min(layout.useful_threads, self._threads()))
+        return on_threads(work, threads)
 
     def _lay_out(self, rows: int, weights_per_sample: bool) -> Layout:
         if (output_bytes := rows * self._output_count * self.dtype.itemsize) > MAX_OUTPUT_BYTES:

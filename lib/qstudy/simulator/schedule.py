@@ -6,7 +6,7 @@ a wire is swapped with a bit of the memory index before a block acts on it.
 """
 
 import math
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -30,6 +30,30 @@ class Schedule(NamedTuple):
     lane_wires: list[int]
 
 
+def _narrow_first(pairs: Sequence[Block], prepared: Sequence[int]) -> list[Block]:
+    """Reorder blocks on different wires, to do all that can be done before a new wire joins."""
+    queues = _queues(pairs)
+    joined, ordered = set(prepared), []
+    while len(ordered) < len(pairs):
+        firsts = {queue[0] for queue in queues.values() if queue}
+        ready = (n for n in sorted(firsts) if all(queues[w][0] == n for w in pairs[n].wires))
+        block = min((pairs[n] for n in ready), key=lambda block: len({*block.wires} - joined))
+        for wire in block.wires:
+            queues[wire].popleft()
+            joined.add(wire)
+        ordered.append(block)
+    return ordered
+
+
+def _queues(pairs: Sequence[Block]) -> dict[int, deque[int]]:
+    """For each wire, the numbers of the blocks on it."""
+    queues = defaultdict[int, deque[int]](deque)
+    for number, block in enumerate(pairs):
+        for wire in block.wires:
+            queues[wire].append(number)
+    return queues
+
+
 def schedule(
     gates: Sequence[Gate], needed: set[int], prepared: Sequence[int], wires_in_lanes: int
 ) -> Schedule:
@@ -40,10 +64,8 @@ def schedule(
     lanes = wires[max(len(wires) - wires_in_lanes, len(prepared), 2) :]
     memory = list(reversed(prepared))
     openings, pairs = fuse(gates, wires, present=[*prepared, *lanes])
-    uses: dict[int, deque[float]] = {wire: deque() for wire in wires}
-    for time, block in enumerate(pairs):
-        for wire in block.wires:
-            uses[wire].append(time)
+    pairs = _narrow_first(pairs, prepared)
+    uses = _queues(pairs)
     steps = []
 
     def grow(joining: Sequence[int]) -> None:

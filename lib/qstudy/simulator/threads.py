@@ -21,7 +21,7 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(config.NUMBA_NUM_THREADS, thread_name_prefix="qstudy")
 
 
-def on_threads(work: Callable[[int, int], bool], threads: int) -> bool:
-    """Call `work(thread, threads)` on each thread, this one first; say whether all returned true."""
-    others = [_pool(os.getpid()).submit(work, thread, threads) for thread in range(1, threads)]
-    return all([work(0, threads), *(other.result() for other in others)])
+def on_threads(work: Callable[[int], bool], threads: int) -> bool:
+    """Call `work(thread)` on each thread, this one too; say if all returned true."""
+    others = [_pool(os.getpid()).submit(work, thread) for thread in range(1, threads)]
+    return all([work(0), *(other.result() for other in others)])
