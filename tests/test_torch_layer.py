@@ -4,7 +4,8 @@ import warnings
 
 import numpy as np
 import pennylane as qml
-import pytest
+import pytestfrom torch.autograd import forward_ad
+
 import qstudy
 import torch
 from qstudy.errors import FallbackNotice, QStudyError, TooLargeError
@@ -339,6 +340,28 @@ def test_second_derivatives():
     ours, theirs = layers_for()
     with pytest.warns(FallbackNotice, match="higher derivative"):
         torch.testing.assert_close(curvature(ours), curvature(theirs))
+
+
+def tangent(layer, x):
+    with torch.no_grad(), forward_ad.dual_level():
+        return forward_ad.unpack_dual(layer(forward_ad.make_dual(x, x))).tangent
+
+
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore::DeprecationWarning")
+@pytest.mark.parametrize(
+    "use",
+    [
+        tangent,
+        lambda layer, x: torch.func.jacrev(layer)(x),
+        lambda layer, x: torch.autograd.functional.jacobian(layer, x, vectorize=True),
+        torch.no_grad()(lambda layer, x: torch.jit.trace(layer, x, check_trace=False)(2 * x)),
+    ],
+)
+def test_pytorchs_transforms_see_through_the_layer(use):
+    ours, theirs = layers_for()
+    ours(uniform(2, 3))
+    with pytest.warns(FallbackNotice):
+        torch.testing.assert_close(use(ours, uniform(2, 3)), use(theirs, uniform(2, 3)))
 
 
 def test_pennylanes_own_errors_come_through():

@@ -7,6 +7,9 @@ from typing import Any
 
 import pennylane as qml
 import torch
+from torch._C import _are_functorch_transforms_active as _is_transforming
+from torch._C import _is_tracing as _is_jit_tracing
+from torch.autograd import forward_ad
 
 from qstudy.circuits.checking import check
 from qstudy.circuits.tracing import Trace, trace
@@ -83,8 +86,8 @@ class TorchLayer(qml.qnn.TorchLayer):
         try:
             if traces.quick_retraces > MAX_QUICK_RETRACES:
                 raise TraceError("a variable that it reads keeps changing")
-            if torch._C._are_functorch_transforms_active():
-                raise TraceError("it is called inside a torch.func transform")
+            if _is_transforming() or forward_ad._current_level >= 0 or _is_jit_tracing():
+                raise TraceError("it is called under torch.func, forward-mode AD or torch.jit")
             pipeline = len(qnode.compile_pipeline)
             settings = qnode, qnode.func, qnode.device, qnode.diff_method, pipeline
             if settings != traces.qnode_settings or traces.captured.has_changed():
@@ -141,7 +144,7 @@ class TorchLayer(qml.qnn.TorchLayer):
         return compiled
 
     def _twice_differentiable(self, ndim: int, x: torch.Tensor, *weights: torch.Tensor) -> Any:
-        self._notify("a higher derivative is asked for", "differentiates")
+        self._notify("a higher derivative or a batch of gradients is asked for", "differentiates")
         named = dict(zip(self.qnode_weights, weights, strict=True))
         return _joined(self._on_pennylane(x if ndim == 2 else x[0], named))
 

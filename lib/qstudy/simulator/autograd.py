@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch._C._functorch import is_legacy_batchedtensor
 
 from qstudy.circuits.gate_list import GateList
 from qstudy.errors import QStudyError
@@ -21,8 +22,8 @@ def _threads() -> int:
 class TorchSimulator:
     """Maps CPU inputs (rows, inputs) and the weight tensors, in order, to (rows, outputs).
 
-    The adjoint method gives first derivatives only. For higher ones, the backward pass goes through
-    `twice_differentiable`, another implementation of the same call.
+    The adjoint method gives first derivatives only. For higher ones and for vectorised Jacobians,
+    the backward pass goes through `twice_differentiable`, another implementation of the same call.
     """
 
     def __init__(
@@ -58,7 +59,7 @@ class _Adjoint(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, output_gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         owner, done = ctx.call
-        if torch.is_grad_enabled():
+        if torch.is_grad_enabled() or is_legacy_batchedtensor(output_gradient):
             return None, *_with_graph(owner, ctx.saved_tensors, output_gradient)
         for_inputs, for_weights = owner.simulator.backward(done, output_gradient.numpy())
         gradients = [None, torch.from_numpy(for_inputs)]
@@ -67,6 +68,7 @@ class _Adjoint(torch.autograd.Function):
         return tuple(gradients)
 
 
+@torch.enable_grad()
 def _with_graph(
     owner: TorchSimulator, tensors: tuple[torch.Tensor, ...], output_gradient: torch.Tensor
 ) -> list[torch.Tensor | None]:
