@@ -14,7 +14,7 @@ from qstudy.circuits.tracing import trace
 from tools import TOOLS
 
 HERE = Path(__file__).parent
-TIME_LIMIT = 180  # seconds for one tool on one case, compiling included
+TIME_LIMIT = 150  # seconds for one tool on one case, compiling included
 
 
 def time_one(python: str, *arguments: str) -> Any:
@@ -33,25 +33,28 @@ def time_one(python: str, *arguments: str) -> Any:
 
 def main(peers_python: str) -> None:
     print("Forward and backward pass, best time in ms\n")
-    print("| Circuit (qubits x layers, batch) |", " | ".join(TOOLS), "| Against the fastest peer |")
+    print(
+        "| Circuit (qubits x layers, batch) |", " | ".join(TOOLS), "| Layer against fastest peer |"
+    )
     print("|---" * (len(TOOLS) + 2) + "|")
     for name, case in CASES.items():
         with TemporaryDirectory() as folder:
             gate_list = f"{folder}/circuit.json"
             trace(case.circuit[0], case.qubits, case.circuit[1]).circuit.save(gate_list)
-            ours, *peers = (
+            results = [
                 time_one(
-                    sys.executable if tool == "qstudy" else peers_python, tool, name, gate_list
+                    sys.executable if "qstudy" in tool else peers_python, tool, name, gate_list
                 )
                 for tool in TOOLS
-            )
-        for peer in filter(None, peers):
-            np.testing.assert_allclose(peer["answer"], ours["answer"], rtol=1e-3, atol=1e-3)
+            ]
+        ours, _, *peers = results
+        for result in filter(None, results):
+            np.testing.assert_allclose(result["answer"], ours["answer"], rtol=1e-3, atol=1e-3)
         cells = [
             np.format_float_positional(result["ms"], 3, fractional=False, trim="-")
             if result
             else f"over {TIME_LIMIT} s"
-            for result in (ours, *peers)
+            for result in results
         ]
         ratio = min(peer["ms"] for peer in peers if peer) / ours["ms"]
         print(f"| {name} |", " | ".join(cells), f"| {ratio:.1f}x |", flush=True)

@@ -28,7 +28,10 @@ def _torch_layer(
     import torch
 
     function, shapes = case.circuit
-    qnode = qml.QNode(function, qml.device(device, wires=case.qubits))
+    method = "best"
+    if device == "lightning.qubit":  # its adjoint method takes no mid-circuit measurement
+        function, method = qml.defer_measurements(function), "adjoint"
+    qnode = qml.QNode(function, qml.device(device, wires=case.qubits), diff_method=method)
     layer = layer_type(qnode, shapes, _named(torch.tensor(w), circuit))
     inputs = torch.tensor(x, requires_grad=True)
     leaves = inputs, *layer.parameters()
@@ -44,6 +47,18 @@ def qstudy_layer(*arguments: Any) -> list[Step]:
     import qstudy
 
     return _torch_layer(qstudy.TorchLayer, "default.qubit", *arguments)
+
+
+def qstudy_numpy(case: Case, circuit: GateList, x: Any, w: Any) -> list[Step]:
+    from qstudy.simulator.runner import Simulator
+
+    simulator = Simulator(circuit, np.float32)
+
+    def step() -> tuple[Any, ...]:
+        done = simulator.forward(x, w)
+        return done.outputs.sum(), *simulator.backward(done, 1)
+
+    return [step]
 
 
 def _jitted(total: Callable[..., Any], x: Any, w: Any) -> Step:
@@ -129,7 +144,8 @@ def mindquantum(case: Case, circuit: GateList, x: Any, w: Any) -> list[Step]:
 
 
 TOOLS: dict[str, Callable[..., list[Step]]] = {
-    "qstudy": qstudy_layer,
+    "qstudy.TorchLayer": qstudy_layer,
+    "qstudy, NumPy": qstudy_numpy,
     "default.qubit": partial(_torch_layer, qml.qnn.TorchLayer, "default.qubit"),
     "lightning.qubit": partial(_torch_layer, qml.qnn.TorchLayer, "lightning.qubit"),
     "PennyLane + JAX": pennylane_jax,

@@ -4,12 +4,12 @@ import warnings
 
 import numpy as np
 import pennylane as qml
-import pytestfrom torch.autograd import forward_ad
-
+import pytest
 import qstudy
 import torch
 from qstudy.errors import FallbackNotice, QStudyError, TooLargeError
 from random_circuits import assert_layers_agree, layer_pair, uniform, values_and_gradients
+from torch.autograd import forward_ad
 
 WIRES = ["a", 7, "out"]
 MIXING = uniform(3, 3)

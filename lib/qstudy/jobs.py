@@ -1,5 +1,6 @@
 """What every workflow script shares: a log, progress lines, and errors without tracebacks."""
 
+import gc
 import logging
 import sys
 import time
@@ -17,6 +18,7 @@ SECONDS_BETWEEN_PROGRESS_LINES = 10
 @contextmanager
 def job(log_path: StrPath) -> Iterator[None]:
     """Send every message to the log file, and progress and errors to the terminal too."""
+    gc.freeze()  # the libraries just imported are no garbage; searching them slows even the exit
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.INFO)
     handlers: list[logging.Handler] = [logging.FileHandler(log_path, "w", "utf-8"), terminal]
