@@ -13,6 +13,7 @@ include: "rules/settings.smk"
 include: "rules/data.smk"
 include: "rules/circuits.smk"
 include: "rules/training.smk"
+include: "rules/metrics.smk"
 include: "rules/statistics.smk"
 include: "rules/report.smk"
 

@@ -7,6 +7,8 @@ dependencies:
       - matplotlib==3.11.2
       - numpy==2.4.6
       - pandas==3.1.2
+      - pillow==13.0.0
+      - pyarrow==27.0.0
       - pydantic==2.14.4
       - PyYAML==6.0.5
       - scipy==1.17.1

@@ -25,6 +25,7 @@ rule trace_circuit:
         "results/_logs/trace_circuit/{model}/q{qubits}_l{layers}.log",
     conda:
         "../envs/circuits.yaml"
+    priority: 1
     resources:
         mem_mb=2000,
         runtime=10,

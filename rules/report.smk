@@ -1,55 +1,47 @@
-rule plot_results:
-    """Draw a study's figures."""
+rule plot_figure:
+    """Draw one of a study's figures, or any one metric."""
     input:
-        runs="results/{study}/runs.csv",
-        summary="results/{study}/summary.csv",
-        history="results/{study}/history.csv",
+        study_data,
     output:
-        accuracy=multiext("results/{study}/figures/accuracy", ".pdf", ".png"),
-        learning_curves=multiext("results/{study}/figures/learning_curves", ".pdf", ".png"),
+        multiext("results/{study}/figures/{figure}", ".pdf", ".png"),
     log:
-        "results/_logs/plot_results/{study}.log",
+        "results/_logs/plot_figure/{study}/{figure}.log",
+    conda:
+        "../envs/report.yaml"
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        code=code("plot_figure"),
+    script:
+        "../workflow_scripts/plot_figure.py"
+
+
+rule write_table:
+    """Write one of a study's tables in LaTeX."""
+    input:
+        study_data,
+    output:
+        "results/{study}/tables/{table}.tex",
+    log:
+        "results/_logs/write_table/{study}/{table}.log",
     conda:
         "../envs/report.yaml"
     resources:
         mem_mb=1000,
         runtime=10,
     params:
-        code=code("plot_results"),
+        code=code("write_table"),
     script:
-        "../workflow_scripts/plot_results.py"
-
-
-rule write_tables:
-    """Write a study's LaTeX tables."""
-    input:
-        summary="results/{study}/summary.csv",
-        comparisons="results/{study}/comparisons.csv",
-    output:
-        accuracy="results/{study}/tables/accuracy.tex",
-        differences="results/{study}/tables/differences.tex",
-    log:
-        "results/_logs/write_tables/{study}.log",
-    conda:
-        "../envs/report.yaml"
-    resources:
-        mem_mb=1000,
-        runtime=10,
-    params:
-        code=code("write_tables"),
-    script:
-        "../workflow_scripts/write_tables.py"
+        "../workflow_scripts/write_table.py"
 
 
 rule write_report:
     """Write a study's report page, and its resolved settings beside it."""
     input:
-        summary="results/{study}/summary.csv",
-        comparisons="results/{study}/comparisons.csv",
-        accuracy="results/{study}/figures/accuracy.png",
-        learning_curves="results/{study}/figures/learning_curves.png",
-        gate_lists=circuit_files("gates.json"),
-        drawings=circuit_files("circuit.png"),
+        data=study_data,
+        figures=study_figures,
+        drawings=study_drawings,
         records=run_records,
         template=ROOT / "lib/qstudy/report/page.html.jinja",
     output:
@@ -64,7 +56,9 @@ rule write_report:
         runtime=10,
     params:
         settings=resolved_settings,
-        circuits=study_circuits,
+        figures=lambda wildcards: figures_of(STUDIES[wildcards.study]),
+        tables=lambda wildcards: tables_of(STUDIES[wildcards.study]),
+        drawn=drawn_circuits,
         code=code("write_report"),
     script:
         "../workflow_scripts/write_report.py"

@@ -1,6 +1,8 @@
 # The validated configuration, the paths of results, and each rule's slice of both.
 
 from qstudy.config.circuits import UserCircuit, input_count
+from qstudy.config.metrics import Sampling
+from qstudy.report.contents import data_of, figures_of, tables_of
 
 SETTINGS = or_exit(validate, config)
 STUDIES, CIRCUITS, DATASETS = SETTINGS.studies, SETTINGS.all_circuits, SETTINGS.all_datasets
@@ -17,6 +19,7 @@ wildcard_constraints:
     dataset="|".join(DATASETS),
     model="[A-Za-z][A-Za-z0-9_-]*",
     precision="float32|float64",
+    figure=r"\w+",
     qubits=r"\d+",
     layers=r"\d+",
     inputs=r"\d+",
@@ -34,12 +37,15 @@ def feature_settings(wildcards):
 
 def resolved_settings(wildcards):
     study = STUDIES[wildcards.study]
-    circuits = [model for model in study.models if model in CIRCUITS]
-    return {
-        "study": study.model_dump(mode="json") | {"features": feature_settings(wildcards)},
-        "dataset": DATASETS[study.dataset].model_dump(mode="json"),
+    circuits = [model for model in study.compared if model in CIRCUITS]
+    settings = {
+        "study": study.model_dump(mode="json"),
         "circuits": {model: CIRCUITS[model].model_dump(mode="json") for model in circuits},
     }
+    if study.kind == "classify":
+        settings["study"]["features"] = feature_settings(wildcards)
+        settings["dataset"] = DATASETS[study.dataset].model_dump(mode="json")
+    return settings
 
 
 def user_code(wildcards):
@@ -47,7 +53,7 @@ def user_code(wildcards):
     return code_hash(circuit.file) if isinstance(circuit, UserCircuit) else ""
 
 
-def training_inputs(wildcards):
+def model_inputs(wildcards):
     study, circuit = STUDIES[wildcards.study], CIRCUITS.get(wildcards.model)
     inputs = input_count(circuit, int(wildcards.qubits))
     files = {"features": FEATURES.format(inputs=inputs, **wildcards)}
@@ -64,8 +70,14 @@ def training_threads(wildcards):
 
 
 def run_records(wildcards):
-    runs = STUDIES[wildcards.study].runs
-    return [f"{RUN}/run.json".format(**wildcards, **run._asdict()) for run in runs]
+    study = STUDIES[wildcards.study]
+    names = {"metrics": ["metrics"], "classify": ["run", "entanglement"]}[study.kind]
+    return [
+        f"{RUN}/{name}.json".format(study=wildcards.study, **run._asdict())
+        for run in study.runs
+        for name in names
+        if name != "entanglement" or (run.model in CIRCUITS and study.taken)
+    ]
 
 
 def study_circuits(wildcards):
@@ -73,16 +85,40 @@ def study_circuits(wildcards):
     return list(dict.fromkeys(tuple(run[:3]) for run in runs if run.model in CIRCUITS))
 
 
-def circuit_files(name):
-    return lambda wildcards: [
-        f"{CIRCUIT}/{name}".format(model=model, qubits=qubits, layers=layers)
-        for model, qubits, layers in study_circuits(wildcards)
-    ]
+def drawn_circuits(wildcards):
+    """The report draws each circuit once, at the least width and the greatest depth."""
+    study = STUDIES[wildcards.study]
+    size = min(study.qubits), max(study.layers)
+    return [circuit for circuit in study_circuits(wildcards) if circuit[1:] == size]
+
+
+def circuit_files(circuits, name):
+    pattern = f"{CIRCUIT}/{name}"
+    return [pattern.format(model=model, qubits=n, layers=depth) for model, n, depth in circuits]
+
+
+def study_gate_lists(wildcards):
+    return circuit_files(study_circuits(wildcards), "gates.json")
+
+
+def study_drawings(wildcards):
+    return circuit_files(drawn_circuits(wildcards), "circuit.png")
+
+
+def study_data(wildcards):
+    return [f"results/{wildcards.study}/{name}" for name in data_of(STUDIES[wildcards.study])]
+
+
+def study_figures(wildcards):
+    names = figures_of(STUDIES[wildcards.study])
+    return [f"results/{wildcards.study}/figures/{name}.png" for name in names]
 
 
 def study_results(names):
-    files = ["report.html", "tables/accuracy.tex", "tables/differences.tex"]
-    return expand("results/{study}/{file}", study=names, file=files)
+    tables = [
+        f"results/{name}/tables/{table}.tex" for name in names for table in tables_of(STUDIES[name])
+    ]
+    return expand("results/{study}/report.html", study=names) + tables
 
 
 def print_reports():

@@ -1,33 +1,31 @@
-rule collect_runs:
-    """Gather a study's runs into long tables."""
+rule collect_table:
+    """Gather a study's runs into one long table."""
     input:
         run_records,
     output:
-        runs="results/{study}/runs.csv",
-        history="results/{study}/history.csv",
-        predictions="results/{study}/predictions.csv",
+        "results/{study}/{table}",
     log:
-        "results/_logs/collect_runs/{study}.log",
+        "results/_logs/collect_table/{study}/{table}.log",
     conda:
         "../envs/report.yaml"
+    wildcard_constraints:
+        table=r"(runs|history|predictions)\.csv|draws\.parquet",
     resources:
-        mem_mb=1000,
+        mem_mb=2000,
         runtime=10,
     params:
-        code=code("collect_runs"),
+        code=code("collect_table"),
     script:
-        "../workflow_scripts/collect_runs.py"
+        "../workflow_scripts/collect_table.py"
 
 
 rule compare_models:
     """Summarise each model over seeds, and test each pair."""
     input:
-        runs="results/{study}/runs.csv",
-        predictions="results/{study}/predictions.csv",
+        "results/{study}/runs.csv",
     output:
         summary="results/{study}/summary.csv",
         comparisons="results/{study}/comparisons.csv",
-        mcnemar="results/{study}/mcnemar.csv",
     log:
         "results/_logs/compare_models/{study}.log",
     conda:
@@ -39,3 +37,22 @@ rule compare_models:
         code=code("compare_models"),
     script:
         "../workflow_scripts/compare_models.py"
+
+
+rule compare_predictions:
+    """Test each pair of models on each seed's test rows."""
+    input:
+        "results/{study}/predictions.csv",
+    output:
+        "results/{study}/mcnemar.csv",
+    log:
+        "results/_logs/compare_predictions/{study}.log",
+    conda:
+        "../envs/report.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        code=code("compare_predictions"),
+    script:
+        "../workflow_scripts/compare_predictions.py"

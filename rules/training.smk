@@ -1,7 +1,7 @@
 rule train_model:
     """Train one model with one seed, and test its best epoch."""
     input:
-        unpack(training_inputs),
+        unpack(model_inputs),
     output:
         record=f"{RUN}/run.json",
         weights=f"{RUN}/weights.h5",

@@ -1,25 +1,45 @@
 import pandas as pd
 import pytest
+from qstudy.metrics.audit_file import write_audits
+from qstudy.report.classify.figures import accuracy_figure
+from qstudy.report.classify.tables import accuracy_table, difference_table
+from qstudy.report.classify.wording import findings
 from qstudy.report.comparisons import comparison_table, summary_table
-from qstudy.report.figures import accuracy_figure
-from qstudy.report.results import read_table, write_table
+from qstudy.report.grid import wording as grid
+from qstudy.report.results import Results, write_table
 from qstudy.report.style import save_figure
-from qstudy.report.tables import Table, accuracy_table, difference_table
-from qstudy.report.wording import findings
+from qstudy.report.tables import Table
 
 
-def tables(folder, scores):
-    """Runs, summary and comparisons, each as it comes back from its file."""
+def results_of(folder, scores, metric="test_accuracy"):
     rows = [
-        (model, seed, 4, 1, metric, value)
+        (model, seed, 4, 1, name, value)
         for model, values in scores.items()
         for seed, score in enumerate(values)
-        for metric, value in {"test_accuracy": score, "weights": 9, "circuit_weights": 3}.items()
+        for name, value in {metric: score, "weights": 9, "circuit_weights": 3}.items()
     ]
     runs = pd.DataFrame(rows, columns=["model", "seed", "qubits", "layers", "metric", "value"])
-    for table in (runs, summary_table(runs), comparison_table(runs, ["test_accuracy"])):
-        write_table(folder / "table.csv", table)
-        yield read_table(folder / "table.csv")
+    tables = {"runs": runs, "summary": summary_table(runs), "comparisons": comparison_table(runs)}
+    for name, table in tables.items():
+        write_table(folder / f"{name}.csv", table)
+    write_audits(folder / "audit.json", {})
+    return Results(folder)
+
+
+@pytest.mark.parametrize(
+    ("metric", "a", "b", "sentence"),
+    [
+        ("meyer_wallach", [0.6, 0.61], [0.2, 0.21], "a leads b at 1 of 1 size, by 0.4."),
+        ("meyer_wallach", [0.2, 0.21], [0.6, 0.61], "b leads a"),
+        ("expressibility_kl", [0.2, 0.21], [0.6, 0.61], "Closer to Haar in KL: a leads b"),
+        ("effective_volume", [9, 9], [6, 6], "b leads a at 1 of 1 size, by 3."),
+        ("mutual_information_d1", [1e-17, 2e-17], [0, 0], "no clear difference between a and b"),
+        ("fisher_ratio", [1], [2], "cannot be tested with one seed"),
+    ],
+)
+def test_a_grids_answers_fall_either_way(tmp_path, metric, a, b, sentence):
+    (answer,) = grid.findings(results_of(tmp_path, {"a": a, "b": b}, metric))
+    assert sentence in answer
 
 
 @pytest.mark.parametrize(
@@ -33,18 +53,18 @@ def tables(folder, scores):
     ],
 )
 def test_the_finding_follows_the_numbers_and_nothing_shows_nan(tmp_path, scores, sentence):
-    runs, summary, comparisons = tables(tmp_path, scores)
-    assert sentence in findings(summary, comparisons)[0]
-    assert "nan" not in accuracy_table(summary).latex() + difference_table(comparisons).latex()
-    save_figure(accuracy_figure(runs, summary), [tmp_path / "figure.pdf"])
+    results = results_of(tmp_path, scores)
+    assert sentence in findings(results)[0]
+    assert "nan" not in accuracy_table(results).latex() + difference_table(results).latex()
+    save_figure(accuracy_figure(results), [tmp_path / "figure.pdf"])
     assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_the_cells_of_a_known_comparison(tmp_path):
-    _, summary, comparisons = tables(tmp_path, {"a": [0.5, 0.7], "b": [0.4, 0.4]})
-    assert accuracy_table(summary).rows[0][:6] == ["a", "3", "9", "2", "60.0", "14.1"]
+    results = results_of(tmp_path, {"a": [0.5, 0.7], "b": [0.4, 0.4]})
+    assert accuracy_table(results).rows[0][:6] == ["a", "3", "9", "2", "60.0", "14.1"]
     # t = 2 at one degree of freedom: p = 1 - 2 atan(2) / pi.
-    assert difference_table(comparisons).rows[0][4:7] == ["0.295", "0.295", "2.00"]
+    assert difference_table(results).rows[0][4:7] == ["0.295", "0.295", "2.00"]
 
 
 def test_text_stays_text_in_latex():

@@ -83,7 +83,7 @@ def test_tables_pair_by_seed_and_correct_over_the_table():
             "c": {1: 0.5, 2: 0.9, 3: 0.7},
         }
     )
-    first = comparison_table(runs, ["test_accuracy"]).iloc[0]
+    first = comparison_table(runs).iloc[0]
     p = stats.ttest_rel([0.5, 0.7, 0.9], [0.41, 0.58, 0.8]).pvalue
     assert (first.model_a, first.model_b) == ("a", "b")
     assert (first.paired_p, first.paired_p_holm) == pytest.approx((p, 3 * p))

@@ -10,8 +10,9 @@ from qstudy import jobs
 from qstudy.circuits.loading import gate_list_of
 from qstudy.circuits.tracing import trace
 from qstudy.config.circuits import BUILTIN_CIRCUITS
-from qstudy.config.classify import Features, Run, Split, Training
+from qstudy.config.classify import Features, Split, Training
 from qstudy.config.datasets import Digits
+from qstudy.config.study import Run
 from qstudy.data.digits import digits
 from qstudy.data.features import extract_features, split_rows
 from qstudy.data.store import load_arrays, save_arrays

@@ -1,5 +1,6 @@
 """Quantum machine learning studies. Importing this package loads no heavy library."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -14,4 +15,6 @@ def __getattr__(name: str) -> Any:
         from qstudy.layer.torch_layer import TorchLayer
 
         return TorchLayer
+    if name == "metrics":
+        return import_module("qstudy.metrics")
     raise AttributeError(f"module 'qstudy' has no attribute {name!r}")

@@ -18,7 +18,9 @@ SECONDS_BETWEEN_PROGRESS_LINES = 10
 @contextmanager
 def job(log_path: StrPath) -> Iterator[None]:
     """Send every message to the log file, and progress and errors to the terminal too."""
-    gc.freeze()  # the libraries just imported are no garbage; searching them slows even the exit
+    # Searching PyTorch and PennyLane for garbage takes a third of a short job. Scripts import
+    # them inside this block, so that it applies.
+    gc.set_threshold(200_000)
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.INFO)
     handlers: list[logging.Handler] = [logging.FileHandler(log_path, "w", "utf-8"), terminal]
@@ -30,6 +32,7 @@ def job(log_path: StrPath) -> Iterator[None]:
     except Exception as error:
         log.error("\nError: %s\n", error, exc_info=not isinstance(error, QStudyError))
         sys.exit(1)
+    gc.freeze()
 
 
 class Progress:

@@ -4,6 +4,13 @@ MAX_WIRES = 26  # one complex128 state is then 1 GiB
 MAX_LAYERS = 1_000
 MAX_RUNS = 20_000  # per study; Snakemake takes minutes to plan more
 MAX_OUTPUT_BYTES = 8 << 30  # the results of one call of the simulator
+MAX_MEASURED_WIRES = 20  # for metrics of the state; each wire more triples their time
+MAX_SEEDS = 10_000  # the most that a power analysis names
+MAX_DRAWS = 1_000_000
+MAX_FISHER_BYTES = 4 << 30  # one state for each trainable gate
+MAX_DIMENSION_OUTPUTS = 1_024  # each takes a backward pass
+MIN_DATA_SIZE = 20  # below it the effective dimension divides by a logarithm that is not positive
+BATCH_BYTES = 8 << 20  # metrics work through their draws in pieces of this size
 
 
 def max_qcnn_layers(qubits: int) -> int:

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 from statsmodels.stats.multitest import multipletests
 
+from qstudy.limits import MAX_SEEDS
+
 ALPHA, POWER = 0.05, 0.8
 ROUND_OFF = 1e-12
-MAX_SEEDS = 10_000
 
 
 class Summary(NamedTuple):

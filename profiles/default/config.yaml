@@ -1,2 +1,3 @@
 # A laptop. Snakemake reads this profile unasked.
 cores: all
+scheduler: greedy  # the default starts a solver for every choice of jobs

@@ -53,9 +53,6 @@ def _check_distinct(values: list[Any]) -> list[Any]:
 
 Name = Annotated[str, AfterValidator(_check_name)]
 Count = Annotated[int, Field(strict=True, ge=1)]
-# Annotations for a list of distinct values, where a single value needs no brackets.
-ONE_OR_MORE = (
-    Field(min_length=1),
-    BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given]),
-    AfterValidator(_check_distinct),
-)
+# A single value needs no brackets.
+AS_LIST = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
+ONE_OR_MORE = Field(min_length=1), AS_LIST, AfterValidator(_check_distinct)

@@ -1,21 +1,18 @@
 """A study of `kind: classify`."""
 
 import math
-from itertools import product
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from qstudy.config.base import ONE_OR_MORE, Count, Section
-from qstudy.limits import MAX_LAYERS, MAX_RUNS, MAX_WIRES
+from qstudy.config.base import AS_LIST, ONE_OR_MORE, Count, Section
+from qstudy.config.metrics import ENTANGLEMENT, Entanglement, check_measurable
+from qstudy.config.study import Study
 
 BASELINES = ("linear", "mlp")
 
 Backend = Literal["qstudy", "default.qubit", "lightning.qubit"]
 Precision = Literal["float32", "float64"]
-Qubits = Annotated[Count, Field(le=MAX_WIRES)]
-Layers = Annotated[Count, Field(le=MAX_LAYERS)]
-Seed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
 
 
 class Split(Section):
@@ -62,15 +59,8 @@ class Training(Section):
     )
 
 
-class Run(NamedTuple):
-    model: str
-    qubits: int
-    layers: int
-    seed: int
-
-
-class Classify(Section):
-    """Trains every model at every size with every seed, and compares their test scores."""
+class Classify(Study):
+    """Trains models on one PCA component per qubit, and compares their test scores."""
 
     kind: Literal["classify"] = Field(description="The kind of study.")
     dataset: str = Field(description="`digits`, or a name under `datasets`.")
@@ -78,27 +68,29 @@ class Classify(Section):
         description="Built-in circuits, names under `circuits`, and the baselines `linear` and "
         "`mlp` (one hidden layer of 32)."
     )
-    qubits: Annotated[list[Qubits], *ONE_OR_MORE] = Field(
-        [8], description="One width or a list; also the number of PCA components."
-    )
-    layers: Annotated[list[Layers], *ONE_OR_MORE] = Field([2], description="One depth or a list.")
-    seeds: Annotated[list[Seed], *ONE_OR_MORE] = Field(
-        [1, 2, 3], description="A seed fixes the split, the starting weights and the batch order."
-    )
     split: Split = Field(Split(), description="See below.")
     features: Features = Field(Features(), description="See below.")
     training: Training = Field(Training(), description="See below.")
     simulator: Backend = Field("qstudy", description="Ours, or one of PennyLane's devices.")
     precision: Precision = Field("float32", description="Of features, weights and our simulator.")
-    quickstart: bool = Field(False, description="Make this study part of the default target.")
-
-    @model_validator(mode="after")
-    def _limit_runs(self) -> Self:
-        count = len(self.models) * len(self.qubits) * len(self.layers) * len(self.seeds)
-        if count > MAX_RUNS:
-            raise ValueError(f"this is {count:,} runs; the limit is {MAX_RUNS:,} per study")
-        return self
+    skip: Annotated[list[Entanglement], AS_LIST] = Field(
+        [],
+        description="Entanglement metrics not to take of the trained circuits, of "
+        f"{', '.join(f'`{name}`' for name in ENTANGLEMENT)}.",
+    )
+    measured_rows: Count = Field(100, description="Test rows on which those metrics are taken.")
 
     @property
-    def runs(self) -> list[Run]:
-        return [Run(*run) for run in product(self.models, self.qubits, self.layers, self.seeds)]
+    def compared(self) -> list[str]:
+        return self.models
+
+    @property
+    def taken(self) -> list[str]:
+        """The entanglement metrics of its circuits."""
+        has_circuit = not set(self.models) <= set(BASELINES)
+        return [name for name in ENTANGLEMENT if has_circuit and name not in self.skip]
+
+    @model_validator(mode="after")
+    def _check_width(self) -> Self:
+        check_measurable(max(self.qubits), self.taken)
+        return self

@@ -67,10 +67,17 @@ def _describe(error: ValidationError, given: Any) -> str:
     if kind == "value_error":
         place += getattr(context["error"], "place", ())
         message = str(context["error"])
+    elif (
+        kind in ("tuple_type", "too_long")
+        or isinstance(fault["loc"][-1], int)
+        and kind == "missing"
+    ):
+        message = f"expected [low, high], got {value!r}"
     elif kind == "missing":
         message = f"{fault['loc'][-1]!r} is missing"
     elif kind == "union_tag_not_found":
-        message = f"expected 'builtin' or 'file' as a key, got {value!r}"
+        keys = "'kind'" if context["discriminator"] == "'kind'" else "'builtin' or 'file'"
+        message = f"expected {keys} as a key, got {value!r}"
     elif kind in ("literal_error", "union_tag_invalid"):
         if kind == "union_tag_invalid":
             place.append(context["discriminator"].strip("'"))
@@ -79,7 +86,7 @@ def _describe(error: ValidationError, given: Any) -> str:
         message = f"unknown value {value!r}; {nearest(value, choices)}"
     elif kind == "too_short":
         message = "expected at least one entry"
-    elif kind in ("model_type", "dict_type"):
+    elif kind in ("model_type", "model_attributes_type", "dict_type"):
         message = f"expected keys with values, got {value!r}"
     else:
         message = f"{fault['msg'].replace('Input should be', 'expected')}, got {value!r}"

@@ -10,7 +10,9 @@ from qstudy.config.base import Section
 from qstudy.config.circuits import DilatedQcnn, Qcnn, StronglyEntangling, UserCircuit
 from qstudy.config.classify import Classify, Features, Split, Training
 from qstudy.config.datasets import Digits
+from qstudy.config.metrics import Metrics
 from qstudy.config.root import Config
+from qstudy.config.study import Study
 
 _SECTIONS: dict[str, type[Section]] = {
     "Top level": Config,
@@ -19,7 +21,9 @@ _SECTIONS: dict[str, type[Section]] = {
     "`circuits.NAME`: dilated QCNN": DilatedQcnn,
     "`circuits.NAME`: strongly entangling": StronglyEntangling,
     "`circuits.NAME`: your own": UserCircuit,
-    "`studies.NAME`": Classify,
+    "`studies.NAME`": Study,
+    "`studies.NAME`: metrics": Metrics,
+    "`studies.NAME`: classify": Classify,
     "`studies.NAME.split`": Split,
     "`studies.NAME.features`": Features,
     "`studies.NAME.training`": Training,
@@ -39,16 +43,19 @@ def _default(field: FieldInfo) -> str:
         return "required"
     if isinstance(value := field.default, Section | dict | None):
         return ""
-    return f"`{round(value, 4) if isinstance(value, float) else json.dumps(value)}`".replace(
-        '"', ""
-    )
+    rounded = json.loads(json.dumps(value), parse_float=lambda text: round(float(text), 4))
+    return f"`{json.dumps(rounded)}`".replace('"', "")
 
 
 def _lines() -> Iterator[str]:
     yield _INTRODUCTION
     for title, section in _SECTIONS.items():
         yield f"## {title}\n\n{section.__doc__}\n\n| Key | Default | Meaning |\n|---|---|---|"
-        for key, field in section.model_fields.items():
+        for key, field in sorted(
+            section.model_fields.items(), key=lambda f: not f[1].is_required()
+        ):
+            if section is not Study and key in Study.model_fields:
+                continue
             meaning = field.description
             if get_origin(field.annotation) is Literal:
                 meaning = f"{' or '.join(f'`{c}`' for c in get_args(field.annotation))}. {meaning}"

@@ -8,8 +8,10 @@ from qstudy.config.base import Misplaced, Name, Section, nearest
 from qstudy.config.circuits import BUILTIN_CIRCUITS, CircuitSettings, Qcnn, input_count
 from qstudy.config.classify import BASELINES, Classify, Features
 from qstudy.config.datasets import BUILTIN_DATASETS, Digits
+from qstudy.config.metrics import Metrics
 from qstudy.limits import max_qcnn_layers
 
+AnyStudy = Annotated[Classify | Metrics, Field(discriminator="kind")]
 _MAY_BE_BLANK = BeforeValidator(lambda given: {} if given is None else given)
 
 
@@ -22,7 +24,7 @@ class Config(Section):
     circuits: Annotated[dict[Name, CircuitSettings], _MAY_BE_BLANK] = Field(
         {}, description="Circuits, by a name of your choice."
     )
-    studies: dict[Name, Classify] = Field(
+    studies: dict[Name, AnyStudy] = Field(
         min_length=1, description="Studies. Each name is a target and a folder in `results/`."
     )
 
@@ -63,12 +65,24 @@ class Config(Section):
                     raise Misplaced(message, section, name)
         for name, study in self.studies.items():
             try:
-                self._check_study(study)
+                self._check_models(study)
+                if isinstance(study, Classify):
+                    self._check_data(study)
             except Misplaced as fault:
                 raise Misplaced(str(fault), "studies", name, *fault.place) from None
         return self
 
-    def _check_study(self, study: Classify) -> None:
+    def _check_models(self, study: Classify | Metrics) -> None:
+        noun, baselines = ("model", BASELINES) if isinstance(study, Classify) else ("circuit", ())
+        for name in study.compared:
+            circuit = self.all_circuits.get(name)
+            if circuit is None and name not in baselines:
+                hint = nearest(name, [*self.all_circuits, *baselines])
+                raise Misplaced(f"unknown {noun} {name!r}; {hint}", f"{noun}s")
+            if isinstance(circuit, Qcnn):
+                _check_qcnn_size(name, min(study.qubits), max(study.layers))
+
+    def _check_data(self, study: Classify) -> None:
         if (dataset := self.all_datasets.get(study.dataset)) is None:
             hint = nearest(study.dataset, self.all_datasets)
             raise Misplaced(f"unknown data set {study.dataset!r}; {hint}", "dataset")
@@ -79,11 +93,6 @@ class Config(Section):
                 raise Misplaced(message, "split")
         for model in study.models:
             circuit = self.all_circuits.get(model)
-            if circuit is None and model not in BASELINES:
-                hint = nearest(model, [*self.all_circuits, *BASELINES])
-                raise Misplaced(f"unknown model {model!r}; {hint}", "models")
-            if isinstance(circuit, Qcnn):
-                _check_qcnn_size(model, min(study.qubits), max(study.layers))
             available = min(dataset.column_count, sizes["train"] - 1)
             if (needed := input_count(circuit, max(study.qubits))) > available:
                 message = f"{model} takes {needed} features, but the data give at most {available}"

@@ -1,6 +1,5 @@
 """From long-form runs to the tables of statistics."""
 
-from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
@@ -9,6 +8,13 @@ import pandas as pd
 from qstudy import statistics
 from qstudy.report.results import SETTINGS
 
+_DESCRIPTIVE = [
+    "validation_accuracy",
+    "best_epoch",
+    "weights",
+    "circuit_weights",
+    "expressibility_noise_floor",
+]
 _PAIR = ["model_a", "model_b"]
 _COMPARISON_COLUMNS = [
     *(*SETTINGS, "metric", *_PAIR, "n_a", "n_b", "difference"),
@@ -26,10 +32,10 @@ def summary_table(runs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*keys, *statistics.Summary._fields])
 
 
-def comparison_table(runs: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
+def comparison_table(runs: pd.DataFrame) -> pd.DataFrame:
     """Every pair of models at each setting. Holm's family is one metric's rows, for one test."""
     rows = []
-    compared = runs[runs["metric"].isin(metrics)]
+    compared = runs[~runs["metric"].isin(_DESCRIPTIVE) & ~runs["metric"].str.endswith("_start")]
     for key, group in compared.groupby([*SETTINGS, "metric"], sort=False):
         by_seed = {
             name: g.set_index("seed")["value"] for name, g in group.groupby("model", sort=False)

@@ -82,7 +82,7 @@ def draw_circuit(circuit: GateList) -> Figure:
         for wire, label in enumerate(circuit.wire_labels):
             y = strip * pitch + wire
             axes.plot([-0.7, per_strip - 0.7], [y, y], color="0.4", linewidth=0.6, zorder=0)
-            axes.text(-0.8, y, label, ha="right", va="center", size=7)
+            axes.text(-0.8, y, label, ha="right", va="center", size=7, parse_math=False)
     for column, box in placed:
         strip, x = divmod(column, per_strip)
         if strip < strips:

@@ -1,45 +1,58 @@
 """The report of a study: one page that needs no other file."""
 
 import base64
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import pandas as pd
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from PIL import Image
 
 import qstudy
-from qstudy.circuits.gate_list import GateList
-from qstudy.config.classify import Classify
-from qstudy.config.datasets import Digits
 from qstudy.files import StrPath
-from qstudy.report import wording
-from qstudy.report.tables import accuracy_table, difference_table
-
-
-class DrawnCircuit(NamedTuple):
-    model: str
-    qubits: int
-    layers: int
-    circuit: GateList
-    drawing: StrPath
+from qstudy.report.classify import wording as classify
+from qstudy.report.contents import CAPTIONS
+from qstudy.report.grid import wording as grid
+from qstudy.report.named_tables import TABLES
+from qstudy.report.results import Results
+from qstudy.report.wording import counted, setting_name
 
 
 def _embedded(png: StrPath) -> str:
     return "data:image/png;base64," + base64.b64encode(Path(png).read_bytes()).decode()
 
 
+def _pixels_wide(png: StrPath) -> int:
+    with Image.open(png) as image:
+        return image.width
+
+
+def _audit_warnings(results: Results) -> list[str]:
+    """Each circuit's warnings at the first size that has any, and how many other sizes do."""
+    warned = defaultdict(list)
+    for audit in results.audits:
+        if audit["warnings"]:
+            warned[audit["model"]].append(audit)
+    return [
+        f"Audit: at {setting_name(first['qubits'], first['layers'])}, {model} "
+        f"{'; it also '.join(first['warnings'])}."
+        + f" The audit warns of it at {counted(len(others), 'other size')} too."
+        * bool(others)
+        for model, (first, *others) in warned.items()
+    ]
+
+
 def render(
-    name: str,
+    results: Results,
     settings: Mapping[str, Any],
-    summary: pd.DataFrame,
-    comparisons: pd.DataFrame,
-    figures: Mapping[str, StrPath],
-    circuits: Sequence[DrawnCircuit],
+    figures: Sequence[str],
+    tables: Sequence[str],
+    drawings: Mapping[tuple[str, int, int], StrPath],
     records: Iterable[Mapping[str, Any]],
 ) -> str:
-    """`settings` holds the resolved `study`, its `dataset` and its `circuits`."""
+    """`settings` holds the resolved `study`, its `circuits` and its `dataset` if it has one."""
     environment = Environment(
         loader=PackageLoader("qstudy", "report"),
         autoescape=True,
@@ -47,17 +60,20 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["embedded"] = _embedded
-    study, dataset = Classify(**settings["study"]), Digits(**settings["dataset"])
+    environment.filters.update(embedded=_embedded, pixels_wide=_pixels_wide)
+    wording = {"classify": classify, "metrics": grid}[settings["study"]["kind"]]
     versions = {pair for record in records for pair in record["versions"].items()}
     return environment.get_template("page.html.jinja").render(
-        name=name,
-        findings=wording.findings(summary, comparisons),
-        tables=[accuracy_table(summary), difference_table(comparisons)],
-        figures=figures,
-        circuits=circuits,
-        setting_name=wording.setting_name,
-        methods=wording.methods(study, dataset.row_count, dataset.credit),
+        name=results.folder.name,
+        folder=results.folder,
+        findings=wording.findings(results),
+        warnings=_audit_warnings(results),
+        caveat=wording.CAVEAT,
+        tables={name: TABLES[name](results) for name in tables},
+        figures={name: CAPTIONS[name] for name in figures},
+        drawings=drawings,
+        setting_name=setting_name,
+        methods=wording.methods(settings),
         settings=yaml.safe_dump(dict(settings), sort_keys=False, default_flow_style=None),
         versions=[("qstudy", qstudy.__version__), *sorted(versions)],
     )

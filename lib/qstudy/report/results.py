@@ -1,18 +1,15 @@
-"""The result files: runs' records, and the CSV tables made from them."""
+"""A study's result tables, in their files."""
 
 import json
-from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from qstudy.errors import QStudyError
 from qstudy.files import StrPath, atomic
 
-RECORD_VERSION = 1
 SETTINGS = ["qubits", "layers"]
-RUN_KEYS = ["model", "seed", *SETTINGS]
 
 
 def read_table(path: StrPath) -> pd.DataFrame:
@@ -25,24 +22,38 @@ def read_table(path: StrPath) -> pd.DataFrame:
 
 def write_table(path: StrPath, table: pd.DataFrame) -> None:
     with atomic(path) as draft:
-        table.to_csv(draft, index=False)
+        if draft.suffix == ".parquet":
+            table.to_parquet(draft, index=False)
+        else:
+            table.to_csv(draft, index=False)
 
 
-def read_record(path: StrPath) -> dict[str, Any]:
-    record = json.loads(Path(path).read_text(encoding="utf-8"))
-    if (version := record.get("format_version")) != RECORD_VERSION:
-        raise QStudyError(
-            f"{path}: expected a run of format version {RECORD_VERSION}, got {version}"
-        )
-    return record
+class Results:
+    """The tables in a study's folder, each read when it is first needed."""
 
+    def __init__(self, folder: StrPath) -> None:
+        self.folder = Path(folder)
 
-def collect(paths: Iterable[StrPath]) -> dict[str, pd.DataFrame]:
-    """Long tables of the runs' metrics, epochs and test predictions."""
-    parts: dict[str, list[pd.DataFrame]] = {"runs": [], "history": [], "predictions": []}
-    for record in map(read_record, paths):
-        keys = {key: record["run"][key] for key in RUN_KEYS}
-        metrics = {"metric": [*record["metrics"]], "value": [*record["metrics"].values()]}
-        for name, columns in zip(parts, (metrics, record["history"], record["test"]), strict=True):
-            parts[name].append(pd.DataFrame(keys | columns))
-    return {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        return read_table(self.folder / "runs.csv")
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return read_table(self.folder / "summary.csv")
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        return read_table(self.folder / "comparisons.csv")
+
+    @cached_property
+    def history(self) -> pd.DataFrame:
+        return read_table(self.folder / "history.csv")
+
+    @cached_property
+    def draws(self) -> pd.DataFrame:
+        return pd.read_parquet(self.folder / "draws.parquet")
+
+    @cached_property
+    def audits(self) -> list[dict[str, Any]]:
+        return json.loads((self.folder / "audit.json").read_text(encoding="utf-8"))["circuits"]

@@ -12,7 +12,7 @@ from qstudy.files import StrPath, atomic
 COLUMN_INCHES, PAGE_INCHES = 3.4, 7.0
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-_LINES = ("-", "--", ":", "-.")
+LINES = ("-", "--", ":", "-.")
 
 mpl.rcParams.update(
     {
@@ -24,13 +24,12 @@ mpl.rcParams.update(
         "legend.frameon": False,
         "pdf.fonttype": 42,  # journals refuse Type 3 fonts
         "savefig.dpi": 250,
-        "text.parse_math": False,  # users' text stays text
     }
 )
 
 
 def model_styles(models: Iterable[str]) -> dict[str, dict[str, Any]]:
-    looks = zip(models, cycle(COLOURS), cycle(_LINES))
+    looks = zip(models, cycle(COLOURS), cycle(LINES))
     return {model: {"color": colour, "linestyle": line} for model, colour, line in looks}
 
 

@@ -1,12 +1,12 @@
 """Tables as a reader sees them. The report page and the LaTeX files show the same cells."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from qstudy.report.results import SETTINGS
-from qstudy.statistics import MAX_SEEDS
+from qstudy.limits import MAX_SEEDS
+from qstudy.report.results import SETTINGS, Results
 
 NOTHING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
@@ -50,68 +50,61 @@ class Table(NamedTuple):
         return "\n".join(lines)
 
 
-def _number(value: float, digits: int = 1) -> str:
+def number_text(value: float, digits: int = 1) -> str:
     return NOTHING if pd.isna(value) else f"{value:z.{digits}f}".replace("-", MINUS)
 
 
-def _interval(low: float, high: float) -> str:
-    return NOTHING if pd.isna(low) else f"[{_number(100 * low)}, {_number(100 * high)}]"
+def interval_text(low: float, high: float, digits: int = 1) -> str:
+    return NOTHING if pd.isna(low) else f"[{number_text(low, digits)}, {number_text(high, digits)}]"
 
 
-def _p_value(p: float, note: str) -> str:
+def p_value_text(p: float, note: str) -> str:
     return note if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def _swept(table: pd.DataFrame) -> list[str]:
+def seeds_text(comparison: Any) -> str:
+    if pd.isna(comparison.seeds_needed) and pd.notna(comparison.cohens_d):
+        return f"> {MAX_SEEDS}"
+    return number_text(comparison.seeds_needed, 0)
+
+
+def swept_settings(table: pd.DataFrame) -> list[str]:
     return [setting for setting in SETTINGS if table[setting].nunique() > 1]
 
 
-def accuracy_table(summary: pd.DataFrame) -> Table:
-    means = summary.set_index(["model", *SETTINGS, "metric"])["mean"]
-    swept = _swept(summary)
-    scores = summary[summary["metric"] == "test_accuracy"].sort_values(SETTINGS, kind="stable")
-    rows = [
-        [
-            row.model,
-            *(str(getattr(row, setting)) for setting in swept),
-            *(
-                f"{means[row.model, row.qubits, row.layers, count]:.0f}"
-                for count in ("circuit_weights", "weights")
-            ),
-            str(row.n),
-            _number(100 * row.mean),
-            _number(100 * row.std),
-            _interval(row.ci_low, row.ci_high),
-        ]
-        for row in scores.itertuples()
+def size_cells(results: Results, comparison: Any) -> list[str]:
+    """The blocks and the live weights of the two circuits compared, which are seldom equal."""
+    size = comparison.qubits, comparison.layers
+    audits = {a["model"]: a for a in results.audits if (a["qubits"], a["layers"]) == size}
+    pair = [audits.get(model, {}) for model in (comparison.model_a, comparison.model_b)]
+    return [
+        " / ".join(str(a.get(key, NOTHING)) for a in pair) for key in ("blocks", "live_weights")
     ]
-    header = ["Circuit weights", "All weights", "Seeds", "Mean", "SD", "95 % interval"]
-    caption = "Test accuracy (%) over seeds, with the sample standard deviation and t interval."
-    return Table(caption, ["Model", *map(str.capitalize, swept), *header], rows, 1)
 
 
-def difference_table(comparisons: pd.DataFrame) -> Table:
-    swept = _swept(comparisons)
-    rows = [
-        [
-            row.model_a,
-            row.model_b,
-            *(str(getattr(row, setting)) for setting in swept),
-            _number(100 * row.difference),
-            _interval(row.paired_ci_low, row.paired_ci_high),
-            _p_value(row.paired_p_holm, row.paired_note),
-            _p_value(row.welch_p_holm, row.welch_note),
-            _number(row.cohens_d, 2),
-            f"> {MAX_SEEDS}"
-            if pd.isna(row.seeds_needed) and pd.notna(row.cohens_d)
-            else _number(row.seeds_needed, 0),
-        ]
-        for row in comparisons[comparisons["metric"] == "test_accuracy"].itertuples()
+def audit_table(results: Results) -> Table:
+    counts = ["qubits", "layers", "depth", "two_qubit_gates", "blocks", "weights", "live_weights"]
+    rows = []
+    for audit in results.audits:
+        reach = sorted({len(output["inputs"]) for output in audit["outputs"]})
+        span = str(reach[0]) if len(reach) == 1 else f"{reach[0]} to {reach[-1]}"
+        rows.append(
+            [audit["model"], *(str(audit[key]) for key in counts), span, str(len(audit["groups"]))]
+        )
+    header = [
+        "Qubits",
+        "Layers",
+        "Depth",
+        "2-qubit gates",
+        "Blocks",
+        "Weights",
+        "Live",
+        "Reach",
+        "Groups",
     ]
-    header = [f"A {MINUS} B", "95 % interval", "Paired p", "Welch p", "d", "Seeds"]
     caption = (
-        "Differences in test accuracy (points). The interval is paired by seed and uncorrected; "
-        "p-values are Holm-corrected over this table; d is Cohen's. Seeds: how many per model "
-        "would detect an effect of that size with 80 % power, in one unpaired test."
+        "Depth counts a U3 as three gates. A block is a run of gates on one pair of wires. Live "
+        "weights change some output. Reach: the inputs in an output's light cone. Groups: sets "
+        "of wires that no gate joins."
     )
-    return Table(caption, ["A", "B", *map(str.capitalize, swept), *header], rows, 2)
+    return Table(caption, ["Circuit", *header], rows, 1)

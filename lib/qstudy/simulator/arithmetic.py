@@ -1,6 +1,6 @@
 """Compiled: evaluates nodes for each sample of a tile, in float64, and differentiates them."""
 
-import math
+import numpy as np
 
 from qstudy.simulator.lanes import kernel
 from qstudy.simulator.plan import OPERATIONS, Array
@@ -15,7 +15,7 @@ from qstudy.simulator.plan import OPERATIONS, Array
 
 
 @kernel
-def _with_slopes(operation: int, a: float, b: float) -> tuple[float, float, float]:
+def with_slopes(operation: int, a: float, b: float) -> tuple[float, float, float]:
     """The operation's value and its derivatives in a and in b."""
     if operation == MUL:
         return a * b, b, a
@@ -26,32 +26,32 @@ def _with_slopes(operation: int, a: float, b: float) -> tuple[float, float, floa
     if operation == DIV:
         return a / b, 1 / b, -a / b / b
     if operation == SIN:
-        return math.sin(a), math.cos(a), 0.0
+        return np.sin(a), np.cos(a), 0.0
     if operation == COS:
-        return math.cos(a), -math.sin(a), 0.0
+        return np.cos(a), -np.sin(a), 0.0
     if operation == TAN:
-        return math.tan(a), 1 + math.tan(a) ** 2, 0.0
+        return np.tan(a), 1 + np.tan(a) ** 2, 0.0
     if operation == ASIN:
-        return math.asin(a), 1 / math.sqrt(1 - a * a), 0.0
+        return np.arcsin(a), 1 / np.sqrt(1 - a * a), 0.0
     if operation == ACOS:
-        return math.acos(a), -1 / math.sqrt(1 - a * a), 0.0
+        return np.arccos(a), -1 / np.sqrt(1 - a * a), 0.0
     if operation == ATAN:
-        return math.atan(a), 1 / (1 + a * a), 0.0
+        return np.arctan(a), 1 / (1 + a * a), 0.0
     if operation == SINH:
-        return math.sinh(a), math.cosh(a), 0.0
+        return np.sinh(a), np.cosh(a), 0.0
     if operation == COSH:
-        return math.cosh(a), math.sinh(a), 0.0
+        return np.cosh(a), np.sinh(a), 0.0
     if operation == TANH:
-        value = math.tanh(a)
+        value = np.tanh(a)
         return value, 1 - value * value, 0.0
     if operation == EXP:
-        return math.exp(a), math.exp(a), 0.0
+        return np.exp(a), np.exp(a), 0.0
     if operation == LOG:
-        return math.log(a), 1 / a, 0.0
+        return np.log(a), 1 / a, 0.0
     if operation == SQRT:
-        return math.sqrt(a), 0.5 / math.sqrt(a), 0.0
+        return np.sqrt(a), 0.5 / np.sqrt(a), 0.0
     if operation == SIGMOID:
-        value = 1 / (1 + math.exp(-a))
+        value = 1 / (1 + np.exp(-a))
         return value, value * (1 - value), 0.0
     if operation == ABS:
         return abs(a), 1.0 * (a > 0) - (a < 0), 0.0
@@ -59,14 +59,14 @@ def _with_slopes(operation: int, a: float, b: float) -> tuple[float, float, floa
         return 0.0 if a < 0 else a, 1.0 * (a > 0), 0.0
     if operation == POW:
         value = a**b
-        return value, b * a ** (b - 1) if b else 0.0, value * math.log(a) if a else 0.0
+        return value, b * a ** (b - 1) if b else 0.0, value * np.log(a) if a else 0.0
     if operation == ATAN2:
         square = a * a + b * b
-        return math.atan2(a, b), b / square if square else 0.0, -a / square if square else 0.0
+        return np.arctan2(a, b), b / square if square else 0.0, -a / square if square else 0.0
     if operation == REMAINDER:
         return a % b, 1.0, -(a // b)
-    if math.isnan(a) or math.isnan(b):
-        return math.nan, 0.0, 0.0
+    if np.isnan(a) or np.isnan(b):
+        return np.nan, 0.0, 0.0
     if a == b and operation >= MAXIMUM:
         return a, 0.5, 0.5
     takes_b = a < b if operation in (CLAMP_MIN, MAXIMUM) else a > b
@@ -92,7 +92,7 @@ def evaluate(
         for sample in range(values.shape[1]):
             if sample < samples and node.operation > WEIGHT:
                 a, b = values[node.a, sample], values[node.b, sample]
-                value = _with_slopes(node.operation, a, b)[0]
+                value = with_slopes(node.operation, a, b)[0]
             elif sample < samples and node.operation != CONSTANT:
                 value = source[first_row + sample, int(node.value)]
             values[index, sample] = value
@@ -118,7 +118,7 @@ def propagate(
             adjoint = adjoints[index, sample]
             if node.operation > WEIGHT and adjoint != 0:
                 a, b = values[node.a, sample], values[node.b, sample]
-                _, slope_a, slope_b = _with_slopes(node.operation, a, b)
+                _, slope_a, slope_b = with_slopes(node.operation, a, b)
                 adjoints[node.a, sample] += adjoint * slope_a
                 adjoints[node.b, sample] += adjoint * slope_b
             elif node.operation in (INPUT, WEIGHT):

@@ -23,7 +23,7 @@ FACTOR = np.dtype(
 BLOCK = np.dtype([("rank", "i4"), ("start", "i4"), ("stop", "i4"), ("trainable", "i4")])
 STEP = np.dtype([(name, "i8") for name in ("kind", "size", "first_mask", "second_mask", "block")])
 TERM = np.dtype([("column", "i8"), ("flips", "i8"), ("signs", "i8"), ("coefficient", "c16")])
-BASIS = np.dtype([("column", "i8"), ("is_state", "i8"), ("place_values", "i8", 32)])
+BASIS = np.dtype([("column", "i8"), ("is_state", "i8"), ("outcomes", "i8"), ("masks", "i8", 32)])
 
 
 class Plan(NamedTuple):
@@ -41,7 +41,7 @@ class Plan(NamedTuple):
     shared_blocks: int
     steps: Array
     terms: Array  # sorted by flips; masks are over positions
-    bases: Array  # probabilities and states: what each bit of a position adds to the column
+    bases: Array  # probabilities and states: the bits of a position, measured ones first
     size: int  # vectors in the final state
     lane_bits: int
 
@@ -145,10 +145,10 @@ def _basis_table(circuit: GateList, columns: Sequence[int], order: Schedule) -> 
     rows = []
     for column, (kind, measured, _) in zip(columns, circuit.measurements, strict=False):
         if kind != "expval":
-            place_values = np.zeros(BASIS["place_values"].shape, np.int64)
-            for place, wire in enumerate(reversed(measured)):
-                place_values[wires.index(wire)] = 1 << place
-            rows.append((column, kind == "state", place_values))
+            by_place = [*reversed(measured), *(wire for wire in wires if wire not in measured)]
+            masks = np.zeros(BASIS["masks"].shape, np.int64)
+            masks[: len(wires)] = [1 << wires.index(wire) for wire in by_place]
+            rows.append((column, kind == "state", 1 << len(measured), masks))
     return _table(BASIS, rows)
 
 

@@ -139,13 +139,14 @@ def visit_basis(
 ) -> None:
     """Add probabilities or amplitudes to `table`, or its gradients to the costate if `seeding`."""
     lanes = lane_count(state)
-    place = 0
-    for position in range(size << lane_bits):
-        changed, bit = position ^ max(position - 1, 0), 0
+    position = 0
+    # In the order of the table, which unlike the state is not in cache.
+    for count in range(size << lane_bits):
+        changed, bit = count ^ max(count - 1, 0), 0
         while changed >> bit:
-            place ^= basis.place_values[bit]
+            position ^= basis.masks[bit]
             bit += 1
-        column = basis.column + (place << basis.is_state)
+        column = basis.column + ((count & basis.outcomes - 1) << basis.is_state)
         first = real_at(state, position >> lane_bits, position & (1 << lane_bits) - 1)
         for sample in range(len(table)):
             real = first + (sample << lane_bits)

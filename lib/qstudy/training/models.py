@@ -1,7 +1,9 @@
 """Models, each a map from features to one logit per class."""
 
 import math
+from collections import OrderedDict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import torch
@@ -22,13 +24,14 @@ class CircuitLayer(nn.Module):
         super().__init__()
         count, is_normal = circuit.weight_count, settings.circuit_start == "normal"
         start = torch.randn(count) if is_normal else 2 * math.pi * torch.rand(count)
-        self.weights = nn.Parameter(start)
+        self.weights = nn.Parameter(start.clone())
+        self.register_buffer("start", start)  # saved with the model, for comparison
         self._run: Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
         # Imported here, so that a job loads only the simulator it uses.
         if backend == "qstudy":
             from qstudy.simulator.autograd import TorchSimulator
 
-            self._run = TorchSimulator(circuit, dtype)
+            self._run = TorchSimulator(replace(circuit, weight_shapes={"all": (count,)}), dtype)
         else:
             from qstudy.circuits.on_pennylane import on_pennylane
 
@@ -42,7 +45,7 @@ def hybrid(
     circuit: GateList, classes: int, settings: Training, backend: Backend, dtype: torch.dtype
 ) -> nn.Module:
     layer = CircuitLayer(circuit, settings, backend, dtype)
-    return nn.Sequential(layer, nn.Linear(circuit.output_count, classes))
+    return nn.Sequential(OrderedDict(circuit=layer, head=nn.Linear(circuit.output_count, classes)))
 
 
 def baseline(name: str, features: int, classes: int) -> nn.Module:

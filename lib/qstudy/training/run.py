@@ -1,29 +1,21 @@
 """One run: a model trained with one seed, then tested once."""
 
-import json
-from importlib.metadata import version
 from typing import Any, NamedTuple
 
 import torch
 from torch import nn
 
 from qstudy.circuits.gate_list import GateList
-from qstudy.config.classify import Backend, Precision, Run, Training
-from qstudy.data.store import Arrays, save_arrays
-from qstudy.files import StrPath, write_text
+from qstudy.config.classify import Backend, Precision, Training
+from qstudy.config.study import Run
+from qstudy.data.store import Arrays
 from qstudy.training.loop import Rows, fit, loss_and_accuracy, predict
 from qstudy.training.models import CircuitLayer, baseline, hybrid
-
-FORMAT_VERSION = 1
 
 
 class Result(NamedTuple):
     record: dict[str, Any]
     weights: Arrays
-
-    def save(self, record_path: StrPath, weights_path: StrPath) -> None:
-        save_arrays(weights_path, self.weights)
-        write_text(record_path, json.dumps(self.record))
 
 
 def train_and_test(
@@ -54,12 +46,8 @@ def train_and_test(
     history, best = fit(model, optimiser, train, validation, settings, run.seed, label)
     logits = predict(model, test.features)
     test_loss, test_accuracy = loss_and_accuracy(logits, test.labels)
-    packages = ["torch", "numpy", "numba" if backend == "qstudy" else "pennylane"]
     record = {
-        "format_version": FORMAT_VERSION,
-        "run": run._asdict(),
         "settings": {**settings.model_dump(), "simulator": backend, "precision": precision},
-        "versions": {package: version(package) for package in packages},
         "metrics": {
             "test_accuracy": test_accuracy,
             "test_loss": test_loss,

@@ -1,17 +1,17 @@
 """The figures of a classify study, with a row of panels for each setting."""
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from qstudy.report.results import SETTINGS
+from qstudy.report.results import SETTINGS, Results
 from qstudy.report.style import COLUMN_INCHES, PAGE_INCHES, model_styles
 from qstudy.report.wording import setting_name
 
 
-def accuracy_figure(runs: pd.DataFrame, summary: pd.DataFrame) -> Figure:
+def accuracy_figure(results: Results) -> Figure:
     """Each seed's test accuracy, under the mean with its 95 % interval."""
+    runs, summary = results.runs, results.summary
     styles = model_styles(runs["model"].unique())
     seeds = runs.query("metric == 'test_accuracy'").groupby([*SETTINGS, "model"])["value"]
     settings = summary.query("metric == 'test_accuracy'").groupby(SETTINGS)
@@ -33,8 +33,9 @@ def accuracy_figure(runs: pd.DataFrame, summary: pd.DataFrame) -> Figure:
     return figure
 
 
-def learning_curves(history: pd.DataFrame) -> Figure:
+def learning_curves(results: Results) -> Figure:
     """Training loss and validation accuracy by epoch, a line for each run."""
+    history = results.history
     styles = model_styles(history["model"].unique())
     settings = history.groupby(SETTINGS)
     figure = Figure((PAGE_INCHES, 0.2 * -(-len(styles) // 4) + 2.2 * len(settings)))

@@ -1,0 +1,11 @@
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - h5py==3.16.0
+      - llvmlite==0.50.0
+      - numba==0.68.1
+      - numpy==2.4.6
+      - pydantic==2.14.4
+      - scipy==1.17.1

@@ -1,0 +1,82 @@
+"""The effective dimension of Abbas et al. (2021), from the Fisher information of the outputs."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qstudy.circuits.gate_list import GateList
+from qstudy.errors import QStudyError, TooLargeError
+from qstudy.limits import BATCH_BYTES, MAX_DIMENSION_OUTPUTS, MIN_DATA_SIZE
+from qstudy.metrics.states import FloatArray
+from qstudy.simulator.runner import Simulator
+
+IMPOSSIBLE = 1e-12  # an outcome this unlikely is round-off, and is left out
+
+
+def effective_dimension(
+    circuit: GateList, inputs: ArrayLike, weights: ArrayLike, data_size: int = 5000
+) -> float:
+    """2 ln(mean over weights of sqrt det(I + k G)) / ln k, where k = N / (2 pi ln N).
+
+    G is the Fisher information averaged over all rows of `inputs`, for one row of `weights`,
+    scaled so that its mean trace is the number of weights. N is `data_size`. `inputs` may also
+    have a leading axis, to give each row of weights its own.
+    """
+    spectra = information_spectra(circuit, inputs, weights)
+    return dimension_of(spectra, circuit.weight_count, data_size)
+
+
+def dimension_of(spectra: FloatArray, weight_count: int, data_size: int) -> float:
+    if data_size < MIN_DATA_SIZE:
+        raise QStudyError(f"expected a data size of at least {MIN_DATA_SIZE}, got {data_size}")
+    if (mean_trace := spectra.sum(axis=1).mean()) < IMPOSSIBLE**2:
+        return 0.0
+    k = data_size / (2 * math.pi * math.log(data_size))
+    log_roots = np.log1p(k * weight_count / mean_trace * spectra).sum(axis=1) / 2
+    return 2 * float(np.logaddexp.reduce(log_roots) - math.log(len(spectra))) / math.log(k)
+
+
+def information_spectra(circuit: GateList, inputs: ArrayLike, weights: ArrayLike) -> FloatArray:
+    """For each row of weights, the eigenvalues of the Fisher information that can be nonzero."""
+    w = np.asarray(weights, float)
+    x = np.broadcast_to(inputs, (len(w), *np.shape(inputs)[-2:]))
+    per_draw = x.shape[1]
+    if (outputs := circuit.output_count) > MAX_DIMENSION_OUTPUTS:
+        raise TooLargeError(
+            f"the effective dimension takes at most {MAX_DIMENSION_OUTPUTS} outputs, "
+            f"got {outputs}; set skip: [effective_dimension]"
+        )
+    simulator, spectra = Simulator(circuit), []
+    draws_at_once = max(1, BATCH_BYTES // (8 * per_draw * outputs * max(1, circuit.weight_count)))
+    for start in range(0, len(w), draws_at_once):
+        draws = w[start : start + draws_at_once]
+        done = simulator.forward(
+            np.concatenate(x[start : start + draws_at_once]), draws.repeat(per_draw, axis=0)
+        )
+        scales = np.sqrt(_information_per_squared_slope(circuit, done.outputs) / per_draw)
+        slopes = [simulator.backward(done, scales * only)[1] for only in np.eye(outputs)]
+        rows = np.stack(slopes, axis=-2).reshape(len(draws), per_draw * outputs, w.shape[1])
+        if not np.isfinite(rows).all():
+            raise QStudyError("the circuit's gradient is not finite for some inputs and weights")
+        gram = rows @ rows.mT if rows.shape[1] < rows.shape[2] else rows.mT @ rows
+        spectra.append(np.maximum(np.linalg.eigvalsh(gram), 0))
+    return np.concatenate(spectra)
+
+
+def _information_per_squared_slope(circuit: GateList, outputs: FloatArray) -> FloatArray:
+    """A probability p gives 1 / p. An expectation z counts as the outcomes (1 +- z) / 2.
+
+    An observable that is no Pauli product is first divided by the sum of its |coefficients|.
+    """
+    widths = [measurement.columns for measurement in circuit.measurements]
+    bounds = [sum(abs(term.coefficient) for term in m.terms) or 1 for m in circuit.measurements]
+    is_expectation = np.repeat([m.kind == "expval" for m in circuit.measurements], widths)
+    bound = np.repeat(bounds, widths)
+
+    def inverse(p: FloatArray) -> FloatArray:
+        return np.divide(1, p, out=np.zeros_like(p), where=p > IMPOSSIBLE)
+
+    z = outputs / bound
+    two_outcomes = (inverse((1 + z) / 2) + inverse((1 - z) / 2)) / (2 * bound) ** 2
+    return np.where(is_expectation, two_outcomes, inverse(outputs))

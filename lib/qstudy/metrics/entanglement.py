@@ -1,0 +1,102 @@
+"""Entanglement measures that come from small reduced states."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numpy.typing import ArrayLike, NDArray
+
+from qstudy.metrics.states import FloatArray, States, smaller_marginal, unit_states
+
+
+def meyer_wallach(states: ArrayLike) -> FloatArray:
+    """Global entanglement 2 (1 - mean one-qubit purity) of each state, in [0, 1].
+
+    >>> meyer_wallach(np.array([[1, 0, 0, 1], [1, 1, 0, 0]]) / np.sqrt(2)).round(9)
+    array([1., 0.])
+    """
+    purities = (np.abs(_one_qubit_marginals(*unit_states(states))) ** 2).sum(axis=(-2, -1))
+    return np.maximum(2 * (1 - purities.mean(axis=-1)), 0)
+
+
+def mutual_information(states: ArrayLike) -> FloatArray:
+    """S_i + S_j - S_ij in bits, of shape (draws, n, n), with zeros on the diagonal.
+
+    >>> mutual_information(np.array([[1, 0, 0, 1]]) / np.sqrt(2))[0].round(9)
+    array([[0., 2.],
+           [2., 0.]])
+    """
+    unit, qubits = unit_states(states)
+    singles = _entropy(_one_qubit_marginals(unit, qubits))
+    first, second = np.triu_indices(qubits, 1)
+    shared = singles[:, first] + singles[:, second] - _entropy(_two_qubit_marginals(unit, qubits))
+    matrix = np.zeros((len(unit), qubits, qubits))
+    matrix[:, first, second] = matrix[:, second, first] = np.maximum(shared, 0)
+    return matrix
+
+
+def bipartite_entropy(states: ArrayLike) -> FloatArray:
+    """The von Neumann entropy in bits of the first k qubits, in column k - 1, for 0 < k < n."""
+    unit, qubits = unit_states(states)
+    entropies = np.empty((len(unit), qubits - 1))
+    half = qubits // 2
+    # Each smaller side is a partial trace of the one before it, so only two read the whole state.
+    for wires, cuts in [
+        (range(half), range(half, 0, -1)),
+        (range(qubits - 1, half, -1), range(half + 1, qubits)),
+    ]:
+        marginal = smaller_marginal(unit, qubits, wires)
+        for cut in cuts:
+            entropies[:, cut - 1] = _entropy(marginal)
+            marginal = marginal[:, ::2, ::2] + marginal[:, 1::2, 1::2]
+    return entropies
+
+
+def _entropy(marginals: NDArray[Any]) -> FloatArray:
+    weights = np.clip(np.linalg.eigvalsh(marginals, "U"), np.finfo(float).tiny, 1)
+    return np.abs((weights * np.log2(weights)).sum(axis=-1))
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"})
+def _one_qubit_marginals(states: States, qubits: int) -> States:
+    marginals = np.empty((len(states), qubits, 2, 2), np.complex128)
+    for draw, state in enumerate(states):
+        for wire in range(qubits):
+            bit = 1 << qubits - 1 - wire
+            zero, across, index = 0.0, 0j, 0
+            for _ in range(len(state) // 2):
+                a = state[index]
+                zero += a.real**2 + a.imag**2
+                across += a * state[index + bit].conjugate()
+                index = (index | bit) + 1 & ~bit
+            marginal = marginals[draw, wire]
+            marginal[0, 0], marginal[0, 1] = zero, across
+            marginal[1, 0], marginal[1, 1] = across.conjugate(), 1 - zero
+    return marginals
+
+
+@njit(cache=True, fastmath={"reassoc", "contract"})
+def _two_qubit_marginals(states: States, qubits: int) -> States:
+    """The upper triangles, for pairs in the order of `np.triu_indices`."""
+    marginals = np.zeros((len(states), qubits * (qubits - 1) // 2, 4, 4), np.complex128)
+    quarters = np.empty((2, 4, states.shape[1] // 4))
+    for draw, state in enumerate(states):
+        pair = 0
+        for first in range(qubits):
+            for second in range(first + 1, qubits):
+                high, low, index = 1 << qubits - 1 - first, 1 << qubits - 1 - second, 0
+                for rest in range(quarters.shape[2]):
+                    for row, offset in enumerate((0, low, high, high + low)):
+                        a = state[index + offset]
+                        quarters[0, row, rest], quarters[1, row, rest] = a.real, a.imag
+                    index = (index | high | low) + 1 & ~(high | low)
+                for row in range(4):
+                    for column in range(row, 4):
+                        real = imag = 0.0
+                        for rest in range(quarters.shape[2]):
+                            x, y = quarters[0, row, rest], quarters[1, row, rest]
+                            u, v = quarters[0, column, rest], quarters[1, column, rest]
+                            real, imag = real + x * u + y * v, imag + y * u - x * v
+                        marginals[draw, pair, row, column] = complex(real, imag)
+                pair += 1
+    return marginals

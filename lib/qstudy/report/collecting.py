@@ -1,0 +1,49 @@
+"""Gathers the records of runs into long tables."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qstudy.report.results import SETTINGS
+
+RUN_KEYS = ["model", "seed", *SETTINGS]
+Record = Mapping[str, Any]
+
+
+def _metrics(record: Record) -> Any:
+    names, errors = list(record["metrics"]), record.get("standard_errors", {})
+    return {
+        "metric": names,
+        "value": np.array([record["metrics"][name] for name in names], float),
+        "standard_error": np.array([errors.get(name) for name in names], float),
+    }
+
+
+def _draws(record: Record) -> Any:
+    draws = record.get("draws", {})
+    lengths = [len(values) for values in draws.values()]
+    return {
+        "metric": pd.array([*draws], "str").repeat(np.array(lengths, int)),
+        "draw": np.concatenate([np.arange(length) for length in [0, *lengths]]),
+        "value": np.concatenate([(), *draws.values()]),
+    }
+
+
+_COLUMNS: dict[str, Callable[[Record], Any]] = {
+    "runs": _metrics,
+    "draws": _draws,
+    "history": lambda record: record.get("history"),
+    "predictions": lambda record: record.get("test"),
+}
+
+
+def collect(table: str, records: Iterable[Record]) -> pd.DataFrame:
+    """`table` is runs, draws, history or predictions."""
+    parts = [
+        pd.DataFrame({key: record["run"][key] for key in RUN_KEYS} | columns)
+        for record in records
+        if (columns := _COLUMNS[table](record))
+    ]
+    return pd.concat(parts, ignore_index=True)

@@ -1,0 +1,168 @@
+"""The figures of a metrics study."""
+
+from collections.abc import Iterator
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import SymLogNorm
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from qstudy.config.base import nearest
+from qstudy.errors import QStudyError
+from qstudy.report.contents import LABELS
+from qstudy.report.results import SETTINGS, Results
+from qstudy.report.style import COLUMN_INCHES, LINES, PAGE_INCHES, model_styles
+from qstudy.report.wording import ALPHA, counted, setting_name
+
+MARKERS = "os^Dv"
+
+
+def _with_intervals(panel: Any, x: Any, rows: pd.DataFrame, **look: Any) -> None:
+    half = (rows["ci_high"] - rows["mean"]).fillna(0)
+    panel.errorbar(x, rows["mean"], half, markersize=2.5, linewidth=0.9, capsize=1.5, **look)
+
+
+def _legend(figure: Figure, looks: dict[str, dict[str, Any]], columns: int = 5) -> None:
+    handles = [
+        Line2D([], [], **{"linewidth": 0.9, "markersize": 3} | look) for look in looks.values()
+    ]
+    figure.legend(handles, looks, loc="outside upper center", ncols=columns)
+
+
+def metric_panels(results: Results, only: str | None = None) -> Figure:
+    """Metrics against qubits: a colour for each circuit and a line style for each depth."""
+    summary = results.summary.sort_values(SETTINGS, kind="stable")
+    present = set(summary["metric"])
+    if only and only not in present:
+        raise QStudyError(f"no figure or metric {only!r}; {nearest(only, sorted(present))}")
+    names = [only] if only else [name for name in LABELS if name in present]
+    colours = {m: {"color": s["color"]} for m, s in model_styles(summary["model"].unique()).items()}
+    depths = {
+        layers: {"linestyle": line, "marker": marker}
+        for layers, line, marker in zip(sorted({*summary["layers"]}), cycle(LINES), cycle(MARKERS))
+    }
+    columns = max(1, min(3, len(names)))
+    rows = -(-len(names) // columns)
+    figure = Figure((COLUMN_INCHES, 2.9) if columns == 1 else (PAGE_INCHES, 0.3 + 1.9 * rows))
+    for place, name in enumerate(names, 1):
+        panel = figure.add_subplot(
+            rows, columns, place, xlabel="Qubits", title=LABELS.get(name, name)
+        )
+        lines = summary[summary["metric"] == name].groupby(["model", "layers"], sort=False)
+        for (model, layers), line in lines:
+            _with_intervals(panel, line["qubits"], line, **colours[model], **depths[layers])
+        if name == "expressibility_kl":
+            floor = summary.loc[summary["metric"] == "expressibility_noise_floor", "mean"].max()
+            panel.axhline(floor, color="0.5", linestyle=(0, (1, 3)), linewidth=0.8)
+            panel.set_yscale("log")
+        panel.set_xticks(summary["qubits"].unique())
+    keys = {counted(layers, "layer"): look | {"color": "0.3"} for layers, look in depths.items()}
+    _legend(figure, colours | keys, 3 if columns == 1 else 5)
+    return figure
+
+
+def _panels_by_size(table: pd.DataFrame, xlabel: str, ylabel: str) -> tuple[Figure, Iterator[Any]]:
+    """A panel for each size: widths across, depths down."""
+    widths, depths = sorted({*table["qubits"]}), sorted({*table["layers"]})
+    figure = Figure((min(PAGE_INCHES, COLUMN_INCHES * len(widths)), 0.8 + 1.6 * len(depths)))
+    panels = figure.subplots(len(depths), len(widths), sharex="col", sharey=True, squeeze=False)
+    figure.supxlabel(xlabel, size=8)
+    figure.supylabel(ylabel, size=8)
+
+    def each() -> Iterator[Any]:
+        for (qubits, layers), rows in table.groupby(SETTINGS):
+            panel = panels[depths.index(layers), widths.index(qubits)]
+            panel.set_title(setting_name(qubits, layers))
+            yield panel, qubits, rows
+
+    return figure, each()
+
+
+def information_by_distance(results: Results) -> Figure:
+    distances = results.summary["metric"].str.extract(r"^mutual_information_d(\d+)$")[0]
+    table = results.summary.assign(distance=distances.astype(float)).dropna(subset="distance")
+    styles = model_styles(results.summary["model"].unique())
+    figure, panels = _panels_by_size(table, "Distance between wires", "Mutual information (bits)")
+    for panel, _, rows in panels:
+        for model, line in rows.groupby("model", sort=False):
+            _with_intervals(panel, line["distance"], line, marker="o", **styles[model])
+        panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    _legend(figure, styles)
+    return figure
+
+
+def information_matrices(results: Results) -> Figure:
+    deepest = results.draws[results.draws["layers"] == results.draws["layers"].max()]
+    means = deepest.groupby(["model", "qubits", "metric"], sort=False)["value"].mean().reset_index()
+    wires = means["metric"].str.extract(r"^pair_information_(\d+)_(\d+)$").dropna().astype(int)
+    pairs = means.join(wires, how="inner")
+    models, widths = list(pairs["model"].unique()), sorted({*pairs["qubits"]})
+    figure = Figure((min(PAGE_INCHES, 1 + 1.8 * len(widths)), 0.2 + 1.7 * len(models)))
+    panels = figure.subplots(len(models), len(widths), squeeze=False)
+    for (model, qubits), rows in pairs.groupby(["model", "qubits"]):
+        matrix = np.full([rows[1].max() + 1] * 2, np.nan)
+        matrix[rows[0], rows[1]] = matrix[rows[1], rows[0]] = rows["value"]
+        panel = panels[models.index(model), widths.index(qubits)]
+        image = panel.imshow(matrix, vmin=0, vmax=max(pairs["value"].max(), 1e-3), cmap="viridis")
+        ticks = range(0, len(matrix), -(-len(matrix) // 6))
+        title = f"{model}\n{setting_name(qubits, deepest['layers'].max())}"
+        panel.set(title=title, xticks=ticks, yticks=ticks)
+    figure.colorbar(image, ax=panels, label="Mutual information (bits)", shrink=0.8)
+    return figure
+
+
+def fidelities(results: Results) -> Figure:
+    """In units of Haar's mean, 2^-n, in which Haar's density is near exp(-x) at every width."""
+    table = results.draws[results.draws["metric"] == "fidelity"]
+    styles = model_styles(results.summary["model"].unique())
+    wires = {(a["model"], a["qubits"], a["layers"]): a["wires"] for a in results.audits}
+    figure, panels = _panels_by_size(table, "Fidelity over Haar's mean fidelity", "Density")
+    haar = {"color": "0.6", "linewidth": 2.5}
+    for panel, _, rows in panels:
+        for key, sample in rows.groupby(["model", *SETTINGS], sort=False):
+            dimension = 2 ** wires[key]
+            edges = np.linspace(0, min(12, dimension), 25)
+            counts = np.histogram(dimension * sample["value"], edges)[0]
+            heights = np.where(counts, counts / len(sample) / edges[1], np.nan)
+            panel.stairs(heights, edges, baseline=None, linewidth=0.9, **styles[key[0]])
+            masses = -np.diff((1 - edges / dimension) ** (dimension - 1))
+            panel.plot(edges[1:] - edges[1] / 2, masses / edges[1], zorder=0, **haar)
+        panel.set(yscale="log", ylim=(1e-5, 3))
+    _legend(figure, styles | {"Haar": haar})
+    return figure
+
+
+def effect_sizes(results: Results) -> Figure:
+    """A heat map for each pair of circuits: metrics down, sizes across."""
+    table = results.comparisons[results.comparisons["metric"].isin(LABELS)]
+    names = [name for name in LABELS if name in {*table["metric"]}]
+    pairs = table.groupby(["model_a", "model_b"], sort=False)
+    width = min(PAGE_INCHES, 3.4 + 0.45 * table.groupby(SETTINGS).ngroups)
+    figure = Figure((width, len(pairs) * (0.9 + 0.22 * len(names))))
+    panels = figure.subplots(len(pairs), squeeze=False)[:, 0]
+    scale = SymLogNorm(1, vmin=-100, vmax=100)
+    for panel, ((a, b), rows) in zip(panels, pairs, strict=True):
+        d, p = (
+            rows.pivot(index="metric", columns=SETTINGS, values=column)
+            .loc[names]
+            .sort_index(axis=1)
+            for column in ("cohens_d", "welch_p_holm")
+        )
+        image = panel.imshow(d.to_numpy(float), cmap="RdBu", norm=scale, aspect="auto")
+        for (y, x), value in np.ndenumerate(d.to_numpy(float)):
+            text = "n/a" if np.isnan(value) else f"{value:.{int(abs(value) < 10)}f}"
+            look = {"size": 6, "color": "white" if abs(value) > 10 else "black"}
+            panel.text(
+                x, y, text + "*" * int(p.iloc[y, x] < ALPHA), ha="center", va="center", **look
+            )
+        panel.set_xticks(
+            range(d.shape[1]), [f"{qubits}, {layers}" for qubits, layers in d.columns], size=7
+        )
+        panel.set_yticks(range(len(names)), [LABELS[name] for name in names])
+        panel.set(title=f"{a} minus {b}", xlabel="Qubits, layers")
+    figure.colorbar(image, ax=panels, label="Cohen's d", format="{x:g}")
+    return figure

@@ -1,0 +1,95 @@
+"""The sentences of a metrics study's report."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from qstudy.config.metrics import Metrics
+from qstudy.report.results import Results
+from qstudy.report.wording import ALPHA, counted
+
+CAVEAT = (
+    "A seed only repeats the sampling, so enough draws make any difference significant: judge a "
+    "difference by its size and interval. Circuits also differ in their numbers of blocks and "
+    "weights, so a difference need not come from the wiring."
+)
+# For each question: a metric, its name in a sentence, and whether more of it answers "which".
+_QUESTIONS = {
+    "Which circuit entangles more?": [
+        ("meyer_wallach", "Meyer-Wallach", True),
+        ("concentratable", "Concentratable entanglement", True),
+        ("bipartite_entropy", "Half-cut entropy", True),
+    ],
+    "Which correlates its wires more?": [
+        ("mutual_information_d1", "Mutual information of neighbours", True),
+        ("mutual_information_global", "Of wires further apart", True),
+    ],
+    "Which is more expressible?": [("expressibility_kl", "Closer to Haar in KL", False)],
+    "Which has more capacity?": [
+        ("fisher_ratio", "Fisher ratio", True),
+        ("effective_dimension", "Effective dimension", True),
+    ],
+    "Which should stand noise better?": [("effective_volume", "Smaller effective volume", False)],
+}
+
+
+def findings(results: Results) -> list[str]:
+    """For each question and metric, at how many sizes each circuit of a pair clearly leads."""
+    if results.comparisons.empty:
+        return ["This study has one circuit, so nothing is compared."]
+    by_metric = dict(list(results.comparisons.groupby("metric")))
+    found = []
+    for question, metrics in _QUESTIONS.items():
+        answers = [
+            f"{name}: {_leads(pair, more_is_more)}."
+            for metric, name, more_is_more in metrics
+            if metric in by_metric
+            for _, pair in by_metric[metric].groupby(["model_a", "model_b"], sort=False)
+        ]
+        found += [" ".join([question, *answers])] * bool(answers)
+    return found
+
+
+def _leads(pair: pd.DataFrame, more_is_more: bool) -> str:
+    a, b = pair[["model_a", "model_b"]].iloc[0]
+    if (pair["welch_note"] == "one seed").all():
+        return f"{a} against {b} cannot be tested with one seed"
+    # A metric that no seed changes, such as a count of gates, differs exactly.
+    is_clear = (pair["welch_p_holm"] < ALPHA) | (pair["welch_note"] == "no spread over seeds")
+    lead_of_a = pair["difference"][is_clear] * (1 if more_is_more else -1)
+    parts = [
+        f"{winner} leads {loser} at {len(leads)} of {counted(len(pair), 'size')}, by {_span(leads)}"
+        for winner, loser, lead in [(a, b, lead_of_a), (b, a, -lead_of_a)]
+        if len(leads := lead[lead > 0])
+    ]
+    return "; ".join(parts) or f"no clear difference between {a} and {b}"
+
+
+def _span(values: pd.Series) -> str:
+    return " to ".join(
+        dict.fromkeys(f"{float(f'{end:.2g}'):g}" for end in (values.min(), values.max()))
+    )
+
+
+def methods(settings: Mapping[str, Any]) -> str:
+    study = Metrics(**settings["study"])
+    ranges = ["[{:.3g}, {:.3g}]".format(*ends) for ends in (study.input_range, study.weight_range)]
+    details = {
+        "expressibility": f"Expressibility used {study.pairs:,} independent pairs and 75 bins of "
+        "equal Haar mass; the dotted line in its panel is the KL that sampling alone gives.",
+        "effective_dimension": f"The effective dimension used {study.dimension_inputs} inputs "
+        f"and N = {study.data_size:,}.",
+        "effective_volume": "Effective volume and fidelity are means over the outputs, for an "
+        f"assumed error of {study.gate_error:g} per two-qubit gate.",
+    }
+    return " ".join(
+        [
+            f"Each seed ({', '.join(map(str, study.seeds))}) made {study.draws:,} draws of inputs "
+            f"uniform in {ranges[0]} and weights uniform in {ranges[1]}.",
+            *(details[name] for name in study.taken if name in details),
+            "A lead is a difference with a Holm-corrected Welch p below 0.05, or an exact one.",
+            "Circuits were simulated exactly in float64, without noise or shots; nothing ran on "
+            "quantum hardware.",
+        ]
+    )

@@ -1,0 +1,63 @@
+rule audit_circuits:
+    """Say what each of a study's circuits can do, ahead of any training."""
+    input:
+        circuits=study_gate_lists,
+        kernels=KERNELS.format(precision="float64"),
+    output:
+        "results/{study}/audit.json",
+    log:
+        "results/_logs/audit_circuits/{study}.log",
+    conda:
+        "../envs/metrics.yaml"
+    priority: 1
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        circuits=study_circuits,
+        code=code("audit_circuits"),
+    script:
+        "../workflow_scripts/audit_circuits.py"
+
+
+rule measure_circuit:
+    """Take every metric of one circuit, at one size, with one seed."""
+    input:
+        circuit=f"{CIRCUIT}/gates.json",
+        kernels=KERNELS.format(precision="float64"),
+    output:
+        f"{RUN}/metrics.json",
+    log:
+        "results/_logs/measure_circuit/{study}/{model}/q{qubits}_l{layers}/seed{seed}.log",
+    conda:
+        "../envs/metrics.yaml"
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    params:
+        sampling=of_study(*Sampling.model_fields),
+        code=code("measure_circuit"),
+    script:
+        "../workflow_scripts/measure_circuit.py"
+
+
+rule measure_trained:
+    """Measure the entanglement of a circuit on test inputs, before and after training."""
+    input:
+        unpack(model_inputs),
+        weights=f"{RUN}/weights.h5",
+    output:
+        f"{RUN}/entanglement.json",
+    log:
+        "results/_logs/measure_trained/{study}/{model}/q{qubits}_l{layers}/seed{seed}.log",
+    conda:
+        "../envs/metrics.yaml"
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    params:
+        study=of_study("measured_rows"),
+        taken=lambda wildcards: STUDIES[wildcards.study].taken,
+        code=code("measure_trained"),
+    script:
+        "../workflow_scripts/measure_trained.py"

@@ -1,0 +1,84 @@
+from dataclasses import replace
+
+import numpy as np
+import pennylane as qml
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from qstudy.circuits.loading import checked_trace, gate_list_of
+from qstudy.circuits.tracing import trace
+from qstudy.config.circuits import parse_circuit
+from qstudy.metrics import audit, effective_volume, measure
+from qstudy.metrics.light_cones import light_cone
+from qstudy.simulator.runner import Simulator
+from random_circuits import INPUTS, WEIGHTS, circuits, uniform
+
+
+def builtin(name, qubits=8, layers=2, **options):
+    return audit(gate_list_of(parse_circuit({"builtin": name, **options}), qubits, layers))
+
+
+def test_the_dilated_circuit_without_pooling_is_two_circuits():
+    found = builtin("dilated_qcnn", pooling=False, readout="first_z")
+    assert found.warnings == [
+        "is 2 separate circuits: no gate joins wires (0, 2, 4, 6) and (1, 3, 5, 7)",
+        "has inputs that reach no output: 1, 3, 5, 7",
+    ]
+    assert builtin("dilated_qcnn").warnings == builtin("qcnn", pooling=False).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("name", "blocks"), [("qcnn", 10), ("dilated_qcnn", 8), ("dilated_qcnn_published", 5)]
+)
+def test_blocks(name, blocks):
+    found = builtin(name, pooling=False)
+    assert (found.blocks, found.two_qubit_gates) == (blocks, 3 * blocks)
+
+
+def test_the_last_rz_of_the_strongly_entangling_circuit_is_dead():
+    found = builtin("strongly_entangling", 4, 4)
+    assert (found.weights, found.live_weights) == (48, 44)
+
+
+def test_a_cnot_chain():
+    def chain(inputs):
+        qml.AngleEmbedding(inputs, range(4))
+        for wire in range(3):
+            qml.CNOT([wire, wire + 1])
+        return [qml.expval(qml.Z(wire)) for wire in range(4)]
+
+    circuit = checked_trace(chain, {}, 4)
+    assert (effective_volume(circuit), audit(circuit).depth) == ([1, 2, 3, 3], 4)
+    found = measure(circuit, draws=2, pairs=2, gate_error=0.1).estimates
+    assert found["predicted_fidelity"].value == pytest.approx(
+        np.exp([-0.1, -0.2, -0.3, -0.3]).mean()
+    )
+
+
+@given(st.permutations(range(7)))
+def test_a_cz_chain_commutes_in_any_order(order):
+    def chain(inputs, w):
+        qml.AngleEmbedding(inputs, range(8), "Y")
+        for layer in range(2):
+            for wire in order if layer else ():
+                qml.CZ([wire, wire + 1])
+            for wire in range(8):
+                qml.RY(w[layer, 0, wire], wire), qml.RZ(w[layer, 1, wire], wire)
+        return [qml.expval(qml.Z(wire)) for wire in range(8)]
+
+    found = audit(trace(chain, 8, {"w": (2, 2, 8)}).circuit)
+    assert [output.effective_volume for output in found.outputs] == [1, *[2] * 6, 1]
+    assert found.outputs[3] == ("Z(3)", [2, 3, 4], 2)
+    assert (found.weights, found.live_weights) == (32, 24)
+
+
+@given(circuits())
+def test_the_light_cone_alone_gives_the_same_result(function):
+    circuit = trace(function, INPUTS, {"weights": (WEIGHTS,)}).circuit
+    arguments = uniform(2, INPUTS).numpy(), uniform(WEIGHTS).numpy()
+    for measurement in circuit.measurements:
+        whole = replace(circuit, measurements=(measurement,))
+        cone = replace(whole, gates=tuple(light_cone(circuit, measurement).gates[::-1]))
+        np.testing.assert_allclose(
+            Simulator(cone)(*arguments), Simulator(whole)(*arguments), atol=1e-12
+        )

@@ -1,0 +1,15 @@
+from typing import Any
+
+from qstudy.jobs import job
+
+snakemake: Any
+
+with job(snakemake.log[0]):
+    from qstudy.circuits.gate_list import GateList
+    from qstudy.config.study import Run
+    from qstudy.metrics.measuring import measure
+    from qstudy.records import write_record
+
+    run, sampling = Run.of(snakemake.wildcards), snakemake.params.sampling
+    record = measure(GateList.load(snakemake.input.circuit), run.seed, **sampling).record()
+    write_record(snakemake.output[0], run, {"settings": sampling, **record}, "numpy", "numba")

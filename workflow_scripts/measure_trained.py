@@ -1,0 +1,24 @@
+from typing import Any
+
+from qstudy.jobs import job
+
+snakemake: Any
+
+with job(snakemake.log[0]):
+    from qstudy.circuits.gate_list import GateList
+    from qstudy.config.study import Run
+    from qstudy.data.store import load_arrays
+    from qstudy.metrics.trained import before_and_after
+    from qstudy.records import write_record
+
+    run, weights = Run.of(snakemake.wildcards), load_arrays(snakemake.input.weights)
+    record = before_and_after(
+        GateList.load(snakemake.input.circuit),
+        load_arrays(snakemake.input.features)["test_features"],
+        weights["circuit.start"],
+        weights["circuit.weights"],
+        snakemake.params.taken,
+        snakemake.params.study["measured_rows"],
+        run.seed,
+    )
+    write_record(snakemake.output[0], run, record, "numpy", "numba")
