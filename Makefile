@@ -30,6 +30,7 @@ docs: install
 bench: install .venv-peers/installed
 	$(BIN)/python benchmarks/speed.py .venv-peers/bin/python
 	$(BIN)/python benchmarks/memory.py
+	$(BIN)/python benchmarks/metrics.py .venv-peers/bin/python
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "qstudy needs Python 3.11 or later: make PYTHON=python3.11")'

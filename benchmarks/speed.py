@@ -17,9 +17,9 @@ HERE = Path(__file__).parent
 TIME_LIMIT = 150  # seconds for one tool on one case, compiling included
 
 
-def time_one(python: str, *arguments: str) -> Any:
+def run_script(python: str, script: str, *arguments: str) -> Any:
     environment = os.environ | {"PYTHONPATH": str(HERE.parent / "lib")}
-    command = [python, str(HERE / "time_one.py"), *arguments]
+    command = [python, str(HERE / script), *arguments]
     try:
         done = subprocess.run(
             command, env=environment, capture_output=True, text=True, timeout=TIME_LIMIT
@@ -27,8 +27,12 @@ def time_one(python: str, *arguments: str) -> Any:
     except subprocess.TimeoutExpired:
         return None
     if done.returncode:
-        sys.exit(f"{arguments[0]} failed on {arguments[1]}:\n{done.stderr}")
+        sys.exit(f"{script} failed on {arguments}:\n{done.stderr}")
     return json.loads(done.stdout.splitlines()[-1])
+
+
+def milliseconds(value: float) -> str:
+    return np.format_float_positional(value, 3, fractional=False, trim="-")
 
 
 def main(peers_python: str) -> None:
@@ -42,8 +46,12 @@ def main(peers_python: str) -> None:
             gate_list = f"{folder}/circuit.json"
             trace(case.circuit[0], case.qubits, case.circuit[1]).circuit.save(gate_list)
             results = [
-                time_one(
-                    sys.executable if "qstudy" in tool else peers_python, tool, name, gate_list
+                run_script(
+                    sys.executable if "qstudy" in tool else peers_python,
+                    "time_one.py",
+                    tool,
+                    name,
+                    gate_list,
                 )
                 for tool in TOOLS
             ]
@@ -51,10 +59,7 @@ def main(peers_python: str) -> None:
         for result in filter(None, results):
             np.testing.assert_allclose(result["answer"], ours["answer"], rtol=1e-3, atol=1e-3)
         cells = [
-            np.format_float_positional(result["ms"], 3, fractional=False, trim="-")
-            if result
-            else f"over {TIME_LIMIT} s"
-            for result in results
+            milliseconds(result["ms"]) if result else f"over {TIME_LIMIT} s" for result in results
         ]
         ratio = min(peer["ms"] for peer in peers if peer) / ours["ms"]
         print(f"| {name} |", " | ".join(cells), f"| {ratio:.1f}x |", flush=True)

@@ -12,4 +12,3 @@ dependencies:
       - pydantic==2.14.4
       - PyYAML==6.0.5
       - scipy==1.17.1
-      - statsmodels==0.15.0

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from qstudy.config.classify import Classify
 from qstudy.config.loading import check_study_names, check_yaml, validate
+from qstudy.config.metrics import METRICS
 from qstudy.config.reference import reference_page
 from qstudy.errors import QStudyError
 
@@ -77,6 +78,25 @@ def test_a_bad_circuit_gets_one_line(circuit, message, tmp_path, monkeypatch):
     Path("broken.py").write_text("\ndef build(:")
     with pytest.raises(QStudyError, match=re.escape(message)):
         validate({"circuits": yaml.safe_load(circuit), "studies": {"s": STUDY}})
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"),
+    [
+        ("circuits: [linear]", "studies.s.circuits: unknown circuit 'linear'"),
+        ("skip: [fischer]", "studies.s.skip: unknown value 'fischer'; did you mean 'fisher'?"),
+        (f"skip: {list(METRICS)}", "studies.s.skip: every metric is skipped"),
+        ("input_range: [1, -1]", "studies.s.input_range: expected [low, high]"),
+        ("input_range: [1]", "studies.s.input_range: expected [low, high]"),
+        ("input_range: 1", "studies.s.input_range: expected [low, high]"),
+        ("qubits: 22", "studies.s.qubits: metrics of the state take at most 20 qubits, got 22"),
+        ("dataset: digits", "studies.s.dataset: unknown key"),
+    ],
+)
+def test_a_bad_grid_gets_one_line(setting, message):
+    study = {"kind": "metrics", "circuits": "qcnn"} | yaml.safe_load(setting)
+    with pytest.raises(QStudyError, match=re.escape(message)):
+        validate({"studies": {"s": study}})
 
 
 def test_settings_as_people_type_them():

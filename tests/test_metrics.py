@@ -13,6 +13,7 @@ from qstudy.circuits.tracing import trace
 from qstudy.errors import QStudyError, TooLargeError
 from qstudy.metrics.estimates import jackknife, mean_of
 from qstudy.metrics.expressibility import divergences
+from qstudy.metrics.trained import before_and_after
 from random_circuits import INPUTS, WEIGHTS, circuits, uniform
 from scipy import special, stats
 from scipy.spatial.distance import jensenshannon
@@ -255,3 +256,14 @@ def test_sizes_past_the_limits_are_refused_at_once():
         metrics.measure(deep)
     with pytest.raises(TooLargeError, match="1024 outputs"):
         metrics.effective_dimension(wide, [[0]], np.zeros((1, 66)))
+
+
+def test_entanglement_before_and_after_training():
+    def circuit(inputs, w):
+        qml.RY(inputs[0] * w, 0), qml.CNOT([0, 1])
+        return qml.expval(qml.Z(0))
+
+    inputs, traced = np.array([[0.3], [1.2], [2.0]]), checked_trace(circuit, {"w": 1}, 1)
+    found = before_and_after(traced, inputs, np.zeros(1), np.ones(1), ["meyer_wallach"], 100, 0)
+    expected = {"meyer_wallach_start": 0, "meyer_wallach": (np.sin(inputs) ** 2).mean()}
+    assert found["metrics"] == pytest.approx(expected)

@@ -7,6 +7,7 @@ from qstudy import statistics
 from qstudy.report.comparisons import comparison_table, mcnemar_table, summary_table
 from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
+from statsmodels.stats.multitest import multipletests
 
 
 @given(st.integers(0, 999), st.integers(2, 12), st.integers(2, 12))
@@ -36,6 +37,11 @@ def test_effect_sizes():
 @pytest.mark.parametrize(("d", "seeds"), [(0.2, 394), (-0.8, 26), (1, 17), (1e6, 2), (0, None)])
 def test_seeds_needed(d, seeds):
     assert statistics.seeds_needed(d) == seeds
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
+def test_holm_matches_statsmodels(p_values):
+    assert statistics.holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
 
 
 def test_holm_skips_tests_that_were_not_made():

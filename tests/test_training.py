@@ -149,6 +149,13 @@ def test_long_runs_show_progress(monkeypatch, caplog):
     assert "toy: epoch 2 of 2, loss" in caplog.text
 
 
+def test_the_starting_weights_are_saved_with_the_trained_ones(qcnn):
+    weights = train_and_test(Run("qcnn", 4, 1, 7), qcnn, features(), Training(epochs=1)).weights
+    start = torch.randn(qcnn.weight_count, generator=torch.Generator().manual_seed(7)).numpy()
+    np.testing.assert_array_equal(weights["circuit.start"], start)
+    assert not np.allclose(weights["circuit.weights"], start)
+
+
 def test_a_nan_loss_stops_the_run():
     def circuit(inputs):
         qml.RX(torch.arcsin(inputs[0]), 0)

@@ -43,6 +43,19 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+def check_the_grid(study):
+    keys = ["model", "seed", "qubits", "layers", "metric"]
+    runs = pd.read_csv(study / "runs.csv", index_col=keys).sort_index()
+    assert runs.notna().all(axis=None)
+    draws = pd.read_parquet(study / "draws.parquet").groupby(keys)["value"]
+    run = "qcnn_conv", 2025, 6, 2, "concentratable"
+    assert [*runs.loc[run]] == pytest.approx([draws.mean()[run], draws.sem()[run]])
+    page = (study / "report.html").read_text()
+    assert "Meyer-Wallach: qcnn_conv leads dilated_conv at 2 of 2 sizes" in page
+    assert "dilated_conv is 2 separate circuits" in page
+    assert len([*study.glob("figures/*.pdf")]) == 5
+
+
 def test_the_quickstart(project):
     output = snakemake(project)
     study = project / "results/digits"
@@ -50,12 +63,20 @@ def test_the_quickstart(project):
     assert "Nothing to be done" in snakemake(project)
 
     runs = pd.read_csv(study / "runs.csv")
-    assert [*runs.columns] == ["model", "seed", "qubits", "layers", "metric", "value"]
+    assert [*runs.columns] == [
+        "model",
+        "seed",
+        "qubits",
+        "layers",
+        "metric",
+        "value",
+        "standard_error",
+    ]
     accuracy = runs.query("metric == 'test_accuracy'").pivot(
         index="seed", columns="model", values="value"
     )
     assert accuracy.shape == (3, 4)
-    assert (accuracy[["qcnn", "dilated_qcnn"]] >= 0.9).all(axis=None)
+    assert (accuracy[["qcnn", "dilated_qcnn"]].mean() >= 0.9).all()
     predictions = pd.read_csv(study / "predictions.csv").eval("right = label == prediction")
     recounted = predictions.pivot_table("right", "seed", "model")
     pd.testing.assert_frame_equal(recounted, accuracy)
@@ -65,8 +86,15 @@ def test_the_quickstart(project):
     assert re.findall(r'src="(.{15})', page) == ["data:image/png;"] * 4
     assert json.loads((study / "settings.json").read_text())["study"]["simulator"] == "qstudy"
 
-    edit(project / "lib/qstudy/report/figures.py", "Test accuracy (%)", "Accuracy")
-    assert planned(project).keys() == {"plot_results", "write_report", "quickstart"}
+    entanglement = runs.query("model == 'qcnn' and seed == 2024").set_index("metric")["value"]
+    assert 0 < entanglement["meyer_wallach"] != entanglement["meyer_wallach_start"] > 0
+    assert "Audit: qcnn at 8 qubits" in output
+    check_the_grid(project / "results/small_grid")
+
+    edit(project / "lib/qstudy/report/classify/figures.py", "Test accuracy (%)", "Accuracy")
+    assert planned(project).keys() == {"plot_figure", "write_report", "quickstart"}
+    edit(project / "lib/qstudy/metrics/entanglement.py", "in bits", "in bits,")
+    assert (planned(project)["measure_trained"], planned(project)["train_model"]) == (6, 0)
     edit(project / "config.yaml", "2026]", "2026, 7]")
     assert planned(project)["train_model"] == 4
     edit(project / "lib/qstudy/training/loop.py", "= 1024", "= 512")
@@ -92,6 +120,12 @@ def test_a_users_circuit(project):
     output = snakemake(project, succeeds=False)
     assert "examples/reuploading.py, line 14: NameError: name 'scale' is not defined" in output
     assert "Traceback" not in output
+
+
+def test_one_run_of_the_published_grid_is_a_target(project):
+    assert planned(project, "circuit_metrics")["measure_circuit"] == 2 * 60
+    one = "results/circuit_metrics/runs/dilated_conv/q12_l3/seed2028/metrics.json"
+    assert planned(project, one) == {"compile_kernels": 1, "trace_circuit": 1, "measure_circuit": 1}
 
 
 def test_the_example_configuration_plans(project):

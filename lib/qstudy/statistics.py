@@ -3,12 +3,12 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
-from statsmodels.stats.multitest import multipletests
 
 from qstudy.limits import MAX_SEEDS
 
@@ -100,9 +100,11 @@ def seeds_needed(cohens_d: float) -> int | None:
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
     """Holm's correction over the tests that were made."""
-    made = [p for p in p_values if p is not None]
-    corrected = iter(multipletests(made, method="holm")[1] if made else ())
-    return [None if p is None else float(next(corrected)) for p in p_values]
+    # Not statsmodels', which runs the garbage collector on every call.
+    ranked = sorted((p, place) for place, p in enumerate(p_values) if p is not None)
+    scaled = (min(1.0, p * (len(ranked) - rank)) for rank, (p, _) in enumerate(ranked))
+    corrected = dict(zip((place for _, place in ranked), accumulate(scaled, max), strict=True))
+    return [corrected.get(place) for place in range(len(p_values))]
 
 
 def mcnemar_p(only_a_right: int, only_b_right: int) -> float | None:

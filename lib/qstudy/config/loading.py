@@ -67,10 +67,8 @@ def _describe(error: ValidationError, given: Any) -> str:
     if kind == "value_error":
         place += getattr(context["error"], "place", ())
         message = str(context["error"])
-    elif (
-        kind in ("tuple_type", "too_long")
-        or isinstance(fault["loc"][-1], int)
-        and kind == "missing"
+    elif kind in ("tuple_type", "too_long") or (
+        isinstance(fault["loc"][-1], int) and kind == "missing"
     ):
         message = f"expected [low, high], got {value!r}"
     elif kind == "missing":

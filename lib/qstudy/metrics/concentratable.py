@@ -30,7 +30,7 @@ def concentratable(states: ArrayLike) -> FloatArray:
 def sampled_concentratable(
     states: ArrayLike, subsets: int = 64, seed: int | np.random.Generator = 0
 ) -> tuple[FloatArray, FloatArray]:
-    """An unbiased estimate for each state, from random subsets of its own, and its standard error."""
+    """Each state's unbiased estimate, from random subsets of its own, and its standard error."""
     if subsets < 2:
         raise QStudyError(f"expected at least 2 subsets, got {subsets}")
     unit, qubits = unit_states(states)

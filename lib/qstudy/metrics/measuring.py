@@ -65,8 +65,12 @@ def measure(circuit: GateList, seed: int = 0, **settings: Any) -> Measured:
         for matrix in matrices:
             rows.append((fisher_ratio(_finite(matrix)), fisher_rank(matrix)))
             progress.step(f"draw {len(rows)} of {sampling.draws}")
-        for name, column in zip(("fisher_ratio", "fisher_rank"), np.transpose(rows), strict=True):
-            measured.add_mean(name, column)
+        ratios, measured.draws["fisher_rank"] = np.transpose(rows)
+        measured.add_mean("fisher_ratio", ratios)
+        # The rank is the same at almost every point, but round-off hides some of it at a few.
+        measured.estimates["fisher_rank"] = Estimate(
+            measured.draws["fisher_rank"].max().item(), 0.0
+        )
     if "expressibility" in sampling.taken:
         _add_expressibility(measured, circuit, sampling.pairs, partial(draw, for_pairs))
     if "effective_dimension" in sampling.taken:

@@ -25,7 +25,7 @@ CAPTIONS = {
     "metrics": "Each metric against width, by circuit and depth, with 95 % intervals over seeds. "
     "Local and global are the mutual information of neighbours and of wires further apart.",
     "effect_sizes": "Cohen's d over seeds. A star marks a Holm-corrected Welch p below 0.05, and "
-    "n/a a metric that does not vary by seed. More draws make d larger: read it with the intervals.",
+    "n/a a metric that does not vary by seed. More draws make d larger; see the intervals too.",
     "information_by_distance": "Mean mutual information of two wires against their distance, "
     "with 95 % intervals over seeds.",
     "information_matrices": "Mean mutual information of each pair of wires, at the greatest depth.",

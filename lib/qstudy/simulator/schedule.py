@@ -33,7 +33,8 @@ class Schedule(NamedTuple):
 def _narrow_first(pairs: Sequence[Block], prepared: Sequence[int]) -> list[Block]:
     """Reorder blocks on different wires, to do all that can be done before a new wire joins."""
     queues = _queues(pairs)
-    joined, ordered = set(prepared), []
+    joined = set(prepared)
+    ordered: list[Block] = []
     while len(ordered) < len(pairs):
         firsts = {queue[0] for queue in queues.values() if queue}
         ready = (n for n in sorted(firsts) if all(queues[w][0] == n for w in pairs[n].wires))

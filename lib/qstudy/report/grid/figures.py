@@ -27,9 +27,7 @@ def _with_intervals(panel: Any, x: Any, rows: pd.DataFrame, **look: Any) -> None
 
 
 def _legend(figure: Figure, looks: dict[str, dict[str, Any]], columns: int = 5) -> None:
-    handles = [
-        Line2D([], [], **{"linewidth": 0.9, "markersize": 3} | look) for look in looks.values()
-    ]
+    handles = [Line2D([], [], markersize=3, **look) for look in looks.values()]
     figure.legend(handles, looks, loc="outside upper center", ncols=columns)
 
 
@@ -154,8 +152,8 @@ def effect_sizes(results: Results) -> Figure:
         )
         image = panel.imshow(d.to_numpy(float), cmap="RdBu", norm=scale, aspect="auto")
         for (y, x), value in np.ndenumerate(d.to_numpy(float)):
-            text = "n/a" if np.isnan(value) else f"{value:.{int(abs(value) < 10)}f}"
-            look = {"size": 6, "color": "white" if abs(value) > 10 else "black"}
+            text = "n/a" if np.isnan(value) else f"{value:.{int(abs(value) < 9.95)}f}"
+            look = {"size": 6, "color": "white" if abs(value) > 5 else "black"}
             panel.text(
                 x, y, text + "*" * int(p.iloc[y, x] < ALPHA), ha="center", va="center", **look
             )
