@@ -23,9 +23,9 @@ rule trace_circuit:
         f"{CIRCUIT}/gates.json",
     log:
         "results/_logs/trace_circuit/{model}/q{qubits}_l{layers}.log",
+    priority: 1
     conda:
         "../envs/circuits.yaml"
-    priority: 1
     resources:
         mem_mb=2000,
         runtime=10,

@@ -26,5 +26,5 @@ def code(rule):
     return code_hash(ROOT / "workflow_scripts" / f"{rule}.py")
 
 
-for path in workflow.overwrite_configfiles or ["config.yaml"]:
+for path in [*Path().glob("config.yaml"), *workflow.overwrite_configfiles] or ["config.yaml"]:
     or_exit(check_yaml, path)

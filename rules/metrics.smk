@@ -7,9 +7,9 @@ rule audit_circuits:
         "results/{study}/audit.json",
     log:
         "results/_logs/audit_circuits/{study}.log",
+    priority: 1
     conda:
         "../envs/metrics.yaml"
-    priority: 1
     resources:
         mem_mb=1000,
         runtime=10,

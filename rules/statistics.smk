@@ -6,10 +6,10 @@ rule collect_table:
         "results/{study}/{table}",
     log:
         "results/_logs/collect_table/{study}/{table}.log",
-    conda:
-        "../envs/report.yaml"
     wildcard_constraints:
         table=r"(runs|history|predictions)\.csv|draws\.parquet",
+    conda:
+        "../envs/report.yaml"
     resources:
         mem_mb=2000,
         runtime=10,

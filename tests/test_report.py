@@ -69,3 +69,7 @@ def test_the_cells_of_a_known_comparison(tmp_path):
 
 def test_text_stays_text_in_latex():
     assert r"50\%\_a\&b $<$\textbackslash{}x\{\} \\" in Table("", [r"50%_a&b <\x{}"], [], 1).latex()
+
+
+def test_a_table_past_a_page_can_break():
+    assert r"\begin{longtable}{r}" in Table("", ["a"], [["1"]] * 99, 0).latex()

@@ -9,10 +9,7 @@ from pydantic import Discriminator, Field, Tag, TypeAdapter, model_validator
 from qstudy.config.base import Count, Misplaced, Section, nearest
 
 Readout = Literal["pauli", "z", "first_z"]
-_READOUT = (
-    "What is measured on the wires left: `pauli` (Pauli products), `z` (Z on each) or "
-    "`first_z` (Z on wire 0 alone)."
-)
+_READOUT = "Measure Pauli products on the wires left, Z on each of them, or Z on wire 0 alone."
 
 
 class Qcnn(Section):

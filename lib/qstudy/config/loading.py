@@ -68,7 +68,7 @@ def _describe(error: ValidationError, given: Any) -> str:
         place += getattr(context["error"], "place", ())
         message = str(context["error"])
     elif kind in ("tuple_type", "too_long") or (
-        isinstance(fault["loc"][-1], int) and kind == "missing"
+        kind == "missing" and isinstance(fault["loc"][-1], int)
     ):
         message = f"expected [low, high], got {value!r}"
     elif kind == "missing":

@@ -87,7 +87,9 @@ class Captured:
     def _visit_function(self, function: FunctionType) -> None:
         if not _is_library(function):
             instructions = list(_instructions(function.__code__))
-            self._names |= {i.argval for i in instructions if isinstance(i.argval, str)}
+            # Constants too, for getattr(value, "name").
+            named = (i.argval for i in instructions if i.opcode in (*dis.hasname, *dis.hasconst))
+            self._names |= {name for name in named if isinstance(name, str)}
             read_globals = {i.argval for i in instructions if i.opname == "LOAD_GLOBAL"}
             self._bind_names(function.__globals__, read_globals)
             self._visit((function.__defaults__, function.__kwdefaults__))

@@ -1,7 +1,7 @@
 """Draws inputs and weights for a circuit, and takes every metric with its standard error."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations
@@ -35,6 +35,9 @@ class Measured:
     def add_mean(self, name: str, draws: FloatArray) -> None:
         self.draws[name], self.estimates[name] = draws, mean_of(draws)
 
+    def add_exact(self, name: str, values: FloatArray, summary: Callable[..., Any]) -> None:
+        self.draws[name], self.estimates[name] = values, Estimate(float(summary(values)), 0.0)
+
     def record(self, suffix: str = "") -> dict[str, dict[str, Any]]:
         named = {name + suffix: estimate for name, estimate in self.estimates.items()}
         return {
@@ -61,37 +64,22 @@ def measure(circuit: GateList, seed: int = 0, **settings: Any) -> Measured:
     matrices = quantum_fisher(circuit, inputs, weights) if "fisher" in sampling.taken else None
     measured = entanglement(circuit, inputs, weights, sampling.taken, for_subsets)
     if matrices:
-        progress, rows = Progress("Fisher matrix", sampling.draws), []
-        for matrix in matrices:
-            rows.append((fisher_ratio(_finite(matrix)), fisher_rank(matrix)))
-            progress.step(f"draw {len(rows)} of {sampling.draws}")
-        ratios, measured.draws["fisher_rank"] = np.transpose(rows)
-        measured.add_mean("fisher_ratio", ratios)
-        # The rank is the same at almost every point, but round-off hides some of it at a few.
-        measured.estimates["fisher_rank"] = Estimate(
-            measured.draws["fisher_rank"].max().item(), 0.0
-        )
+        _add_fisher(measured, matrices, sampling.draws)
     if "expressibility" in sampling.taken:
         _add_expressibility(measured, circuit, sampling.pairs, partial(draw, for_pairs))
     if "effective_dimension" in sampling.taken:
         # Inputs of its own for each draw, so that the standard error covers their sampling too.
         shape = sampling.draws, sampling.dimension_inputs, circuit.input_count
-        spectra = information_spectra(
-            circuit, for_dimension.uniform(*sampling.input_range, shape), weights
+        own_inputs = for_dimension.uniform(*sampling.input_range, shape)
+        spectra = information_spectra(circuit, own_inputs, weights)
+        measured.estimates["effective_dimension"] = jackknife(
+            lambda kept: dimension_of(kept, circuit.weight_count, sampling.data_size), spectra
         )
-        dimension = partial(
-            dimension_of, weight_count=circuit.weight_count, data_size=sampling.data_size
-        )
-        measured.estimates["effective_dimension"] = jackknife(dimension, spectra)
         measured.draws["information_trace"] = spectra.sum(axis=1)
     if "effective_volume" in sampling.taken:
         volumes = np.array(effective_volume(circuit), float)
-        fidelities = np.exp(-sampling.gate_error * volumes)
-        for name, values in [("effective_volume", volumes), ("predicted_fidelity", fidelities)]:
-            measured.draws[name], measured.estimates[name] = (
-                values,
-                Estimate(values.mean().item(), 0.0),
-            )
+        measured.add_exact("effective_volume", volumes, np.mean)
+        measured.add_exact("predicted_fidelity", np.exp(-sampling.gate_error * volumes), np.mean)
     return measured
 
 
@@ -144,6 +132,17 @@ def _entanglement_draws(
         entropies = bipartite_entropy(states)
         yield "bipartite_entropy", entropies[:, qubits // 2 - 1]
         yield from ((f"bipartite_entropy_k{k}", entropies[:, k - 1]) for k in range(1, qubits))
+
+
+def _add_fisher(measured: Measured, matrices: Iterator[FloatArray], draws: int) -> None:
+    progress, rows = Progress("Fisher matrix", draws), []
+    for matrix in matrices:
+        rows.append((fisher_ratio(_finite(matrix)), fisher_rank(matrix)))
+        progress.step(f"draw {len(rows)} of {draws}")
+    ratios, ranks = np.transpose(rows)
+    measured.add_mean("fisher_ratio", ratios)
+    # The rank is the same at almost every point, but round-off hides some of it at a few.
+    measured.add_exact("fisher_rank", ranks, np.max)
 
 
 def _add_expressibility(measured: Measured, circuit: GateList, pairs: int, draw: Any) -> None:

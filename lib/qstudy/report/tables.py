@@ -8,6 +8,7 @@ import pandas as pd
 from qstudy.limits import MAX_SEEDS
 from qstudy.report.results import SETTINGS, Results
 
+ROWS_PER_PAGE = 45
 NOTHING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
 
@@ -34,18 +35,20 @@ class Table(NamedTuple):
     text_columns: int  # these come first and are set flush left
 
     def latex(self) -> str:
-        """A `tabular` for the booktabs package, with its caption as a comment."""
+        """A `tabular` with booktabs rules or, past a page, a `longtable`."""
 
         def line(cells: Sequence[str]) -> str:
             return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
 
         alignment = "l" * self.text_columns + "r" * (len(self.header) - self.text_columns)
+        is_long = len(self.rows) > ROWS_PER_PAGE
+        environment = "longtable" if is_long else "tabular"
         lines = [
             f"% {self.caption.translate(_LATEX)}",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            *(r"\toprule", line(self.header), r"\midrule"),
+            rf"\begin{{{environment}}}{{{alignment}}}",
+            *(r"\toprule", line(self.header), r"\midrule" + r"\endhead" * is_long),
             *map(line, self.rows),
-            *(r"\bottomrule", r"\end{tabular}", ""),
+            *(r"\bottomrule", rf"\end{{{environment}}}", ""),
         ]
         return "\n".join(lines)
 

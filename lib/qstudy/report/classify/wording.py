@@ -57,7 +57,8 @@ def methods(settings: Mapping[str, Any]) -> str:
         f" Entanglement was measured on {min(study.measured_rows, sizes['test'])} random test rows."
     )
     return (
-        f"Data: {dataset.credit}. Each seed ({', '.join(map(str, study.seeds))}) drew a stratified split "
+        f"Data: {dataset.credit}. "
+        f"Each seed ({', '.join(map(str, study.seeds))}) drew a stratified split "
         f"into {sizes['train']:,} training, {sizes['validation']:,} validation and "
         f"{sizes['test']:,} test rows, which all models of that seed share, with the batch order. "
         f"Columns were {'standardised, ' if study.features.standardise else ''}reduced by PCA and "

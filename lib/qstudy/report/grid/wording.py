@@ -38,16 +38,18 @@ def findings(results: Results) -> list[str]:
     """For each question and metric, at how many sizes each circuit of a pair clearly leads."""
     if results.comparisons.empty:
         return ["This study has one circuit, so nothing is compared."]
-    by_metric = dict(list(results.comparisons.groupby("metric")))
+    by_metric = {
+        metric: rows.groupby(["model_a", "model_b"], sort=False)
+        for metric, rows in results.comparisons.groupby("metric")
+    }
     found = []
     for question, metrics in _QUESTIONS.items():
         answers = [
-            f"{name}: {_leads(pair, more_is_more)}."
+            f"{name}: {'; '.join(_leads(pair, more_is_more) for _, pair in by_metric[metric])}."
             for metric, name, more_is_more in metrics
             if metric in by_metric
-            for _, pair in by_metric[metric].groupby(["model_a", "model_b"], sort=False)
         ]
-        found += [" ".join([question, *answers])] * bool(answers)
+        found += ["\n".join([question, *answers])] * bool(answers)
     return found
 
 
