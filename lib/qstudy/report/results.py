@@ -15,9 +15,7 @@ SETTINGS = ["qubits", "layers"]
 def read_table(path: StrPath) -> pd.DataFrame:
     # Only an empty cell is missing: a model may be called NA or None.
     names = dict.fromkeys(("model", "model_a", "model_b"), str)
-    return pd.read_csv(
-        path, dtype=names, keep_default_na=False, na_values=[""], float_precision="round_trip"
-    )
+    return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
 
 
 def write_table(path: StrPath, table: pd.DataFrame) -> None:

@@ -25,7 +25,7 @@ def findings(results: Results) -> list[str]:
         ranked = means.sort_values("mean", ascending=False, kind="stable")
         scores = ", ".join(f"{row.model} {100 * row.mean:.1f} %" for row in ranked.itertuples())
         seeds = counted(int(ranked["n"].min()), "seed")
-        verdict = _verdict(pairs[(pairs[SETTINGS] == setting).all(axis=1)])
+        verdict = _verdict(pairs[(pairs[SETTINGS] == list(setting)).all(axis=1)])
         sentences.append(
             f"At {setting_name(*setting)}, mean test accuracy over {seeds}: {scores}. {verdict}"
         )
