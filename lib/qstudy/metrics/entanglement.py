@@ -41,14 +41,15 @@ def bipartite_entropy(states: ArrayLike) -> FloatArray:
     entropies = np.empty((len(unit), qubits - 1))
     half = qubits // 2
     # Each smaller side is a partial trace of the one before it, so only two read the whole state.
-    for wires, cuts in [
-        (range(half), range(half, 0, -1)),
-        (range(qubits - 1, half, -1), range(half + 1, qubits)),
-    ]:
-        marginal = smaller_marginal(unit, qubits, wires)
-        for cut in cuts:
-            entropies[:, cut - 1] = _entropy(marginal)
-            marginal = marginal[:, ::2, ::2] + marginal[:, 1::2, 1::2]
+    first = smaller_marginal(unit, qubits, range(half))
+    for cut in range(half, 0, -1):
+        entropies[:, cut - 1] = _entropy(first)
+        first = first[:, ::2, ::2] + first[:, 1::2, 1::2]
+    last = smaller_marginal(unit, qubits, range(half + 1, qubits))
+    for cut in range(half + 1, qubits):
+        entropies[:, cut - 1] = _entropy(last)
+        middle = last.shape[1] // 2
+        last = last[:, :middle, :middle] + last[:, middle:, middle:]
     return entropies
 
 
