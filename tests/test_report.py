@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from qstudy.errors import QStudyError
 from qstudy.metrics.audit_file import write_audits
 from qstudy.report.classify.figures import accuracy_figure
 from qstudy.report.classify.tables import accuracy_table, difference_table
@@ -8,7 +9,7 @@ from qstudy.report.comparisons import comparison_table, summary_table
 from qstudy.report.grid import wording as grid
 from qstudy.report.results import Results, write_table
 from qstudy.report.style import save_figure
-from qstudy.report.tables import Table
+from qstudy.report.tables import Table, audit_table
 
 
 def results_of(folder, scores, metric="test_accuracy"):
@@ -73,3 +74,9 @@ def test_text_stays_text_in_latex():
 
 def test_a_table_past_a_page_can_break():
     assert r"\begin{longtable}{r}" in Table("", ["a"], [["1"]] * 99, 0).latex()
+
+
+def test_an_audit_of_an_unknown_format_is_refused(tmp_path):
+    (tmp_path / "audit.json").write_text('{"format_version": 99, "circuits": []}')
+    with pytest.raises(QStudyError, match="format version 1, got 99"):
+        audit_table(Results(tmp_path))

@@ -1,10 +1,14 @@
-"""Atomic writes."""
+"""Atomic writes, and the check of a stored file's format version."""
 
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
+
+from qstudy.errors import QStudyError
 
 StrPath = str | os.PathLike[str]
 
@@ -23,3 +27,18 @@ def atomic(path: StrPath) -> Iterator[Path]:
 def write_text(path: StrPath, text: str) -> None:
     with atomic(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def require_version(path: StrPath, found: object, expected: int) -> None:
+    if found != expected:
+        raise QStudyError(f"{path}: expected format version {expected}, got {found}")
+
+
+def write_json(path: StrPath, fields: Mapping[str, Any], version: int, **options: Any) -> None:
+    write_text(path, json.dumps({"format_version": version, **fields}, **options))
+
+
+def read_json(path: StrPath, version: int) -> dict[str, Any]:
+    fields = json.loads(Path(path).read_text(encoding="utf-8"))
+    require_version(path, fields.pop("format_version", None), version)
+    return fields

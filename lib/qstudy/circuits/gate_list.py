@@ -1,14 +1,11 @@
 """The gate list: a circuit as plain data. `docs/formats.md` describes the file."""
 
-import json
 import math
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from pathlib import Path
 from typing import Literal, NamedTuple
 
-from qstudy.errors import QStudyError
-from qstudy.files import StrPath, write_text
+from qstudy.files import StrPath, read_json, write_json
 
 FORMAT_VERSION = 1
 
@@ -102,15 +99,10 @@ class GateList:
         return flags
 
     def save(self, path: StrPath) -> None:
-        write_text(path, json.dumps({"format_version": FORMAT_VERSION, **vars(self)}))
+        write_json(path, vars(self), FORMAT_VERSION)
 
     @classmethod
     def load(cls, path: StrPath) -> "GateList":
         from pydantic import TypeAdapter
 
-        fields = json.loads(Path(path).read_text(encoding="utf-8"))
-        if (version := fields.pop("format_version", None)) != FORMAT_VERSION:
-            raise QStudyError(
-                f"{path}: expected a gate list of format version {FORMAT_VERSION}, got {version}"
-            )
-        return TypeAdapter(cls).validate_python(fields)
+        return TypeAdapter(cls).validate_python(read_json(path, FORMAT_VERSION))

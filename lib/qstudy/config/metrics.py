@@ -54,6 +54,13 @@ class Sampling(Section):
     def taken(self) -> list[str]:
         return [name for name in METRICS if name not in self.skip]
 
+    @property
+    def on_states(self) -> list[str]:
+        """The metrics taken that need whole states."""
+        return [
+            name for name in self.taken if name not in ("effective_dimension", "effective_volume")
+        ]
+
 
 class Metrics(Sampling, Study):
     """Measures circuits on random inputs and weights, with no data and no training."""
@@ -71,8 +78,7 @@ class Metrics(Sampling, Study):
     def _check_work(self) -> Self:
         if not self.taken:
             raise Misplaced("every metric is skipped", "skip")
-        on_states = [name for name in self.taken if not name.startswith("effective_")]
-        check_measurable(max(self.qubits), on_states)
+        check_measurable(max(self.qubits), self.on_states)
         return self
 
 

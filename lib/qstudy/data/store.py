@@ -6,8 +6,7 @@ from typing import Any
 import h5py
 from numpy.typing import NDArray
 
-from qstudy.errors import QStudyError
-from qstudy.files import StrPath, atomic
+from qstudy.files import StrPath, atomic, require_version
 
 FORMAT_VERSION = 1
 Arrays = Mapping[str, NDArray[Any]]
@@ -22,8 +21,7 @@ def save_arrays(path: StrPath, arrays: Arrays) -> None:
 
 def load_arrays(path: StrPath) -> Arrays:
     with h5py.File(path, "r") as file:
-        if (version := file.attrs.get("format_version")) != FORMAT_VERSION:
-            raise QStudyError(f"{path}: expected format version {FORMAT_VERSION}, got {version}")
+        require_version(path, file.attrs.get("format_version"), FORMAT_VERSION)
         return {
             name: array.asstr()[()].astype(str) if array.dtype.kind == "O" else array[()]
             for name, array in file.items()

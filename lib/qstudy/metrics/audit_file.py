@@ -1,15 +1,13 @@
 """A study's `audit.json`."""
 
-import json
 from collections.abc import Mapping
 
 from qstudy.circuits.gate_list import GateList
-from qstudy.files import StrPath, write_text
+from qstudy.files import StrPath
 from qstudy.jobs import log
 from qstudy.metrics.audit import audit
+from qstudy.records import write_audit_entries
 from qstudy.report.wording import setting_name
-
-FORMAT_VERSION = 1
 
 
 def write_audits(path: StrPath, circuits: Mapping[tuple[str, int, int], GateList]) -> None:
@@ -25,4 +23,4 @@ def write_audits(path: StrPath, circuits: Mapping[tuple[str, int, int], GateList
         outputs = [output._asdict() for output in found.outputs]
         key = {"model": model, "qubits": qubits, "layers": layers}
         entries.append(key | found._asdict() | {"warnings": found.warnings, "outputs": outputs})
-    write_text(path, json.dumps({"format_version": FORMAT_VERSION, "circuits": entries}))
+    write_audit_entries(path, entries)

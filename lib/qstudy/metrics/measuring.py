@@ -57,7 +57,7 @@ def measure(circuit: GateList, seed: int = 0, **settings: Any) -> Measured:
         inputs = generator.uniform(*sampling.input_range, (rows, circuit.input_count))
         return inputs, generator.uniform(*sampling.weight_range, (rows, circuit.weight_count))
 
-    if set(sampling.taken) - {"effective_volume", "effective_dimension"}:
+    if sampling.on_states:
         _require_measurable(circuit)
     inputs, weights = draw(for_states, sampling.draws)
     # Called first for its checks of size; the matrices are computed as they are read.

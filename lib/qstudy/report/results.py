@@ -1,6 +1,5 @@
 """A study's result tables, in their files."""
 
-import json
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from qstudy.files import StrPath, atomic
+from qstudy.records import read_audit_entries
 
 SETTINGS = ["qubits", "layers"]
 
@@ -54,4 +54,4 @@ class Results:
 
     @cached_property
     def audits(self) -> list[dict[str, Any]]:
-        return json.loads((self.folder / "audit.json").read_text(encoding="utf-8"))["circuits"]
+        return read_audit_entries(self.folder / "audit.json")
