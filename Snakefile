@@ -10,6 +10,8 @@ configfile: "config.yaml"
 
 
 include: "rules/settings.smk"
+include: "rules/job_inputs.smk"
+include: "rules/study_inputs.smk"
 include: "rules/data.smk"
 include: "rules/circuits.smk"
 include: "rules/training.smk"

@@ -1,10 +1,19 @@
-# Every key, with its default: docs/configuration.md
+# Every key, with its default: docs/configuration.md. The shipped studies: docs/studies.md.
+datasets:
+  # To use a mirror or a copy on disk, add a source, as in
+  # fashion_mnist: {source: /usr/share/datasets/fashion-mnist}
+  eeg: {subjects: 50, rate: 16}
+
 circuits:
-  # Park's study measures the convolutions alone.
+  # Park's study measures the convolutions alone, and classifies from one number.
   qcnn_conv: {builtin: qcnn, pooling: false, readout: z}
   dilated_conv: {builtin: dilated_qcnn, pooling: false, readout: z}
+  qcnn_z: {builtin: qcnn, readout: first_z}
+  dilated_z: {builtin: dilated_qcnn, readout: first_z}
+  enc_reupload_half: {builtin: enc_reupload, input_scale: 0.5}
 
 studies:
+  # Small studies that need no download.
   digits:
     kind: classify
     quickstart: true
@@ -14,6 +23,16 @@ studies:
     layers: 2
     seeds: [2024, 2025, 2026]
 
+  encodings:
+    kind: classify
+    quickstart: true
+    dataset: digits
+    models: [enc_angle, enc_dense, enc_iqp, enc_reupload]
+    controls: no_circuit
+    layers: 1
+    seeds: [1, 2]
+    skip: &entanglement [meyer_wallach, concentratable, mutual_information, bipartite_entropy]
+
   small_grid:
     kind: metrics
     quickstart: true
@@ -22,6 +41,7 @@ studies:
     layers: 2
     seeds: [2024, 2025, 2026]
 
+  # QCNN against dilated QCNN (J. Park).
   circuit_metrics:
     kind: metrics
     circuits: [qcnn_conv, dilated_conv]
@@ -29,3 +49,134 @@ studies:
     layers: [1, 2, 3]
     seeds: [2024, 2025, 2026, 2027, 2028]
     draws: 100
+
+  cifar10: &qcnn_study
+    kind: classify
+    dataset: cifar10
+    models: [qcnn, dilated_qcnn, qcnn_z, dilated_z]
+    qubits: 8
+    layers: 2
+    seeds: [2024, 2025, 2026]
+    split: {held_out: both}
+    training: &qcnn_training
+      epochs: 50
+      patience: 10
+      plateau: 5
+      batch_size: 32
+      learning_rate: 0.001
+      circuit_learning_rate: 0.001
+      weight_decay: 0.0001
+
+  coco:
+    <<: *qcnn_study
+    dataset: coco
+    split: {held_out: both, limits: {train: 50000}}
+    training: {<<: *qcnn_training, batch_size: 16}
+
+  mnist: {<<: *qcnn_study, dataset: mnist}
+
+  eeg: {<<: *qcnn_study, dataset: eeg, split: {validation: 0.15, test: 0.15}}
+
+  # CNN, PCA and a variational classifier.
+  fashion_mnist: &fashion_study
+    kind: classify
+    dataset: fashion_mnist
+    front_end: pretrained
+    models: [strongly_entangling, mlp, cnn]
+    qubits: 4
+    layers: 4
+    split: {validation: 0.1}
+    features: {max_angle: 3.141592653589793}
+    training:
+      epochs: 20
+      patience: 5
+      monitor: loss
+      batch_size: 8
+      learning_rate: 0.0001
+      circuit_learning_rate: 0.0001
+      dropout: 0.3
+      circuit_start: uniform
+    overrides:
+      mlp: {epochs: 10, patience: 10, batch_size: 32, learning_rate: 0.001, dropout: 0.5}
+
+  fashion_mnist_3:
+    <<: *fashion_study
+    split: {validation: 0.1, classes: [T-shirt, Dress, Shirt]}
+
+  # A narrower range, and the same settings to choose from for every model.
+  fashion_mnist_tuned:
+    <<: *fashion_study
+    features: {}
+    training:
+      epochs: 20
+      patience: 5
+      monitor: loss
+      batch_size: 64
+      learning_rate: [0.003, 0.03]
+      dropout: [0, 0.3]
+      circuit_start: uniform
+    overrides: {}
+
+  # Four encodings for sentiment (K. G. Gündüz).
+  imdb: &sentiment_study
+    kind: classify
+    dataset: imdb
+    models: [enc_angle, enc_dense, enc_iqp, enc_reupload, baseline, attention]
+    qubits: 8
+    layers: 1
+    seeds: [42, 123, 456, 789, 2024]
+    split: {validation: 0.1, limits: &rows {train: 2000, validation: 500, test: 2000}}
+    features: {scaling: sigmoid, fit_on: all}
+    training: &sentiment_training
+      epochs: 30
+      patience: 10
+      plateau: 6
+      plateau_monitor: loss
+      batch_size: 16
+      learning_rate: 0.001
+      circuit_learning_rate: 0.05
+      weight_decay: 0.0001
+      circuit_start: zero
+    overrides: {baseline: {batch_size: 64}, attention: {batch_size: 64}}
+
+  # As published, the test rows are phrases of the training sentences.
+  sst2:
+    <<: *sentiment_study
+    dataset: sst2
+    seeds: 42
+    split: {held_out: validation, test: 0.142857, limits: *rows}
+
+  imdb_variants:
+    <<: *sentiment_study
+    models: [qattn_angle, qattn_iqp, qattn_reupload, enc_angle_rand, enc_reupload_half, logistic_cos]
+    controls: no_circuit
+    overrides: {}
+    skip: *entanglement
+
+  imdb_scaling:
+    <<: *sentiment_study
+    models: [enc_angle, enc_dense, enc_iqp, enc_reupload]
+    features: {scaling: [sigmoid, none, minmax], whiten: [false, true], fit_on: all}
+    controls: []
+    overrides: {}
+    skip: *entanglement
+
+  # Whitened features, a small start, equal batches, rates chosen on validation, all test rows.
+  imdb_corrected: &corrected_study
+    <<: *sentiment_study
+    split: {validation: 0.1, limits: {train: 2000, validation: 500}}
+    features: {scaling: sigmoid, whiten: true, fit_on: all}
+    training: {<<: *sentiment_training, circuit_start: small, learning_rate: [0.001, 0.01]}
+    overrides: {}
+
+  sst2_corrected: {<<: *corrected_study, dataset: sst2}
+
+  trainability:
+    kind: trainability
+    circuits: [enc_angle, enc_dense, enc_iqp, enc_reupload]
+    qubits: [4, 6, 8, 10]
+    layers: [1, 2, 3]
+    seeds: 42
+    features: {scaling: sigmoid, whiten: true}
+
+  sentiment: {kind: overview, studies: [imdb, sst2], trainability: trainability}

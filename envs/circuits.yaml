@@ -11,4 +11,5 @@ dependencies:
       - pennylane==0.45.1
       - pennylane_lightning==0.45.0
       - pydantic==2.14.4
+      - scikit-learn==1.9.1
       - torch==2.13.0

@@ -30,7 +30,7 @@ rule trace_circuit:
         mem_mb=2000,
         runtime=10,
     params:
-        circuit=lambda wildcards: CIRCUITS[wildcards.model].model_dump(mode="json"),
+        circuit=lambda wildcards: CIRCUITS[wildcards.model].structure,
         user_code=user_code,
         code=code("trace_circuit"),
     script:

@@ -28,7 +28,7 @@ rule measure_circuit:
     output:
         f"{RUN}/metrics.json",
     log:
-        "results/_logs/measure_circuit/{study}/{model}/q{qubits}_l{layers}/seed{seed}.log",
+        f"results/_logs/measure_circuit/{{study}}/{RUN_NAME}.log",
     conda:
         "../envs/metrics.yaml"
     resources:
@@ -41,15 +41,39 @@ rule measure_circuit:
         "../workflow_scripts/measure_circuit.py"
 
 
+rule measure_gradients:
+    """Take the gradient variances of one circuit, at one size, with one seed."""
+    input:
+        circuit=f"{CIRCUIT}/gates.json",
+        kernels=KERNELS.format(precision="float64"),
+        features=gradient_features,
+    output:
+        f"{RUN}/gradients.json",
+    log:
+        f"results/_logs/measure_gradients/{{study}}/{RUN_NAME}.log",
+    conda:
+        "../envs/circuits.yaml"
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    params:
+        study=of_study("draws", "rows"),
+        code=code("measure_gradients"),
+    script:
+        "../workflow_scripts/measure_gradients.py"
+
+
 rule measure_trained:
     """Measure the entanglement of a circuit on test inputs, before and after training."""
     input:
-        unpack(model_inputs),
+        circuit=f"{CIRCUIT}/gates.json",
+        kernels=KERNELS.format(precision="float64"),
+        test=f"{RUN}/test.h5",
         weights=f"{RUN}/weights.h5",
     output:
         f"{RUN}/entanglement.json",
     log:
-        "results/_logs/measure_trained/{study}/{model}/q{qubits}_l{layers}/seed{seed}.log",
+        f"results/_logs/measure_trained/{{study}}/{RUN_NAME}.log",
     conda:
         "../envs/metrics.yaml"
     resources:

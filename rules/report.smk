@@ -1,3 +1,18 @@
+rule write_settings:
+    """Save a study's settings, with every default filled in."""
+    output:
+        "results/{study}/settings.json",
+    log:
+        "results/_logs/write_settings/{study}.log",
+    localrule: True
+    conda:
+        "../envs/report.yaml"
+    params:
+        settings=lambda wildcards: SETTINGS.resolved(wildcards.study),
+    script:
+        "../workflow_scripts/write_settings.py"
+
+
 rule plot_figure:
     """Draw one of a study's figures, or any one metric."""
     input:
@@ -37,7 +52,7 @@ rule write_table:
 
 
 rule write_report:
-    """Write a study's report page, and its resolved settings beside it."""
+    """Write a study's report page."""
     input:
         data=study_data,
         figures=study_figures,
@@ -46,7 +61,6 @@ rule write_report:
         template=ROOT / "lib/qstudy/report/page.html.jinja",
     output:
         page="results/{study}/report.html",
-        settings="results/{study}/settings.json",
     log:
         "results/_logs/write_report/{study}.log",
     conda:
@@ -55,9 +69,6 @@ rule write_report:
         mem_mb=1000,
         runtime=10,
     params:
-        settings=resolved_settings,
-        figures=lambda wildcards: figures_of(STUDIES[wildcards.study]),
-        tables=lambda wildcards: tables_of(STUDIES[wildcards.study]),
         drawn=drawn_circuits,
         code=code("write_report"),
     script:

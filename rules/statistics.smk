@@ -7,7 +7,7 @@ rule collect_table:
     log:
         "results/_logs/collect_table/{study}/{table}.log",
     wildcard_constraints:
-        table=r"(runs|history|predictions)\.csv|draws\.parquet",
+        table=r"(runs|history|predictions|classes|tuning)\.csv|draws\.parquet",
     conda:
         "../envs/report.yaml"
     resources:
@@ -23,6 +23,7 @@ rule compare_models:
     """Summarise each model over seeds, and test each pair."""
     input:
         "results/{study}/runs.csv",
+        "results/{study}/settings.json",
     output:
         summary="results/{study}/summary.csv",
         comparisons="results/{study}/comparisons.csv",
@@ -39,10 +40,30 @@ rule compare_models:
         "../workflow_scripts/compare_models.py"
 
 
+rule compare_features:
+    """Test each change of scaling or whitening alone, for each model."""
+    input:
+        "results/{study}/runs.csv",
+    output:
+        "results/{study}/changes.csv",
+    log:
+        "results/_logs/compare_features/{study}.log",
+    conda:
+        "../envs/report.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        code=code("compare_features"),
+    script:
+        "../workflow_scripts/compare_features.py"
+
+
 rule compare_predictions:
     """Test each pair of models on each seed's test rows."""
     input:
         "results/{study}/predictions.csv",
+        "results/{study}/settings.json",
     output:
         "results/{study}/mcnemar.csv",
     log:

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from qstudy.jobs import job
@@ -6,8 +7,8 @@ snakemake: Any
 
 with job(snakemake.log[0]):
     from qstudy.report.comparisons import comparison_table, summary_table
-    from qstudy.report.results import read_table, write_table
+    from qstudy.report.results import Results, write_table
 
-    runs = read_table(snakemake.input[0])
-    write_table(snakemake.output.summary, summary_table(runs))
-    write_table(snakemake.output.comparisons, comparison_table(runs))
+    results = Results(Path(snakemake.input[0]).parent)
+    write_table(snakemake.output.summary, summary_table(results.runs))
+    write_table(snakemake.output.comparisons, comparison_table(results.runs, results.pairs))

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from qstudy.jobs import job
@@ -6,6 +7,7 @@ snakemake: Any
 
 with job(snakemake.log[0]):
     from qstudy.report.comparisons import mcnemar_table
-    from qstudy.report.results import read_table, write_table
+    from qstudy.report.results import Results, write_table
 
-    write_table(snakemake.output[0], mcnemar_table(read_table(snakemake.input[0])))
+    results = Results(Path(snakemake.input[0]).parent)
+    write_table(snakemake.output[0], mcnemar_table(results.predictions, results.pairs))

@@ -5,7 +5,9 @@ from qstudy.jobs import job
 snakemake: Any
 
 with job(snakemake.log[0]):
-    from qstudy.data.digits import digits
-    from qstudy.data.store import save_arrays
+    from qstudy.config.datasets import parse_dataset
+    from qstudy.data.converting import convert
 
-    save_arrays(snakemake.output[0], digits())
+    dataset = parse_dataset(snakemake.params.dataset)
+    paths = dict(zip(getattr(dataset, "files", ()), snakemake.input, strict=True))
+    convert(dataset, paths, snakemake.output[0], snakemake.threads)

@@ -14,7 +14,7 @@ with job(snakemake.log[0]):
     run, weights = Run.of(snakemake.wildcards), load_arrays(snakemake.input.weights)
     record = before_and_after(
         GateList.load(snakemake.input.circuit),
-        load_arrays(snakemake.input.features)["test_features"],
+        load_arrays(snakemake.input.test)["circuit_inputs"],
         weights["circuit.start"],
         weights["circuit.weights"],
         snakemake.params.taken,

@@ -5,23 +5,13 @@ from qstudy.jobs import job
 snakemake: Any
 
 with job(snakemake.log[0]):
-    from qstudy.circuits.gate_list import GateList
-    from qstudy.config.classify import Training
+    from qstudy.config.models import Job
     from qstudy.config.study import Run
-    from qstudy.data.store import load_arrays, save_arrays
-    from qstudy.records import write_record
-    from qstudy.training.run import train_and_test
+    from qstudy.training.job import adopt_front_end, train
 
-    run, study = Run.of(snakemake.wildcards), snakemake.params.study
-    gate_list = snakemake.input.get("circuit")
-    record, weights = train_and_test(
-        run,
-        GateList.load(gate_list) if gate_list else None,
-        load_arrays(snakemake.input.features),
-        Training(**study["training"]),
-        study["simulator"],
-        study["precision"],
-    )
-    save_arrays(snakemake.output.weights, weights)
-    simulator = "numba" if study["simulator"] == "qstudy" else "pennylane"
-    write_record(snakemake.output.record, run, record, "numpy", "torch", simulator)
+    run, settings = Run.of(snakemake.wildcards), Job(**snakemake.params.job)
+    inputs, outputs = dict(snakemake.input), dict(snakemake.output)
+    if settings.model.kind == "cnn":
+        adopt_front_end(run, inputs, outputs)
+    else:
+        train(run, settings, inputs, outputs, snakemake.params.code)

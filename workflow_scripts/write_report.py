@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +11,9 @@ with job(snakemake.log[0]):
     from qstudy.report.page import render
     from qstudy.report.results import Results
 
-    params = snakemake.params
     page = render(
-        Results(Path(snakemake.output.page).parent),
-        params.settings,
-        params.figures,
-        params.tables,
-        dict(zip(params.drawn, snakemake.input.drawings, strict=True)),
+        Results(Path(snakemake.output[0]).parent),
+        dict(zip(snakemake.params.drawn, snakemake.input.drawings, strict=True)),
         map(read_record, snakemake.input.records),
     )
-    write_text(snakemake.output.page, page)
-    write_text(snakemake.output.settings, json.dumps(params.settings, indent=2))
+    write_text(snakemake.output[0], page)

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from qstudy.layer.torch_layer import TorchLayer
+    from qstudy.training.saved import load_model
 
-__all__ = ["TorchLayer"]
-__version__ = "0.1.0"
+__all__ = ["TorchLayer", "load_model"]
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:
@@ -15,6 +16,10 @@ def __getattr__(name: str) -> Any:
         from qstudy.layer.torch_layer import TorchLayer
 
         return TorchLayer
+    if name == "load_model":
+        from qstudy.training.saved import load_model
+
+        return load_model
     if name == "metrics":
         return import_module("qstudy.metrics")
     raise AttributeError(f"module 'qstudy' has no attribute {name!r}")

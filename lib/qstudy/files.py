@@ -1,8 +1,11 @@
-"""Atomic writes, and the check of a stored file's format version."""
+"""Atomic writes, names for cached files, and the check of a stored file's format version."""
 
+import glob
+import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,7 +21,10 @@ def atomic(path: StrPath) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` only if the block succeeds."""
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=target.parent, prefix=".writing-") as folder:
+    prefix = f".writing-{target.name}~"
+    for abandoned in target.parent.glob(f"{glob.escape(prefix)}*"):  # by a job that was killed
+        shutil.rmtree(abandoned, ignore_errors=True)
+    with TemporaryDirectory(dir=target.parent, prefix=prefix) as folder:
         draft = Path(folder) / target.name
         yield draft
         draft.replace(target)
@@ -27,6 +33,12 @@ def atomic(path: StrPath) -> Iterator[Path]:
 def write_text(path: StrPath, text: str) -> None:
     with atomic(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def fingerprint(*values: Any, files: Iterable[StrPath] = ()) -> str:
+    """A name for these values, which JSON can hold, and for these files as they now are."""
+    stamps = [(status.st_size, status.st_mtime_ns) for status in map(os.stat, files)]
+    return hashlib.sha256(json.dumps([values, stamps], sort_keys=True).encode()).hexdigest()[:16]
 
 
 def require_version(path: StrPath, found: object, expected: int) -> None:

@@ -42,9 +42,9 @@ class Progress:
         self._label, self._steps, self._done = label, steps, 0
         self._start = self._shown = time.monotonic()
 
-    def step(self, status: str) -> None:
-        self._done += 1
+    def step(self, status: str, steps: int = 1) -> None:
+        self._done += steps
         if (now := time.monotonic()) - self._shown >= SECONDS_BETWEEN_PROGRESS_LINES:
             self._shown = now
-            left = round((now - self._start) * (self._steps / self._done - 1))
+            left = round((now - self._start) * max(0, self._steps / self._done - 1))
             log.info("%s: %s, at most about %s left", self._label, status, timedelta(seconds=left))

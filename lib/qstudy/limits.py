@@ -3,6 +3,10 @@
 MAX_WIRES = 26  # one complex128 state is then 1 GiB
 MAX_LAYERS = 1_000
 MAX_RUNS = 20_000  # per study; Snakemake takes minutes to plan more
+MAX_CANDIDATES = 1_000  # combinations of the lists in one section
+MAX_IMAGE_SIDE = 1_024
+MAX_PCA_BYTES = 4 << 30  # of the rows that PCA is fitted on, in float64
+MAX_GRADIENT_ROWS = 10_000  # inputs behind one gradient of a trainability study
 MAX_OUTPUT_BYTES = 8 << 30  # the results of one call of the simulator
 MAX_MEASURED_WIRES = 20  # for metrics of the state; each wire more triples their time
 MAX_SEEDS = 10_000  # the most that a power analysis names

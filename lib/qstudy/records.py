@@ -13,7 +13,7 @@ AUDIT_VERSION = 1
 
 def write_record(path: StrPath, run: Run, sections: Mapping[str, Any], *packages: str) -> None:
     versions = {package: version(package) for package in packages}
-    fields = {"run": run._asdict(), "versions": versions, **sections}
+    fields = {"run": run.columns, "versions": versions, **sections}
     write_json(path, fields, FORMAT_VERSION, allow_nan=False)
 
 

@@ -11,6 +11,7 @@ import pennylane as qml
 import torch
 from torch.utils._pytree import tree_leaves
 
+from qstudy.circuits.builtin.encodings import enc_angle, enc_dense, enc_iqp, enc_reupload
 from qstudy.circuits.builtin.qcnn import dilated_qcnn, dilated_qcnn_published, qcnn
 from qstudy.circuits.builtin.strongly_entangling import strongly_entangling
 from qstudy.circuits.checking import check
@@ -23,13 +24,16 @@ from qstudy.simulator.autograd import TorchSimulator
 
 _BUILDERS: dict[str, Callable[..., Any]] = {
     builder.__name__: builder
-    for builder in (qcnn, dilated_qcnn, dilated_qcnn_published, strongly_entangling)
+    for builder in (
+        *(qcnn, dilated_qcnn, dilated_qcnn_published, strongly_entangling),
+        *(enc_angle, enc_dense, enc_iqp, enc_reupload),
+    )
 }
 
 
 def gate_list_of(settings: CircuitSettings, qubits: int, layers: int) -> GateList:
     if not isinstance(settings, UserCircuit):
-        options = settings.model_dump(exclude={"builtin"})
+        options = {key: value for key, value in settings.structure.items() if key != "builtin"}
         function, shapes = _BUILDERS[settings.builtin](qubits, layers, **options)
         return checked_trace(function, shapes, qubits)
     with _running(settings):

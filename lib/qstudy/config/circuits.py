@@ -7,12 +7,29 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Discriminator, Field, Tag, TypeAdapter, model_validator
 
 from qstudy.config.base import Count, Misplaced, Section, nearest
+from qstudy.config.training import Start
 
 Readout = Literal["pauli", "z", "first_z"]
 _READOUT = "Measure Pauli products on the wires left, Z on each of them, or Z on wire 0 alone."
 
 
-class Qcnn(Section):
+class Circuit(Section):
+    """Keys of every circuit. They matter in training alone."""
+
+    start: Start | None = Field(None, description="Its own `training.circuit_start`.")
+    head: Literal["linear", "attention"] = Field(
+        "linear",
+        description="The last layer reads the measurements, or the unscaled features weighted by "
+        "their softmax.",
+    )
+
+    @property
+    def structure(self) -> dict[str, Any]:
+        """The settings that its gates depend on."""
+        return self.model_dump(mode="json", exclude=set(Circuit.model_fields))
+
+
+class Qcnn(Circuit):
     """A quantum convolutional network."""
 
     builtin: Literal["qcnn", "dilated_qcnn_published"] = Field(description="The wiring.")
@@ -27,7 +44,7 @@ class DilatedQcnn(Qcnn):
     distance: Count = Field(2, description="How many active wires apart a block's two wires are.")
 
 
-class StronglyEntangling(Section):
+class StronglyEntangling(Circuit):
     """Angle encoding, then strongly entangling layers."""
 
     builtin: Literal["strongly_entangling"] = Field(description="The circuit.")
@@ -35,7 +52,16 @@ class StronglyEntangling(Section):
     readout: Readout = Field("z", description=_READOUT)
 
 
-class UserCircuit(Section):
+class Encoding(Circuit):
+    """An encoding, then RY RZ on each wire, repeated after each of `layers` chains of CZ."""
+
+    builtin: Literal["enc_angle", "enc_dense", "enc_iqp", "enc_reupload"] = Field(
+        description="The encoding. `enc_dense` puts `qubits` features on half as many wires."
+    )
+    input_scale: float = Field(1, description="Multiplies every input angle.")
+
+
+class UserCircuit(Circuit):
     """A PennyLane function in a file of your own."""
 
     file: Path = Field(description="A Python file, relative to the working directory.")
@@ -67,17 +93,28 @@ def _source(given: Any) -> str | None:
     return next((f"<{key}>" for key in ("builtin", "file") if key in keys), None)
 
 
-_Builtin = Annotated[Qcnn | DilatedQcnn | StronglyEntangling, Field(discriminator="builtin")]
+_Builtin = Annotated[
+    Qcnn | DilatedQcnn | StronglyEntangling | Encoding, Field(discriminator="builtin")
+]
 CircuitSettings = Annotated[
     Annotated[_Builtin, Tag("<builtin>")] | Annotated[UserCircuit, Tag("<file>")],
     Discriminator(_source),
 ]
 parse_circuit = TypeAdapter[CircuitSettings](CircuitSettings).validate_python
 
-BUILTIN_CIRCUITS = {
-    name: parse_circuit({"builtin": name})
-    for name in ("qcnn", "dilated_qcnn", "dilated_qcnn_published", "strongly_entangling")
+_ENCODINGS = ("enc_angle", "enc_dense", "enc_iqp", "enc_reupload")
+_NETWORKS = ("qcnn", "dilated_qcnn", "dilated_qcnn_published", "strongly_entangling")
+_PRESETS = {
+    **{name: {"builtin": name} for name in (*_NETWORKS, *_ENCODINGS)},
+    **{f"{name}_rand": {"builtin": name, "start": "uniform"} for name in _ENCODINGS},
+    "quantum": {"builtin": "enc_angle"},
+    "quantum_random": {"builtin": "enc_angle", "start": "uniform"},
+    **{
+        f"qattn_{name}": {"builtin": f"enc_{name}", "head": "attention"}
+        for name in ("angle", "iqp", "reupload")
+    },
 }
+BUILTIN_CIRCUITS = {name: parse_circuit(settings) for name, settings in _PRESETS.items()}
 
 
 def input_count(circuit: CircuitSettings | None, qubits: int) -> int:

@@ -1,25 +1,253 @@
 """The `datasets` section."""
 
-from typing import ClassVar, Literal
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, model_validator
 
-from qstudy.config.base import Section
+from qstudy.config import official_files
+from qstudy.config.base import ONE_OR_MORE, Count, Misplaced, Section, nearest
+from qstudy.config.official_files import Files
+from qstudy.limits import MAX_IMAGE_SIDE
+
+_KIND = "The kind of data set."
+_DIGITS = tuple("0123456789")
 
 
-class Digits(Section):
+class Dataset(Section):
+    form: ClassVar[Literal["table", "images", "texts"]]
+    class_names: ClassVar[tuple[str, ...]] = ()  # empty if only the files know them
+    has_held_out_rows: ClassVar[bool] = True  # that its publishers set apart
+    credit: ClassVar[str]
+
+    @property
+    def conversion(self) -> dict[str, Any]:
+        """The settings that the converted file depends on."""
+        return self.model_dump(exclude=set(Texts.model_fields))
+
+
+class Digits(Dataset):
     """scikit-learn's 1,797 handwritten digits, of 8 x 8 pixels. They need no download."""
 
-    kind: Literal["digits"] = Field(description="The kind of data set.")
+    kind: Literal["digits"] = Field(description=_KIND)
 
+    form, class_names, has_held_out_rows = "table", _DIGITS, False
     column_count: ClassVar[int] = 64
     row_count: ClassVar[int] = 1797
-    class_count: ClassVar[int] = 10
-    columns_share_a_unit: ClassVar[bool] = True
-    credit: ClassVar[str] = (
+    credit = (
         "Optical Recognition of Handwritten Digits (E. Alpaydin and C. Kaynak, 1998), "
         "as shipped with scikit-learn"
     )
 
 
-BUILTIN_DATASETS = {"digits": Digits(kind="digits")}
+class Download(NamedTuple):
+    """One file of a data set."""
+
+    dataset: str
+    name: str
+    location: str  # an address or a path
+    official_url: str
+    checksum: str | None  # algorithm:digits; None stands for the one that MNE ships
+    unpacked_md5: str | None
+
+
+def is_address(location: str) -> bool:
+    return location.lower().startswith(("http://", "https://"))
+
+
+def _check_source(source: str) -> str:
+    if "://" in source and not is_address(source):
+        raise ValueError("expected a folder, or an address that starts with http:// or https://")
+    # Reports and logs show the source.
+    if is_address(source) and ("@" in urlsplit(source).netloc or "?" in source):
+        raise ValueError("expected an address with no password or query; put logins in ~/.netrc")
+    return source
+
+
+def _name_algorithm(checksum: str) -> str:
+    found = re.fullmatch(r"(?:md5:)?([0-9a-f]{32})|(?:sha256:)?([0-9a-f]{64})", checksum.lower())
+    if not found:
+        raise ValueError(f"expected the 64 digits of a SHA-256 or 32 of an MD5, got {checksum!r}")
+    return f"md5:{found[1]}" if found[1] else f"sha256:{found[2]}"
+
+
+class Published(Dataset):
+    """Every entry has a `kind`: `digits`, `cifar10`, `mnist`, `fashion_mnist`, `coco`, `eeg`,
+    `imdb` or `sst2`, which is by default its name. All but `digits` take these keys."""
+
+    source: Annotated[str, AfterValidator(_check_source)] | None = Field(
+        None,
+        description="A folder or a mirror's address that holds the files under their official "
+        "names. By default, the official address.",
+    )
+    checksums: dict[str, Annotated[str, AfterValidator(_name_algorithm)]] = Field(
+        {}, description="A SHA-256 or MD5 by file name, for a copy that is not the official file."
+    )
+
+    official: ClassVar[Files]
+
+    @property
+    def files(self) -> Files:
+        return self.official
+
+    def downloads(self, dataset: str) -> list[Download]:
+        found = []
+        for name, (url, sha256, unpacked_md5) in self.files.items():
+            location = url if self.source is None else _within(self.source, name)
+            official = sha256 and f"sha256:{sha256}", unpacked_md5
+            sums = (self.checksums[name], None) if name in self.checksums else official
+            found.append(Download(dataset, name, location, url, *sums))
+        return found
+
+    @model_validator(mode="after")
+    def _check_file_names(self) -> Self:
+        for name in self.checksums.keys() - self.files.keys():
+            raise Misplaced(f"unknown file; {nearest(name, self.files)}", "checksums", name)
+        return self
+
+
+def _within(source: str, name: str) -> str:
+    location = source if source.endswith(name) else f"{source.rstrip('/')}/{name}"
+    return location if is_address(location) else str(Path(location).expanduser())
+
+
+class Cifar10(Published):
+    """CIFAR-10: 50,000 + 10,000 colour images of 32 x 32 pixels."""
+
+    kind: Literal["cifar10"] = Field(description=_KIND)
+
+    form, official, credit = "images", official_files.CIFAR10, "CIFAR-10 (A. Krizhevsky, 2009)"
+    class_names = (
+        *("airplane", "automobile", "bird", "cat", "deer"),
+        *("dog", "frog", "horse", "ship", "truck"),
+    )
+
+
+class Mnist(Published):
+    """MNIST: 60,000 + 10,000 handwritten digits of 28 x 28 pixels."""
+
+    kind: Literal["mnist"] = Field(description=_KIND)
+
+    form, official, class_names = "images", official_files.MNIST, _DIGITS
+    credit = "MNIST (Y. LeCun and C. Cortes)"
+
+
+class FashionMnist(Published):
+    """Fashion-MNIST: 60,000 + 10,000 pictures of clothes, of 28 x 28 pixels."""
+
+    kind: Literal["fashion_mnist"] = Field(description=_KIND)
+
+    form, official = "images", official_files.FASHION_MNIST
+    credit = "Fashion-MNIST (Zalando SE; Xiao et al., 2017)"
+    class_names = (
+        *("T-shirt", "Trouser", "Pullover", "Dress", "Coat"),
+        *("Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"),
+    )
+
+
+class Coco(Published):
+    """COCO 2017, with one of its 80 categories as each photograph's label."""
+
+    kind: Literal["coco"] = Field(description=_KIND)
+    size: Annotated[Count, Field(ge=4, le=MAX_IMAGE_SIDE)] = Field(
+        224, description="Images are squashed to this many pixels a side."
+    )
+    label: Literal["first", "largest"] = Field(
+        "first", description="The annotation whose category is the label."
+    )
+
+    form, official, credit = "images", official_files.COCO, "COCO 2017 (Lin et al., 2014)"
+
+
+_Subject = Annotated[Count, Field(le=109)]
+_FIRST_N = BeforeValidator(
+    lambda given: [*range(1, min(given, 110) + 1)] if type(given) is int else given
+)
+
+
+class Eeg(Published):
+    """PhysioNet's EEG of imagined fist movements. A trial is an image of 64 electrodes by time."""
+
+    kind: Literal["eeg"] = Field(description=_KIND)
+    subjects: Annotated[list[_Subject], *ONE_OR_MORE, _FIRST_N] = Field(
+        50,
+        validate_default=True,
+        description="A list of subjects, of 1 to 109, or how many to take from the first.",
+    )
+    rate: float = Field(
+        160, ge=1, le=160, description="Samples a second. The motor rhythms need at least 60."
+    )
+
+    form, class_names, has_held_out_rows = "images", ("left", "right"), False
+    credit = "EEG Motor Movement/Imagery (Schalk et al., 2004; PhysioNet, doi:10.13026/C28G6P)"
+
+    @property
+    def files(self) -> Files:
+        return official_files.eeg_files(sorted(self.subjects))
+
+
+class Encoder(Section):
+    encoder: str = Field(
+        "distilbert/distilbert-base-uncased",
+        description="A model's name on Hugging Face, or a folder. Its first token's vector in the "
+        "last layer stands for the text.",
+    )
+    max_tokens: Annotated[Count, Field(ge=3)] = Field(128, description="Longer texts are cut.")
+    bfloat16: bool = Field(
+        False, description="Faster where the hardware has it; vectors move by about 0.002."
+    )
+
+
+class Texts(Encoder, Published):
+    """Keys of every data set of texts."""
+
+    form, class_names = "texts", ("negative", "positive")
+
+    @property
+    def embedding(self) -> dict[str, Any]:
+        return self.model_dump(include=set(Encoder.model_fields))
+
+
+class Imdb(Texts):
+    """25,000 + 25,000 film reviews."""
+
+    kind: Literal["imdb"] = Field(description=_KIND)
+
+    official, credit = official_files.IMDB, "IMDb reviews (Maas et al., 2011)"
+
+
+class Sst2(Texts):
+    """67,349 phrases and 872 sentences from film reviews."""
+
+    kind: Literal["sst2"] = Field(description=_KIND)
+
+    official = official_files.SST2
+    credit = "SST-2 (Socher et al., 2013), as in GLUE (Wang et al., 2019)"
+
+
+DatasetSettings = Annotated[
+    Digits | Cifar10 | Mnist | FashionMnist | Coco | Eeg | Imdb | Sst2, Field(discriminator="kind")
+]
+parse_dataset = TypeAdapter[DatasetSettings](DatasetSettings).validate_python
+
+BUILTIN_DATASETS = {
+    kind: parse_dataset({"kind": kind})
+    for kind in ("digits", "cifar10", "mnist", "fashion_mnist", "coco", "eeg", "imdb", "sst2")
+}
+
+
+def class_positions(wanted: Sequence[int | str], names: Sequence[str]) -> list[int]:
+    """Classes given by name, in any letter case, or by their number from 0."""
+    known = {str(place): place for place in range(len(names))}
+    known |= {name.lower(): place for place, name in enumerate(names)}
+    positions = []
+    for given in wanted:
+        if (place := known.get(str(given).lower())) is None:
+            raise Misplaced(f"unknown class {given!r}; {nearest(given, names)}", "split", "classes")
+        if place in positions:
+            raise Misplaced(f"{names[place]!r} is listed twice", "split", "classes")
+        positions.append(place)
+    return positions

@@ -2,39 +2,54 @@
 
 import json
 from collections.abc import Iterator
+from inspect import get_annotations, getdoc
 from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from qstudy.config import circuits, datasets
 from qstudy.config.base import Section
-from qstudy.config.circuits import DilatedQcnn, Qcnn, StronglyEntangling, UserCircuit
-from qstudy.config.classify import Classify, Features, Split, Training
-from qstudy.config.datasets import Digits
+from qstudy.config.classify import Classify
 from qstudy.config.metrics import Metrics
+from qstudy.config.overview import Overview
 from qstudy.config.root import Config
+from qstudy.config.splits import Features, Limits, Split
 from qstudy.config.study import Study
+from qstudy.config.trainability import Trainability
+from qstudy.config.training import Pretraining, Training
 
 _SECTIONS: dict[str, type[Section]] = {
     "Top level": Config,
-    "`datasets.NAME`": Digits,
-    "`circuits.NAME`: QCNN": Qcnn,
-    "`circuits.NAME`: dilated QCNN": DilatedQcnn,
-    "`circuits.NAME`: strongly entangling": StronglyEntangling,
-    "`circuits.NAME`: your own": UserCircuit,
+    "`datasets.NAME`": datasets.Published,
+    "`datasets.NAME`: COCO": datasets.Coco,
+    "`datasets.NAME`: EEG": datasets.Eeg,
+    "`datasets.NAME`: texts": datasets.Texts,
+    "`circuits.NAME`": circuits.Circuit,
+    "`circuits.NAME`: QCNN": circuits.Qcnn,
+    "`circuits.NAME`: dilated QCNN": circuits.DilatedQcnn,
+    "`circuits.NAME`: strongly entangling": circuits.StronglyEntangling,
+    "`circuits.NAME`: encodings": circuits.Encoding,
+    "`circuits.NAME`: your own": circuits.UserCircuit,
     "`studies.NAME`": Study,
     "`studies.NAME`: metrics": Metrics,
     "`studies.NAME`: classify": Classify,
+    "`studies.NAME`: trainability": Trainability,
+    "`studies.NAME`: overview": Overview,
     "`studies.NAME.split`": Split,
+    "`studies.NAME.split.limits`": Limits,
     "`studies.NAME.features`": Features,
     "`studies.NAME.training`": Training,
+    "`studies.NAME.pretraining`": Pretraining,
 }
+_SHARED = (datasets.Published, circuits.Circuit, Study, Training)  # their keys are listed once
 _INTRODUCTION = """# Configuration
 
 <!-- Generated from lib/qstudy/config by `make docs`. -->
 
 Snakemake reads `config.yaml` in the working directory, and qstudy checks it before any job starts.
-A name has letters, digits, `_` and `-`, and starts with a letter. Built-in circuits and `digits`
-need no entry of their own unless you change a setting.
+A name has letters, digits, `_` and `-`, and starts with a letter.
+[Built-in circuits](circuits.md) and [data sets](data.md) need no entry of their own unless you
+change a setting. Your own names come before built-in ones.
 """
 
 
@@ -50,11 +65,12 @@ def _default(field: FieldInfo) -> str:
 def _lines() -> Iterator[str]:
     yield _INTRODUCTION
     for title, section in _SECTIONS.items():
-        yield f"## {title}\n\n{section.__doc__}\n\n| Key | Default | Meaning |\n|---|---|---|"
+        yield f"## {title}\n\n{getdoc(section)}\n\n| Key | Default | Meaning |\n|---|---|---|"
+        inherited = [k for base in _SHARED if issubclass(section, base) for k in base.model_fields]
         for key, field in sorted(
             section.model_fields.items(), key=lambda f: not f[1].is_required()
         ):
-            if section is not Study and key in Study.model_fields:
+            if key in inherited and key not in get_annotations(section):
                 continue
             meaning = field.description
             if get_origin(field.annotation) is Literal:

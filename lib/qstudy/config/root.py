@@ -1,24 +1,41 @@
 """The whole configuration, and the checks that span its sections."""
 
-from typing import Annotated, Self
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from qstudy.config.base import Misplaced, Name, Section, nearest
-from qstudy.config.circuits import BUILTIN_CIRCUITS, CircuitSettings, Qcnn, input_count
-from qstudy.config.classify import BASELINES, Classify, Features
-from qstudy.config.datasets import BUILTIN_DATASETS, Digits
+from qstudy.config.base import Misplaced, Name, Section
+from qstudy.config.checks import check_overview, check_study
+from qstudy.config.circuits import BUILTIN_CIRCUITS, CircuitSettings
+from qstudy.config.classify import Classify
+from qstudy.config.datasets import BUILTIN_DATASETS, DatasetSettings
 from qstudy.config.metrics import Metrics
-from qstudy.limits import max_qcnn_layers
+from qstudy.config.models import Lineup, line_up
+from qstudy.config.overview import Overview
+from qstudy.config.study import Run, Study
+from qstudy.config.trainability import Trainability
+from qstudy.limits import MAX_RUNS
 
-AnyStudy = Annotated[Classify | Metrics, Field(discriminator="kind")]
+AnyStudy = Annotated[Classify | Metrics | Trainability | Overview, Field(discriminator="kind")]
 _MAY_BE_BLANK = BeforeValidator(lambda given: {} if given is None else given)
+
+
+def _with_kinds(given: Any) -> Any:
+    """An entry that is named as a kind of data set need not repeat that."""
+    if not isinstance(given, dict):
+        return {} if given is None else given
+    return {
+        name: {"kind": name} | own if name in BUILTIN_DATASETS and isinstance(own, dict) else own
+        for name, own in given.items()
+    }
 
 
 class Config(Section):
     """The top level of `config.yaml`."""
 
-    datasets: Annotated[dict[Name, Digits], _MAY_BE_BLANK] = Field(
+    datasets: Annotated[dict[Name, DatasetSettings], BeforeValidator(_with_kinds)] = Field(
         {}, description="Data sets, by a name of your choice."
     )
     circuits: Annotated[dict[Name, CircuitSettings], _MAY_BE_BLANK] = Field(
@@ -28,13 +45,26 @@ class Config(Section):
         min_length=1, description="Studies. Each name is a target and a folder in `results/`."
     )
 
-    @property
-    def all_datasets(self) -> dict[str, Digits]:
+    @cached_property
+    def all_datasets(self) -> dict[str, DatasetSettings]:
         return BUILTIN_DATASETS | self.datasets
 
-    @property
+    @cached_property
     def all_circuits(self) -> dict[str, CircuitSettings]:
         return BUILTIN_CIRCUITS | self.circuits
+
+    @cached_property
+    def all_studies(self) -> dict[str, AnyStudy]:
+        """The studies, with the defaults that depend on their data set filled in."""
+        return {name: self._completed(study) for name, study in self.studies.items()}
+
+    @cached_property
+    def lineups(self) -> dict[str, Lineup]:
+        return {
+            name: line_up(study, self.all_circuits)
+            for name, study in self.all_studies.items()
+            if isinstance(study, Classify)
+        }
 
     @property
     def quickstart(self) -> list[str]:
@@ -42,69 +72,69 @@ class Config(Section):
         marked = [name for name, study in self.studies.items() if study.quickstart]
         return marked or list(self.studies)
 
-    def features_of(self, study: Classify) -> Features:
-        """A study's feature settings, with the data set's default filled in."""
-        if study.features.standardise is not None:
-            return study.features
-        default = not self.all_datasets[study.dataset].columns_share_a_unit
-        return study.features.model_copy(update={"standardise": default})
+    def runs(self, name: str) -> list[Run]:
+        study = self.studies[name]
+        return study.runs_of(self._models(name)) if isinstance(study, Study) else []
+
+    def resolved(self, name: str) -> dict[str, Any]:
+        """All that a study's results rest on, as its `settings.json` holds it."""
+        study = self.all_studies[name]
+        settings: dict[str, Any] = {"study": study.model_dump(mode="json")}
+        if isinstance(study, Overview):
+            return settings
+        circuits = [model for model in study.compared if model in self.all_circuits]
+        settings["circuits"] = {c: self.all_circuits[c].model_dump(mode="json") for c in circuits}
+        if not isinstance(study, Metrics):
+            settings["dataset"] = self.all_datasets[study.dataset].model_dump(mode="json")
+        if isinstance(study, Classify):
+            settings["controls"] = self.lineups[name].controls
+        return settings
+
+    def _models(self, name: str) -> list[str]:
+        study = self.studies[name]
+        assert isinstance(study, Study)
+        return list(self.lineups[name].models) if name in self.lineups else study.compared
+
+    def _completed(self, study: AnyStudy) -> AnyStudy:
+        if isinstance(study, Metrics | Overview) or study.dataset not in self.all_datasets:
+            return study
+        form, filled = self.all_datasets[study.dataset].form, dict[str, Any]()
+        if isinstance(study, Classify):
+            filled["front_end"] = study.front_end or ("joint" if form == "images" else "none")
+        if study.features["standardise"] is None:
+            is_learnt = form == "texts" or filled.get("front_end") == "pretrained"
+            filled["features"] = study.features | {"standardise": is_learnt}
+        return study.model_copy(update=filled)
 
     @model_validator(mode="after")
-    def _check_names(self) -> Self:
-        for name in self.circuits.keys() & set(BASELINES):
-            raise Misplaced("that is a baseline's name; choose another", "circuits", name)
-        for section, names in [
-            ("datasets", list(self.all_datasets)),
-            ("circuits", list(self.all_circuits)),
-            ("studies", list(self.studies)),
-        ]:
-            seen: dict[str, str] = {}
-            for name in names:
-                if (twin := seen.setdefault(name.lower(), name)) != name:
-                    message = f"shares a folder with {twin!r} where letter case is ignored"
-                    raise Misplaced(message, section, name)
-        for name, study in self.studies.items():
+    def _check(self) -> Self:
+        used_circuits, used_datasets = list[str](), list[str]()
+        for name, study in self.all_studies.items():
             try:
-                self._check_models(study)
-                if isinstance(study, Classify):
-                    self._check_data(study)
+                if isinstance(study, Overview):
+                    check_overview(study, self.all_studies)
+                    continue
+                check_study(study, self.all_circuits, self.all_datasets)
             except Misplaced as fault:
                 raise Misplaced(str(fault), "studies", name, *fault.place) from None
+            used_circuits += study.compared
+            used_datasets += [] if isinstance(study, Metrics) else [study.dataset]
+        _check_letter_case("circuits", [*used_circuits, *self.circuits])
+        _check_letter_case("datasets", [*used_datasets, *self.datasets])
+        _check_letter_case("studies", self.studies)
+        for name, study in self.studies.items():
+            count = (
+                study.runs_per_model * len(self._models(name)) if isinstance(study, Study) else 0
+            )
+            if count > MAX_RUNS:
+                message = f"this is {count:,} runs; the limit is {MAX_RUNS:,} per study"
+                raise Misplaced(message, "studies", name)
         return self
 
-    def _check_models(self, study: Classify | Metrics) -> None:
-        noun, baselines = ("model", BASELINES) if isinstance(study, Classify) else ("circuit", ())
-        for name in study.compared:
-            circuit = self.all_circuits.get(name)
-            if circuit is None and name not in baselines:
-                hint = nearest(name, [*self.all_circuits, *baselines])
-                raise Misplaced(f"unknown {noun} {name!r}; {hint}", f"{noun}s")
-            if isinstance(circuit, Qcnn):
-                _check_qcnn_size(name, min(study.qubits), max(study.layers))
 
-    def _check_data(self, study: Classify) -> None:
-        if (dataset := self.all_datasets.get(study.dataset)) is None:
-            hint = nearest(study.dataset, self.all_datasets)
-            raise Misplaced(f"unknown data set {study.dataset!r}; {hint}", "dataset")
-        sizes = study.split.sizes(dataset.row_count)
-        for part, rows in sizes.items():
-            if rows < dataset.class_count:
-                message = f"{part} gets {rows} rows, fewer than the {dataset.class_count} classes"
-                raise Misplaced(message, "split")
-        for model in study.models:
-            circuit = self.all_circuits.get(model)
-            available = min(dataset.column_count, sizes["train"] - 1)
-            if (needed := input_count(circuit, max(study.qubits))) > available:
-                message = f"{model} takes {needed} features, but the data give at most {available}"
-                raise Misplaced(message, "models")
-
-
-def _check_qcnn_size(model: str, qubits: int, layers: int) -> None:
-    if qubits < 2:
-        raise Misplaced(f"{model} needs at least 2 qubits", "qubits")
-    if layers > (most := max_qcnn_layers(qubits)):
-        raise Misplaced(
-            f"{model} halves its wires in each layer, so {qubits} qubits allow at most {most} "
-            f"layer{'s' * (most > 1)}, not {layers}",
-            "layers",
-        )
+def _check_letter_case(section: str, names: Iterable[str]) -> None:
+    seen: dict[str, str] = {}
+    for name in names:
+        if (twin := seen.setdefault(name.lower(), name)) != name:
+            message = f"shares a folder with {twin!r} where letter case is ignored"
+            raise Misplaced(message, section, name)

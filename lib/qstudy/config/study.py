@@ -1,16 +1,31 @@
 """What every kind of study has: a sweep over models, sizes and seeds."""
 
+from collections.abc import Iterable
 from itertools import product
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from qstudy.config.base import ONE_OR_MORE, Count, Section
-from qstudy.limits import MAX_LAYERS, MAX_RUNS, MAX_WIRES
+from qstudy.limits import MAX_LAYERS, MAX_WIRES
 
 Qubits = Annotated[Count, Field(le=MAX_WIRES)]
 Layers = Annotated[Count, Field(le=MAX_LAYERS)]
 Seed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
+
+VARIANT_PATTERN = "(?:_[a-z]+_(?:un)?whitened)?"
+
+
+def variant_name(scaling: str, whiten: bool) -> str:
+    """The end of a folder's name, in a study that sweeps the features."""
+    return f"_{scaling}_{'whitened' if whiten else 'unwhitened'}"
+
+
+def variant_settings(variant: str) -> dict[str, Any]:
+    if not variant:
+        return {}
+    _, scaling, whitened = variant.split("_")
+    return {"scaling": scaling, "whiten": whitened == "whitened"}
 
 
 class Run(NamedTuple):
@@ -18,16 +33,28 @@ class Run(NamedTuple):
     qubits: int
     layers: int
     seed: int
+    variant: str = ""
 
     @classmethod
     def of(cls, wildcards: Any) -> Self:
-        return cls(
-            wildcards.model, int(wildcards.qubits), int(wildcards.layers), int(wildcards.seed)
+        sizes = int(wildcards.qubits), int(wildcards.layers), int(wildcards.seed)
+        return cls(wildcards.model, *sizes, wildcards.variant)
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """What tells this run apart in a table."""
+        sizes = {"qubits": self.qubits, "layers": self.layers}
+        return {"model": self.model, "seed": self.seed, **sizes, **variant_settings(self.variant)}
+
+    def __str__(self) -> str:
+        variant = self.variant.replace("_", ", ")
+        return (
+            f"{self.model} ({self.qubits} qubits, {self.layers} layers{variant}, seed {self.seed})"
         )
 
 
 class Study(Section):
-    """Keys of every study. It runs each model at each size with each seed."""
+    """Keys of every study but an overview. It runs each model at each size with each seed."""
 
     qubits: Annotated[list[Qubits], *ONE_OR_MORE] = Field([8], description="One width or a list.")
     layers: Annotated[list[Layers], *ONE_OR_MORE] = Field([2], description="One depth or a list.")
@@ -38,16 +65,17 @@ class Study(Section):
 
     @property
     def compared(self) -> list[str]:
-        """The names of its models."""
+        """The names of the models that it lists."""
         raise NotImplementedError
 
     @property
-    def runs(self) -> list[Run]:
-        return [Run(*run) for run in product(self.compared, self.qubits, self.layers, self.seeds)]
+    def variants(self) -> list[str]:
+        return [""]
 
-    @model_validator(mode="after")
-    def _limit_runs(self) -> Self:
-        count = len(self.compared) * len(self.qubits) * len(self.layers) * len(self.seeds)
-        if count > MAX_RUNS:
-            raise ValueError(f"this is {count:,} runs; the limit is {MAX_RUNS:,} per study")
-        return self
+    @property
+    def runs_per_model(self) -> int:
+        return len(self.qubits) * len(self.layers) * len(self.seeds) * len(self.variants)
+
+    def runs_of(self, models: Iterable[str]) -> list[Run]:
+        sweep = product(models, self.qubits, self.layers, self.seeds, self.variants)
+        return [Run(*run) for run in sweep]

@@ -1,54 +1,81 @@
-"""Splits a data set and reduces it to angles. Whatever is fitted sees the training rows alone."""
+"""Reduces rows to angles. Whatever is fitted sees training rows alone."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.decomposition import PCA
-from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
-from qstudy.config.classify import Features, Split
-from qstudy.data.store import Arrays
-from qstudy.errors import QStudyError
+from qstudy.config.splits import PARTS, Features, Split
+from qstudy.data.feature_map import apply_map
+from qstudy.data.splitting import split_dataset
+from qstudy.data.store import Arrays, read, read_rows
+from qstudy.errors import QStudyError, TooLargeError
+from qstudy.limits import BATCH_BYTES, MAX_PCA_BYTES
 
-
-def split_rows(labels: NDArray[Any], split: Split, seed: int) -> dict[str, NDArray[Any]]:
-    """Disjoint row numbers for train, validation and test, each with the classes in proportion."""
-    sizes, rest, parts = split.sizes(len(labels)), np.arange(len(labels)), {}
-    for part in ("test", "validation"):
-        rest, parts[part] = train_test_split(
-            rest, test_size=sizes[part], stratify=labels[rest], random_state=seed
-        )
-    return {part: np.sort(rows) for part, rows in {"train": rest, **parts}.items()}
+LARGE_TABLE = 1_000_000  # cells; past this, PCA works on the covariance matrix
 
 
 def extract_features(
-    dataset: Arrays, count: int, split: Split, settings: Features, seed: int
+    dataset: Arrays,
+    count: int,
+    split: Split,
+    settings: Features,
+    seed: int,
+    embedded: Arrays | None = None,
 ) -> Arrays:
-    """Each part's rows, features and labels, and the fitted map from raw inputs to features."""
-    rows = split_rows(dataset["labels"], split, seed)
-    train = dataset["inputs"][rows["train"]]
-    scale = StandardScaler().fit(train).scale_ if settings.standardise else np.ones(train.shape[1])
-    pca = PCA(count, svd_solver="full")
-    components = pca.fit_transform(train / scale)
-    # Scaling a component with no variance would turn round-off into a feature.
-    if (rank := int((pca.explained_variance_ratio_ > 1e-20).sum())) < count:
-        raise QStudyError(f"the model takes {count} features, but the training rows span {rank}")
-    low, high = components.min(axis=0), components.max(axis=0)
-    gain = 2 * settings.max_angle / (high - low)
-    projection = (pca.components_ / scale).T * gain
-    offset = -(pca.mean_ @ pca.components_.T + (low + high) / 2) * gain
+    """Each part's rows, labels, features and components, and the map that was fitted.
 
-    arrays = {
-        "classes": dataset["classes"],
-        "projection": projection,
-        "offset": offset,
+    The `inputs` of `embedded`, from an encoder or a front end, stand in for the data set's.
+    """
+    vectors = (dataset if embedded is None else embedded)["inputs"]
+    arrays = split_dataset(dataset, split, seed)
+    if embedded is not None and "encoder_identity" in embedded:
+        arrays["encoder_identity"] = read(embedded["encoder_identity"])
+    unlimited, columns = arrays.pop("unlimited_train_rows"), math.prod(vectors.shape[1:])
+    rows = unlimited if settings.fit_on == "all" else arrays["train_rows"]
+    if (size := 8 * len(rows) * columns) > MAX_PCA_BYTES:
+        raise TooLargeError(
+            f"PCA on {len(rows):,} rows of {columns:,} columns would take {size / 2**30:.1f} GiB, "
+            f"past the limit of {MAX_PCA_BYTES >> 30}; use a front end, or set split.limits.train"
+        )
+    train = read_rows(vectors, rows).reshape(len(rows), columns).astype(float)
+    arrays |= _fit_map(train, count, settings)
+    for part in PARTS:
+        numbers, step = arrays[f"{part}_rows"], max(1, BATCH_BYTES // (8 * columns))
+        pieces = [
+            apply_map(arrays, read_rows(vectors, numbers[start : start + step]))
+            for start in range(0, len(numbers), step)
+        ]
+        arrays |= {f"{part}_{key}": np.concatenate([p[key] for p in pieces]) for key in pieces[0]}
+    return arrays
+
+
+def _fit_map(train: NDArray[Any], count: int, settings: Features) -> dict[str, NDArray[Any]]:
+    """Overwrites `train`."""
+    scale = StandardScaler().fit(train).scale_ if settings.standardise else np.ones(train.shape[1])
+    train /= scale
+    # Both solvers are exact, and fix the sign of each component by the same rule.
+    is_tall = train.size > LARGE_TABLE and len(train) > 2 * train.shape[1]
+    pca = PCA(min(count, *train.shape), svd_solver="covariance_eigh" if is_tall else "full")
+    components = pca.fit_transform(train)
+    # Scaling a component with no variance would turn round-off into a feature.
+    if (rank := int((pca.explained_variance_ratio_ > (1e-13 if is_tall else 1e-20)).sum())) < count:
+        raise QStudyError(f"the model takes {count} features, but the training rows span {rank}")
+    spread = np.sqrt(pca.explained_variance_) if settings.whiten else np.ones(count)
+    gain, shift = np.ones(count), np.zeros(count)
+    if settings.scaling == "minmax":
+        low, high = components.min(axis=0) / spread, components.max(axis=0) / spread
+        gain = 2 * settings.max_angle / (high - low)
+        shift = -(low + high) / 2 * gain
+    return {
+        "projection": (pca.components_ / scale).T * gain / spread,
+        "offset": shift - pca.mean_ @ pca.components_.T * gain / spread,
+        "gain": gain,
+        "shift": shift,
+        "scaling": np.array(settings.scaling),
+        "max_angle": np.array(settings.max_angle),
         "explained_variance_ratio": pca.explained_variance_ratio_,
     }
-    for part, numbers in rows.items():
-        angles = dataset["inputs"][numbers] @ projection + offset
-        arrays[f"{part}_rows"] = numbers
-        arrays[f"{part}_features"] = angles.clip(-settings.max_angle, settings.max_angle)
-        arrays[f"{part}_labels"] = dataset["labels"][numbers]
-    return arrays

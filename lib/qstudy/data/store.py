@@ -1,9 +1,11 @@
-"""Named arrays in an HDF5 file: the format of data sets, features and trained weights."""
+"""Named arrays in an HDF5 file: the format of data sets, features, checkpoints and models."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import h5py
+import numpy as np
 from numpy.typing import NDArray
 
 from qstudy.files import StrPath, atomic, require_version
@@ -12,17 +14,55 @@ FORMAT_VERSION = 1
 Arrays = Mapping[str, NDArray[Any]]
 
 
-def save_arrays(path: StrPath, arrays: Arrays) -> None:
+@contextmanager
+def writing(path: StrPath, arrays: Arrays) -> Iterator[h5py.File]:
+    """A new file with these arrays, to which the block can add one too large for memory."""
     with atomic(path) as draft, h5py.File(draft, "w") as file:
         file.attrs["format_version"] = FORMAT_VERSION
         for name, array in arrays.items():
-            file[name] = array.astype(h5py.string_dtype()) if array.dtype.kind == "U" else array
+            file[name] = array.astype(h5py.string_dtype()) if array.dtype.kind in "UO" else array
+        yield file
+
+
+def save_arrays(path: StrPath, arrays: Arrays) -> None:
+    with writing(path, arrays):
+        pass
+
+
+def open_arrays(path: StrPath) -> h5py.File:
+    """The file, with its arrays left on disk."""
+    # Files are replaced and never edited, and some cluster file systems have no locks.
+    file = h5py.File(path, "r", locking=False)
+    require_version(path, file.attrs.get("format_version"), FORMAT_VERSION)
+    return file
+
+
+def read(array: Any) -> NDArray[Any]:
+    """An array in memory, with text as Python strings."""
+    is_stored_text = isinstance(array, h5py.Dataset) and array.dtype.kind == "O"
+    return np.asarray(array.asstr()[()], object) if is_stored_text else np.asarray(array)
+
+
+def read_rows(array: Any, rows: NDArray[Any]) -> NDArray[Any]:
+    """These rows of a numeric array, in this order, with no others read."""
+    found = np.empty((len(rows), *array.shape[1:]), array.dtype)
+    # h5py's own selection of scattered rows is far slower than a read for each run of them.
+    edges = [0, *(np.flatnonzero(np.diff(rows) != 1) + 1), len(rows)] if len(rows) else []
+    for start, stop in zip(edges, edges[1:], strict=False):
+        found[start:stop] = array[rows[start] : rows[start] + stop - start]
+    return found
 
 
 def load_arrays(path: StrPath) -> Arrays:
-    with h5py.File(path, "r") as file:
-        require_version(path, file.attrs.get("format_version"), FORMAT_VERSION)
-        return {
-            name: array.asstr()[()].astype(str) if array.dtype.kind == "O" else array[()]
-            for name, array in file.items()
-        }
+    with open_arrays(path) as file:
+        return {name: read(array) for name, array in file.items()}
+
+
+def prefixed(prefix: str, arrays: Arrays) -> dict[str, NDArray[Any]]:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def under(prefix: str, arrays: Arrays) -> dict[str, NDArray[Any]]:
+    """The inverse of `prefixed`."""
+    start = f"{prefix}."
+    return {name[len(start) :]: array for name, array in arrays.items() if name.startswith(start)}

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qstudy.report.results import SETTINGS
+from qstudy.report.results import FEATURE_SETTINGS, SETTINGS
 
-RUN_KEYS = ["model", "seed", *SETTINGS]
+RUN_KEYS = ["model", "seed", *SETTINGS, *FEATURE_SETTINGS]
 Record = Mapping[str, Any]
 
 
@@ -36,14 +36,18 @@ _COLUMNS: dict[str, Callable[[Record], Any]] = {
     "draws": _draws,
     "history": lambda record: record.get("history"),
     "predictions": lambda record: record.get("test"),
+    "tuning": lambda record: record.get("tuning"),
 }
 
 
 def collect(table: str, records: Iterable[Record]) -> pd.DataFrame:
-    """`table` is runs, draws, history or predictions."""
-    parts = [
-        pd.DataFrame({key: record["run"][key] for key in RUN_KEYS} | columns)
-        for record in records
-        if (columns := _COLUMNS[table](record))
-    ]
-    return pd.concat(parts, ignore_index=True)
+    """`table` is runs, draws, history, predictions, tuning or classes."""
+    if table == "classes":
+        return pd.DataFrame(enumerate(next(iter(records))["classes"]), columns=["label", "name"])
+    parts = []
+    for record in records:
+        run = {key: record["run"][key] for key in RUN_KEYS if key in record["run"]}
+        if columns := _COLUMNS[table](record):
+            own = pd.DataFrame(columns, dtype=object if table == "tuning" else None)
+            parts.append(own.assign(**run)[[*run, *own]])
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*run])

@@ -1,7 +1,12 @@
 """What each kind of study shows. The Snakefile reads this, so it imports nothing heavy."""
 
-from qstudy.config.classify import Classify
-from qstudy.config.metrics import Metrics
+from collections.abc import Mapping
+from typing import Any
+
+from qstudy.config.choices import listed
+from qstudy.config.models import FITTED
+
+Settings = Mapping[str, Any]  # as in settings.json
 
 # The metrics that figures and findings lead with.
 LABELS = {
@@ -19,9 +24,29 @@ LABELS = {
     "predicted_fidelity": "Predicted fidelity",
 }
 
+GRADIENT_LABELS = {
+    "gradient_variance": "Summed outputs",
+    "gradient_variance_live": "Live weights",
+    "gradient_variance_on_data": "On real features",
+    "loss_gradient_variance": "Loss",
+    "loss_gradient_variance_near_zero": "Loss, near zero",
+}
+
 CAPTIONS = {
-    "accuracy": "Test accuracy: the mean with its 95 % interval, and a small dot for each seed.",
+    "accuracy": "Test accuracy: the mean with its 95 % interval, and a small dot for each seed. "
+    "Controls are grey.",
     "learning_curves": "Learning curves, a line for each seed. A line ends where its run stopped.",
+    "first_learning_curves": "Learning curves with the first seed of the first study.",
+    "confusion": "Test rows by true and predicted class, as a percentage of each true class, over "
+    "all seeds. In a sweep, each model is at its setting of best validation accuracy.",
+    "variance": "Gradient variance of each circuit, with 95 % bootstrap intervals, at the size "
+    "nearest to 8 qubits and 1 layer.",
+    "variance_scans": "Variance of the gradient of the summed outputs, against width and against "
+    "depth, with 95 % bootstrap intervals.",
+    "loss_variance_scans": "The same for the cross-entropy on real features.",
+    "accuracy_bars": "Mean test accuracy in each study, with the standard deviation over seeds.",
+    "variance_and_accuracy": "Mean test accuracy in the first study, with the sample standard "
+    "deviation over seeds, against the gradient variance of the summed outputs.",
     "metrics": "Each metric against width, by circuit and depth, with 95 % intervals over seeds. "
     "Local and global are the mutual information of neighbours and of wires further apart.",
     "effect_sizes": "Cohen's d over seeds. A star marks a Holm-corrected Welch p below 0.05, and "
@@ -34,25 +59,64 @@ CAPTIONS = {
 }
 
 
-def figures_of(study: Classify | Metrics) -> list[str]:
-    if isinstance(study, Classify):
-        return ["accuracy", "learning_curves"]
-    has_pairs = "mutual_information" in study.taken and max(study.qubits) > 1
+def _has_epochs(settings: Settings) -> bool:
+    return any(m in settings["circuits"] or m not in FITTED for m in settings["study"]["models"])
+
+
+def _is_tuned(study: Settings) -> bool:
+    has_cnn = "cnn" in study["models"]
+    return bool(listed(study["training"]) or (has_cnn and listed(study["pretraining"])))
+
+
+def figures_of(settings: Settings) -> list[str]:
+    study = settings["study"]
+    match study["kind"]:
+        case "classify":
+            return ["accuracy", *["learning_curves"] * _has_epochs(settings), "confusion"]
+        case "trainability":
+            return ["variance", "variance_scans", "loss_variance_scans"]
+        case "overview":
+            with_variance = ["variance_and_accuracy", "variance_scans"] * bool(
+                study["trainability"]
+            )
+            return ["accuracy_bars", "first_learning_curves", *with_variance]
+    has_pairs = "mutual_information" not in study["skip"] and max(study["qubits"]) > 1
     return [
         "metrics",
-        *["effect_sizes"] * (len(study.circuits) > 1),
+        *["effect_sizes"] * (len(study["circuits"]) > 1),
         *["information_by_distance", "information_matrices"] * has_pairs,
-        *["fidelities"] * ("expressibility" in study.taken),
+        *["fidelities"] * ("expressibility" not in study["skip"]),
     ]
 
 
-def tables_of(study: Classify | Metrics) -> list[str]:
-    if isinstance(study, Classify):
-        return ["accuracy", "differences", "entanglement", "audit"]
+def tables_of(settings: Settings) -> list[str]:
+    study = settings["study"]
+    match study["kind"]:
+        case "classify":
+            return [
+                "accuracy",
+                *["changes"] * bool(listed(study["features"])),
+                *["controls"] * any(settings["controls"].values()),
+                "differences",
+                *["choices"] * _is_tuned(study),
+                *("entanglement", "audit"),
+            ]
+        case "trainability":
+            return ["variance", "audit"]
+        case "overview":
+            return ["overview"]
     return ["metrics", "metric_differences", "audit"]
 
 
-def data_of(study: Classify | Metrics) -> list[str]:
+def data_of(settings: Settings) -> list[str]:
     """The files that its figures and tables are made from."""
-    own = ["history.csv", "mcnemar.csv"] if isinstance(study, Classify) else []
-    return ["runs.csv", "summary.csv", "comparisons.csv", "audit.json", "draws.parquet", *own]
+    study = settings["study"]
+    if study["kind"] == "overview":
+        return ["settings.json"]
+    files = ["settings.json", "runs.csv", "summary.csv", "comparisons.csv", "audit.json"]
+    if study["kind"] == "classify":
+        files += ["history.csv", "predictions.csv", "classes.csv", "mcnemar.csv"]
+        files += ["tuning.csv"] * _is_tuned(study) + ["changes.csv"] * bool(
+            listed(study["features"])
+        )
+    return [*files, "draws.parquet"]

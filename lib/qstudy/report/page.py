@@ -2,7 +2,7 @@
 
 import base64
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,21 @@ from PIL import Image
 import qstudy
 from qstudy.files import StrPath
 from qstudy.report.classify import wording as classify
-from qstudy.report.contents import CAPTIONS
+from qstudy.report.contents import CAPTIONS, figures_of, tables_of
 from qstudy.report.grid import wording as grid
 from qstudy.report.named_tables import TABLES
+from qstudy.report.overview import wording as overview
 from qstudy.report.results import Results
+from qstudy.report.trainability import wording as trainability
 from qstudy.report.wording import counted, setting_name
+
+_WORDING = {
+    "classify": classify,
+    "metrics": grid,
+    "trainability": trainability,
+    "overview": overview,
+}
+_FACTS = ("run", "versions", "settings", "rows", "explained_variance")  # of a record
 
 
 def _embedded(png: StrPath) -> str:
@@ -46,13 +56,9 @@ def _audit_warnings(results: Results) -> list[str]:
 
 def render(
     results: Results,
-    settings: Mapping[str, Any],
-    figures: Sequence[str],
-    tables: Sequence[str],
     drawings: Mapping[tuple[str, int, int], StrPath],
     records: Iterable[Mapping[str, Any]],
 ) -> str:
-    """`settings` holds the resolved `study`, its `circuits` and its `dataset` if it has one."""
     environment = Environment(
         loader=PackageLoader("qstudy", "report"),
         autoescape=True,
@@ -61,19 +67,21 @@ def render(
         lstrip_blocks=True,
     )
     environment.filters.update(embedded=_embedded, pixels_wide=_pixels_wide)
-    wording = {"classify": classify, "metrics": grid}[settings["study"]["kind"]]
-    versions = {pair for record in records for pair in record["versions"].items()}
+    settings, kind = results.settings, results.settings["study"]["kind"]
+    wording = _WORDING[kind]
+    facts = [{key: record[key] for key in _FACTS if key in record} for record in records]
+    versions = {pair for run in facts for pair in run["versions"].items()}
     return environment.get_template("page.html.jinja").render(
         name=results.folder.name,
         folder=results.folder,
         findings=wording.findings(results),
-        warnings=_audit_warnings(results),
+        warnings=_audit_warnings(results) if drawings else [],
         caveat=wording.CAVEAT,
-        tables={name: TABLES[name](results) for name in tables},
-        figures={name: CAPTIONS[name] for name in figures},
+        tables={name: TABLES[name](results) for name in tables_of(settings)},
+        figures={name: CAPTIONS[name] for name in figures_of(settings)},
         drawings=drawings,
         setting_name=setting_name,
-        methods=wording.methods(settings),
+        methods=wording.methods(settings, facts),
         settings=yaml.safe_dump(dict(settings), sort_keys=False, default_flow_style=None),
         versions=[("qstudy", qstudy.__version__), *sorted(versions)],
     )

@@ -1,8 +1,10 @@
 """A study's result tables, in their files."""
 
+import json
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -10,11 +12,22 @@ from qstudy.files import StrPath, atomic
 from qstudy.records import read_audit_entries
 
 SETTINGS = ["qubits", "layers"]
+FEATURE_SETTINGS = ["scaling", "whiten"]  # columns only where a study sweeps them
+
+
+class Pair(NamedTuple):
+    a: str
+    b: str
+    is_control: bool = False  # b is a control of a
+
+
+def settings_in(table: pd.DataFrame) -> list[str]:
+    return [name for name in (*SETTINGS, *FEATURE_SETTINGS) if name in table]
 
 
 def read_table(path: StrPath) -> pd.DataFrame:
     # Only an empty cell is missing: a model may be called NA or None.
-    names = dict.fromkeys(("model", "model_a", "model_b"), str)
+    names = dict.fromkeys(("model", "model_a", "model_b", "name"), str)
     return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
 
 
@@ -32,6 +45,30 @@ class Results:
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder)
 
+    def of_study(self, name: str) -> "Results":
+        return Results(self.folder.with_name(name))
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        return json.loads((self.folder / "settings.json").read_bytes())
+
+    @property
+    def listed(self) -> list[str]:
+        """The models that the study names, without their controls."""
+        study = self.settings["study"]
+        return study.get("models") or study["circuits"]
+
+    @property
+    def controls(self) -> dict[str, list[str]]:
+        return self.settings.get("controls", {})
+
+    @property
+    def pairs(self) -> list[Pair]:
+        """The listed models with each other, and each circuit with its controls."""
+        checks = [Pair(model, other, True) for model, own in self.controls.items() for other in own]
+        taken = {frozenset(pair[:2]) for pair in checks}
+        return [Pair(*two) for two in combinations(self.listed, 2) if {*two} not in taken] + checks
+
     @cached_property
     def runs(self) -> pd.DataFrame:
         return read_table(self.folder / "runs.csv")
@@ -47,6 +84,27 @@ class Results:
     @cached_property
     def history(self) -> pd.DataFrame:
         return read_table(self.folder / "history.csv")
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        return read_table(self.folder / "predictions.csv")
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return list(read_table(self.folder / "classes.csv")["name"])
+
+    @cached_property
+    def tuning(self) -> pd.DataFrame:
+        return read_table(self.folder / "tuning.csv")
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        return read_table(self.folder / "changes.csv")
+
+    @cached_property
+    def accuracy(self) -> pd.DataFrame:
+        """The rows of `summary` for the test accuracy."""
+        return self.summary[self.summary["metric"] == "test_accuracy"]
 
     @cached_property
     def draws(self) -> pd.DataFrame:

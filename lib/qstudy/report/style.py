@@ -6,6 +6,7 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from qstudy.files import StrPath, atomic
 
@@ -31,6 +32,15 @@ mpl.rcParams.update(
 def model_styles(models: Iterable[str]) -> dict[str, dict[str, Any]]:
     looks = zip(models, cycle(COLOURS), cycle(LINES))
     return {model: {"color": colour, "linestyle": line} for model, colour, line in looks}
+
+
+def plain_log_axis(axis: Any) -> None:
+    """A logarithmic axis with numbers as people write them."""
+    axis.axes.set(**{f"{axis.axis_name}scale": "log"})
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,)))
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter(NullFormatter())
 
 
 def save_figure(figure: Figure, paths: Iterable[StrPath]) -> None:

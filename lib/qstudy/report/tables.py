@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from qstudy.limits import MAX_SEEDS
-from qstudy.report.results import SETTINGS, Results
+from qstudy.report.results import Results, settings_in
 
 ROWS_PER_PAGE = 45
 NOTHING = "\N{EN DASH}"
@@ -72,7 +72,12 @@ def seeds_text(comparison: Any) -> str:
 
 
 def swept_settings(table: pd.DataFrame) -> list[str]:
-    return [setting for setting in SETTINGS if table[setting].nunique() > 1]
+    return [setting for setting in settings_in(table) if table[setting].nunique() > 1]
+
+
+def setting_cells(row: Any, settings: Sequence[str]) -> list[str]:
+    values = (getattr(row, setting) for setting in settings)
+    return [("no", "yes")[value] if isinstance(value, bool) else str(value) for value in values]
 
 
 def size_cells(results: Results, comparison: Any) -> list[str]:
@@ -86,7 +91,16 @@ def size_cells(results: Results, comparison: Any) -> list[str]:
 
 
 def audit_table(results: Results) -> Table:
-    counts = ["qubits", "layers", "depth", "two_qubit_gates", "blocks", "weights", "live_weights"]
+    counts = [
+        "qubits",
+        "layers",
+        "wires",
+        "depth",
+        "two_qubit_gates",
+        "blocks",
+        "weights",
+        "live_weights",
+    ]
     rows = []
     for audit in results.audits:
         reach = sorted({len(output["inputs"]) for output in audit["outputs"]})
@@ -97,6 +111,7 @@ def audit_table(results: Results) -> Table:
     header = [
         "Qubits",
         "Layers",
+        "Wires",
         "Depth",
         "2-qubit gates",
         "Blocks",

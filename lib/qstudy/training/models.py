@@ -1,56 +1,56 @@
-"""Models, each a map from features to one logit per class."""
+"""Builds a model's network, which maps its inputs to one logit per class, and its optimiser."""
 
-import math
 from collections import OrderedDict
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 
 import torch
 from torch import nn
 
-from qstudy.circuits.gate_list import GateList
-from qstudy.config.classify import Backend, Training
+from qstudy.config.training import Backend, Training
+from qstudy.training.adam import Adam, Weight
+from qstudy.training.blueprint import Blueprint
+from qstudy.training.front_ends import DENSE_UNITS, joint_front_end, pretrained_front_end
+from qstudy.training.layers import CircuitAttention, CircuitLayer, GatedAttention
 
 HIDDEN_UNITS = 32
 
 
-class CircuitLayer(nn.Module):
-    """A gate list with trainable weights."""
-
-    def __init__(
-        self, circuit: GateList, settings: Training, backend: Backend, dtype: torch.dtype
-    ) -> None:
-        super().__init__()
-        count, is_normal = circuit.weight_count, settings.circuit_start == "normal"
-        start = torch.randn(count) if is_normal else 2 * math.pi * torch.rand(count)
-        self.weights = nn.Parameter(start.clone())
-        self.register_buffer("start", start)  # saved with the model, for comparison
-        self._run: Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
-        # Imported here, so that a job loads only the simulator it uses.
-        if backend == "qstudy":
-            from qstudy.simulator.autograd import TorchSimulator
-
-            self._run = TorchSimulator(replace(circuit, weight_shapes={"all": (count,)}), dtype)
-        else:
-            from qstudy.circuits.on_pennylane import on_pennylane
-
-            self._run = partial(on_pennylane, circuit, backend)
-
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return self._run(inputs, self.weights)
-
-
-def hybrid(
-    circuit: GateList, classes: int, settings: Training, backend: Backend, dtype: torch.dtype
-) -> nn.Module:
-    layer = CircuitLayer(circuit, settings, backend, dtype)
-    return nn.Sequential(OrderedDict(circuit=layer, head=nn.Linear(circuit.output_count, classes)))
+def build(blueprint: Blueprint, settings: Training, backend: Backend = "qstudy") -> nn.Sequential:
+    """The front end draws its start first, so all models of a seed get the same one."""
+    kind, width, dtype = blueprint.model.kind, blueprint.width, getattr(torch, blueprint.precision)
+    layers: OrderedDict[str, nn.Module] = OrderedDict()
+    if kind == "cnn":
+        layers["front_end"] = pretrained_front_end(blueprint.input_shape, settings.dropout)
+        width = DENSE_UNITS
+    elif blueprint.front_end == "joint":
+        layers["front_end"] = joint_front_end(blueprint.input_shape, width)
+    if circuit := blueprint.circuit:
+        start = settings.circuit_start
+        if kind == "frozen" and start in ("small", "zero"):
+            start = "normal"
+        layer = CircuitAttention if blueprint.model.head == "attention" else CircuitLayer
+        layers["circuit"] = layer(circuit, start, backend, dtype).requires_grad_(kind != "frozen")
+        width = circuit.output_count
+    elif kind == "mlp":
+        layers["hidden"], layers["relu"] = nn.Linear(width, HIDDEN_UNITS), nn.ReLU()
+        width = HIDDEN_UNITS
+    elif kind == "attention":
+        layers["attention"] = GatedAttention(width)
+    if settings.dropout and kind != "cnn":
+        layers["dropout"] = nn.Dropout(settings.dropout)
+    layers["head"] = nn.Linear(width, len(blueprint.classes))
+    return nn.Sequential(layers).to(dtype)
 
 
-def baseline(name: str, features: int, classes: int) -> nn.Module:
-    if name == "linear":
-        return nn.Sequential(nn.Linear(features, classes))
-    return nn.Sequential(
-        nn.Linear(features, HIDDEN_UNITS), nn.ReLU(), nn.Linear(HIDDEN_UNITS, classes)
+def optimiser_for(network: nn.Module, blueprint: Blueprint, settings: Training) -> Adam:
+    rates = {"circuit": settings.circuit_learning_rate}
+    if blueprint.front_end == "joint":
+        rates["front_end"] = settings.front_end_learning_rate
+    return Adam(
+        Weight(
+            tensor,
+            rates.get(name.partition(".")[0], settings.learning_rate),
+            settings.weight_decay + 2 * settings.kernel_penalty * (tensor.ndim == 4),
+        )
+        for name, tensor in network.named_parameters()
+        if tensor.requires_grad and tensor.numel()
     )

@@ -1,80 +1,61 @@
-"""One run: a model trained with one seed, then tested once."""
+"""One run: a model trained with one seed and each of its settings, then tested once."""
 
 from typing import Any, NamedTuple
 
-import torch
-from torch import nn
+import numpy as np
 
-from qstudy.circuits.gate_list import GateList
-from qstudy.config.classify import Backend, Precision, Training
-from qstudy.config.study import Run
+from qstudy.config.models import FITTED
+from qstudy.config.splits import PARTS
 from qstudy.data.store import Arrays
-from qstudy.training.loop import Rows, fit, loss_and_accuracy, predict
-from qstudy.training.models import CircuitLayer, baseline, hybrid
+from qstudy.training.scores import classification_scores, cross_entropy
+from qstudy.training.trials import Task, Trial
 
 
 class Result(NamedTuple):
     record: dict[str, Any]
     weights: Arrays
+    test: Arrays
 
 
-def train_and_test(
-    run: Run,
-    circuit: GateList | None,
-    features: Arrays,
-    settings: Training,
-    backend: Backend = "qstudy",
-    precision: Precision = "float32",
-) -> Result:
-    """`circuit` is None for a baseline."""
-    dtype, classes = getattr(torch, precision), len(features["classes"])
-    train, validation, test = (
-        Rows(
-            torch.tensor(features[f"{part}_features"], dtype=dtype),
-            torch.tensor(features[f"{part}_labels"]),
-        )
-        for part in ("train", "validation", "test")
-    )
-    torch.manual_seed(run.seed)
-    if circuit:
-        model = hybrid(circuit, classes, settings, backend, dtype).to(dtype)
+def train_and_test(task: Task) -> Result:
+    kind, labels = task.blueprint.model.kind, task.parts["test_labels"]
+    # Imported here, so that a job loads PyTorch or scikit-learn but not both.
+    if kind in FITTED:
+        from qstudy.training.fitted import fitted_trials as trials_of
     else:
-        model = baseline(run.model, train.features.shape[1], classes).to(dtype)
+        from qstudy.training.networks import network_trials as trials_of
 
-    label = f"{run.model} ({run.qubits} qubits, {run.layers} layers, seed {run.seed})"
-    optimiser = _adam(model, settings)
-    history, best = fit(model, optimiser, train, validation, settings, run.seed, label)
-    logits = predict(model, test.features)
-    test_loss, test_accuracy = loss_and_accuracy(logits, test.labels)
-    record = {
-        "settings": {**settings.model_dump(), "simulator": backend, "precision": precision},
+    best, tries = None, []
+    for trial in trials_of(task):
+        tries.append(trial.tried | {"validation_accuracy": trial.validation_accuracy})
+        if best is None or _merit(trial) > _merit(best):
+            best, chosen = trial, tries[-1]
+    assert best is not None
+    test = best.on_test_rows()
+    predictions = test["scores"].argmax(1)
+    scores = classification_scores(labels, predictions)
+    if kind != "svm":
+        scores["loss"] = cross_entropy(test["scores"], labels)
+    record: dict[str, Any] = best.sections | {
         "metrics": {
-            "test_accuracy": test_accuracy,
-            "test_loss": test_loss,
+            **{f"test_{name}": value for name, value in scores.items()},
             "validation_accuracy": best.validation_accuracy,
-            "best_epoch": best.epoch,
-            "weights": sum(weight.numel() for weight in model.parameters()),
-            "circuit_weights": circuit.weight_count if circuit else 0,
+            **best.metrics,
         },
-        "history": dict(zip(best._fields, zip(*history, strict=True), strict=True)),
+        "tuning": [one | {"chosen": one is chosen} for one in tries],
+        "classes": task.blueprint.classes,
+        "rows": {part: len(task.parts[f"{part}_rows"]) for part in PARTS},
         "test": {
-            "row": features["test_rows"].tolist(),
-            "label": test.labels.tolist(),
-            "prediction": logits.argmax(1).tolist(),
+            "row": task.parts["test_rows"].tolist(),
+            "label": labels.tolist(),
+            "prediction": predictions.tolist(),
         },
     }
-    return Result(record, {name: value.numpy() for name, value in model.state_dict().items()})
+    record["settings"] |= {"simulator": task.simulator, "precision": task.blueprint.precision}
+    if "explained_variance_ratio" in task.parts:
+        record["explained_variance"] = float(np.sum(task.parts["explained_variance_ratio"]))
+    return Result(record, best.weights, test | {"rows": task.parts["test_rows"], "labels": labels})
 
 
-def _adam(model: nn.Module, settings: Training) -> torch.optim.Optimizer:
-    groups = [
-        {
-            "params": weights,
-            "lr": settings.circuit_learning_rate
-            if isinstance(module, CircuitLayer)
-            else settings.learning_rate,
-        }
-        for module in model.modules()
-        if (weights := list(module.parameters(recurse=False)))
-    ]
-    return torch.optim.Adam(groups, weight_decay=settings.weight_decay, fused=True)
+def _merit(trial: Trial) -> tuple[float, float]:
+    return trial.validation_accuracy, -(trial.validation_loss or 0)

@@ -1,34 +1,40 @@
-"""The sentences of a classify study's report."""
+"""The findings of a classify study's report."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import pandas as pd
 
-from qstudy.config.classify import Classify
-from qstudy.config.datasets import Digits
-from qstudy.report.results import SETTINGS, Results
-from qstudy.report.wording import ALPHA, counted, setting_name
+from qstudy.report.classify.methods import methods
+from qstudy.report.classify.tables import accuracy_pairs
+from qstudy.report.results import Results, settings_in
+from qstudy.report.wording import ALPHA, counted, listing, setting_name
+
+__all__ = ["CAVEAT", "findings", "methods"]
 
 CAVEAT = (
     "The seeds split one data set in different ways, so their rows overlap. The intervals and "
     "tests describe this data set, and understate the uncertainty about new data."
 )
+MOST_WINS_NAMED = 8
+_TEST = "at the 5 % level (paired t-test, Holm-corrected)"
 
 
 def findings(results: Results) -> list[str]:
-    """For each setting, the model in the lead and the differences that pass the paired test."""
-    summary, comparisons = results.summary, results.comparisons
-    pairs = comparisons[comparisons["metric"] == "test_accuracy"]
-    sentences = []
-    for setting, means in summary[summary["metric"] == "test_accuracy"].groupby(SETTINGS):
-        ranked = means.sort_values("mean", ascending=False, kind="stable")
+    """For each setting: the ranking, the differences that pass the test, and what controls show."""
+    keys, sentences = settings_in(results.summary), []
+    pairs, checks = (accuracy_pairs(results, of_controls) for of_controls in (False, True))
+    for setting, means in results.accuracy.groupby(keys):
+        listed = means[means["model"].isin(results.listed)]
+        ranked = listed.sort_values("mean", ascending=False, kind="stable")
         scores = ", ".join(f"{row.model} {100 * row.mean:.1f} %" for row in ranked.itertuples())
         seeds = counted(int(ranked["n"].min()), "seed")
-        verdict = _verdict(pairs[(pairs[SETTINGS] == list(setting)).all(axis=1)])
+        own_pairs, own_checks = (t[(t[keys] == list(setting)).all(axis=1)] for t in (pairs, checks))
         sentences.append(
-            f"At {setting_name(*setting)}, mean test accuracy over {seeds}: {scores}. {verdict}"
+            f"At {setting_name(*setting)}, mean test accuracy over {seeds}: {scores}. "
+            + _verdict(own_pairs)
         )
+        if lines := list(_control_verdicts(own_checks, means.set_index("model")["mean"])):
+            sentences.append("\n".join(lines))
     return sentences
 
 
@@ -41,34 +47,27 @@ def _verdict(pairs: pd.DataFrame) -> str:
         " over ".join((row.model_a, row.model_b)[:: 1 if row.difference > 0 else -1])
         for row in pairs[pairs["paired_p_holm"] < ALPHA].itertuples()
     ]
-    test = "at the 5 % level (paired t-test, Holm-corrected)"
+    if len(wins) > MOST_WINS_NAMED:
+        return f"{len(wins)} of the {len(pairs)} differences are significant {_TEST}."
     if wins:
-        return f"Significant {test}: {'; '.join(wins)}."
-    return f"No tested difference is significant {test}; that does not make the models equal."
+        return f"Significant {_TEST}: {'; '.join(wins)}."
+    return f"No tested difference is significant {_TEST}; that does not make the models equal."
 
 
-def methods(settings: Mapping[str, Any]) -> str:
-    study, dataset = Classify(**settings["study"]), Digits(**settings["dataset"])
-    sizes, training = study.split.sizes(dataset.row_count), study.training
-    simulator = {"qstudy": f"qstudy's state-vector simulator in {study.precision}"}.get(
-        study.simulator, f"PennyLane's {study.simulator}"
-    )
-    entanglement = (
-        f" Entanglement was measured on {min(study.measured_rows, sizes['test'])} random test rows."
-    )
-    return (
-        f"Data: {dataset.credit}. "
-        f"Each seed ({', '.join(map(str, study.seeds))}) drew a stratified split "
-        f"into {sizes['train']:,} training, {sizes['validation']:,} validation and "
-        f"{sizes['test']:,} test rows, which all models of that seed share, with the batch order. "
-        f"Columns were {'standardised, ' if study.features.standardise else ''}reduced by PCA and "
-        f"scaled to ±{study.features.max_angle:.3g}, all fitted on the training rows. "
-        f"A linear layer maps each circuit's measurements to the classes. "
-        f"Adam minimised the cross-entropy in batches of {training.batch_size}, at a rate of "
-        f"{training.circuit_learning_rate:g} for circuit weights and {training.learning_rate:g} "
-        f"for the others, with weight decay {training.weight_decay:g}, for at most "
-        f"{counted(training.epochs, 'epoch')}, stopping after {training.patience} without a better "
-        f"validation accuracy. The best epoch was tested once. "
-        f"Circuits were simulated exactly, without noise or shots, on {simulator}; "
-        f"nothing ran on quantum hardware.{entanglement * bool(study.taken)}"
-    )
+def _control_verdicts(checks: pd.DataFrame, means: pd.Series) -> Iterator[str]:
+    def named(rows: pd.DataFrame) -> str:
+        return listing(f"{b.rpartition('.')[2]} ({100 * means[b]:.1f} %)" for b in rows["model_b"])
+
+    for model, rows in checks.groupby("model_a", sort=False):
+        is_matched = rows["difference"] <= 1e-12
+        is_beaten = ~is_matched & (rows["paired_p_holm"] < ALPHA)
+        is_unclear = ~is_matched & ~is_beaten
+        subject = f"{model} ({100 * means[model]:.1f} %)"
+        if is_matched.any():
+            count = "A control does" if is_matched.sum() == 1 else "Controls do"
+            yield f"{count} as well as {subject} or better: {named(rows[is_matched])}."
+        elif is_unclear.any():
+            close = named(rows[is_unclear])
+            yield f"{subject} leads its controls, but is not shown to beat {close}."
+        else:
+            yield f"{subject} beats every control that was run, {_TEST}."

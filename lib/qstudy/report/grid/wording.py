@@ -1,6 +1,6 @@
 """The sentences of a metrics study's report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -74,7 +74,7 @@ def _span(values: pd.Series) -> str:
     )
 
 
-def methods(settings: Mapping[str, Any]) -> str:
+def methods(settings: Mapping[str, Any], runs: Sequence[Mapping[str, Any]]) -> str:
     study = Metrics(**settings["study"])
     ranges = ["[{:.3g}, {:.3g}]".format(*ends) for ends in (study.input_range, study.weight_range)]
     details = {

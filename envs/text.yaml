@@ -1,0 +1,10 @@
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - h5py==3.16.0
+      - numpy==2.4.6
+      - pydantic==2.14.4
+      - torch==2.13.0
+      - transformers==5.27.1

@@ -1,0 +1,74 @@
+"""Four encodings on one ansatz (K. G. Gündüz 2026, doi:10.13140/RG.2.2.32211.13607).
+
+The ansatz is RY, then RZ, on each wire. It comes `layers + 1` times, with a CZ on each pair
+(q, q + 1) in between. Every wire's <Z> is measured.
+"""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+import pennylane as qml
+
+from qstudy.circuits.builtin.readouts import Circuit, measure
+
+Encode = Callable[[Any, range], None]
+
+
+def _on_ansatz(
+    encode: Encode, wire_count: int, layers: int, input_scale: float, reuploads: bool = False
+) -> Circuit:
+    wires = range(wire_count)
+
+    def circuit(inputs: Any, weights: Any) -> Any:
+        angles = inputs if input_scale == 1 else input_scale * inputs
+        encode(angles, wires)
+        for layer in range(layers + 1):
+            if layer:
+                for pair in pairwise(wires):
+                    qml.CZ(pair)
+                if reuploads:
+                    encode(angles, wires)
+            for wire in wires:
+                qml.RY(weights[layer, 0, wire], wire)
+                qml.RZ(weights[layer, 1, wire], wire)
+        return measure("z", wires)
+
+    return circuit, {"weights": (layers + 1, 2, wire_count)}
+
+
+def _angle(angles: Any, wires: range) -> None:
+    qml.AngleEmbedding(angles, wires, rotation="Y")
+
+
+def _dense(angles: Any, wires: range) -> None:
+    for feature in range(angles.shape[-1]):
+        (qml.RY, qml.RZ)[feature % 2](angles[..., feature], wires[feature // 2])
+
+
+def _iqp(angles: Any, wires: range) -> None:
+    for wire in wires:
+        qml.Hadamard(wire)
+        qml.RZ(angles[..., wire], wire)
+    for a, b in pairwise(wires):
+        qml.IsingZZ(angles[..., a] * angles[..., b], [a, b])
+
+
+def enc_angle(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
+    """RY(a_q) on wire q."""
+    return _on_ansatz(_angle, qubits, layers, input_scale)
+
+
+def enc_dense(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
+    """RY(a_2q), then RZ(a_2q+1), on wire q: the inputs of the others on half their wires."""
+    return _on_ansatz(_dense, (qubits + 1) // 2, layers, input_scale)
+
+
+def enc_iqp(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
+    """H and RZ(a_q) on wire q, then RZZ(a_q a_q+1) on each pair of neighbours."""
+    return _on_ansatz(_iqp, qubits, layers, input_scale)
+
+
+def enc_reupload(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
+    """RY(a_q) on wire q, and again after each chain of CZ."""
+    return _on_ansatz(_angle, qubits, layers, input_scale, reuploads=True)

@@ -1,0 +1,55 @@
+"""How a model is trained."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from qstudy.config.base import Count, Section
+
+Backend = Literal["qstudy", "default.qubit", "lightning.qubit"]
+Precision = Literal["float32", "float64"]
+Device = Literal["auto", "cpu", "cuda"]
+Start = Literal["normal", "uniform", "small", "zero"]
+Monitor = Literal["accuracy", "loss"]
+
+SMALL_START = 0.1  # the standard deviation of a small start
+
+
+class Training(Section):
+    """Adam on the cross-entropy. Any key may be a list: each model then tries every combination,
+    and only the one with its best validation accuracy is tested."""
+
+    epochs: Count = Field(60, description="The most passes over the training rows.")
+    patience: Count = Field(20, description="Stop after this many epochs without a better one.")
+    monitor: Monitor = Field("accuracy", description="The validation score that picks the epoch.")
+    batch_size: Count = Field(32, description="Rows per step.")
+    learning_rate: float = Field(0.05, gt=0, description="For classical weights.")
+    circuit_learning_rate: float = Field(0.01, gt=0, description="For the circuit's weights.")
+    front_end_learning_rate: float = Field(0.001, gt=0, description="For a joint front end.")
+    plateau: Count | None = Field(
+        None, description="Halve all rates after this many epochs without a gain of 0.01 %."
+    )
+    plateau_monitor: Monitor = Field("accuracy", description="The score that `plateau` watches.")
+    weight_decay: float = Field(0, ge=0, description="Adam's L2 penalty, on all weights.")
+    kernel_penalty: float = Field(
+        0,
+        ge=0,
+        description="Adds this times the sum of the squared convolution kernels to the loss.",
+    )
+    dropout: float = Field(0, ge=0, lt=1, description="The share dropped before the last layer.")
+    circuit_start: Start = Field(
+        "normal",
+        description=f"Circuit weights start as N(0, 1), U[0, 2 pi), N(0, {SMALL_START}^2) or 0.",
+    )
+
+
+class Pretraining(Training):
+    """How a `pretrained` front end learns. It takes the keys of `training`, with these defaults."""
+
+    epochs: Count = Field(20, description="As above.")
+    patience: Count = Field(3, description="As above.")
+    monitor: Monitor = Field("loss", description="As above.")
+    batch_size: Count = Field(64, description="As above.")
+    learning_rate: float = Field(0.001, gt=0, description="For all its weights.")
+    kernel_penalty: float = Field(0.001, ge=0, description="As above.")
+    dropout: float = Field(0.3, ge=0, lt=1, description="After the convolutions.")

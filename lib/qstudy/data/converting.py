@@ -1,0 +1,38 @@
+"""From a data set's official files to its one HDF5 file."""
+
+from qstudy.config.datasets import DatasetSettings
+from qstudy.data.formats.parts import Paths, reading
+from qstudy.data.store import save_arrays
+from qstudy.files import StrPath
+
+
+def convert(dataset: DatasetSettings, paths: Paths, target: StrPath, threads: int = 1) -> None:
+    classes, first = dataset.class_names, next(iter(paths.values()), "")
+    # Imported here, so that a job loads only the libraries of its own format.
+    with reading(first if len(paths) == 1 else f"the files of {dataset.kind}"):
+        match dataset.kind:
+            case "coco":
+                from qstudy.data.formats.coco import convert_coco
+
+                return convert_coco(paths, dataset.size, dataset.label, target, threads)
+            case "digits":
+                from qstudy.data.formats.digits import digits
+
+                arrays = digits()
+            case "cifar10":
+                from qstudy.data.formats.cifar import cifar10
+
+                arrays = cifar10(first, classes)
+            case "mnist" | "fashion_mnist":
+                from qstudy.data.formats.idx import idx_images
+
+                arrays = idx_images(paths, classes)
+            case "eeg":
+                from qstudy.data.formats.eeg import eeg_trials
+
+                arrays = eeg_trials(paths, dataset.rate, classes)
+            case "imdb" | "sst2":
+                from qstudy.data.formats.reviews import imdb, sst2
+
+                arrays = (imdb if dataset.kind == "imdb" else sst2)(first, classes)
+    save_arrays(target, arrays)

@@ -1,0 +1,23 @@
+"""The fitted map from a row's vector to its components and angles."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qstudy.data.store import Arrays
+
+MAP_ARRAYS = ("projection", "offset", "gain", "shift", "scaling", "max_angle")
+
+
+def apply_map(fitted: Arrays, vectors: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """The `features`, which are angles, and the `components` that they are scaled from."""
+    linear = vectors.reshape(len(vectors), -1) @ fitted["projection"] + fitted["offset"]
+    match fitted["scaling"].item():
+        case "minmax":
+            angles = linear.clip(-fitted["max_angle"], fitted["max_angle"])
+        case "sigmoid":
+            angles = np.pi / 2 * (1 + np.tanh(linear / 2))
+        case _:
+            angles = linear
+    return {"features": angles, "components": (linear - fitted["shift"]) / fitted["gain"]}

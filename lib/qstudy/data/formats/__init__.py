@@ -1,0 +1,1 @@
+"""Readers of the official file formats. Each gives the arrays that `docs/formats.md` lists."""

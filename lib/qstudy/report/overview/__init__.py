@@ -1,0 +1,1 @@
+"""The figures, table and sentences of an overview, which reads other studies."""

@@ -1,0 +1,1 @@
+"""From texts to vectors, with a frozen Hugging Face encoder."""

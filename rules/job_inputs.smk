@@ -1,0 +1,127 @@
+# The files and settings that single jobs take. A change to any other setting does not rerun them.
+
+import shutil
+
+from qstudy.config.circuits import UserCircuit, input_count
+from qstudy.config.datasets import Coco, Published, Texts
+from qstudy.config.metrics import Sampling
+from qstudy.config.models import Model, job_of, listed_model
+from qstudy.config.study import variant_settings
+from qstudy.files import fingerprint
+
+HAS_GPU = shutil.which("nvidia-smi") is not None
+
+
+def downloads_of(name):
+    """A data set's files, by their path. Data sets share a file that has the same checksum."""
+    dataset, paths = DATASETS[name], {}
+    for file in dataset.downloads(name) if isinstance(dataset, Published) else []:
+        copy = f"_{fingerprint(file.checksum)[:8]}" * (file.name in dataset.checksums)
+        paths[f"results/_shared/downloads/{dataset.kind}{copy}/{file.name}"] = file
+    return paths
+
+
+def front_end_name(study):
+    """Studies share a pretrained front end that has the same settings."""
+    return f"{study.dataset}_{fingerprint(front_end_job(study))[:8]}"
+
+
+def front_end_job(study):
+    return job_of(study, Model(kind="cnn"), DATASETS[study.dataset]).model_dump()
+
+
+# Where two data sets name one file, a source of the user's comes before the official address.
+DOWNLOADS = {
+    path: file
+    for name in sorted(DATASETS, key=lambda name: bool(getattr(DATASETS[name], "source", None)))
+    for path, file in downloads_of(name).items()
+}
+FRONT_ENDS = {
+    front_end_name(study): study
+    for study in STUDIES.values()
+    if getattr(study, "front_end", None) == "pretrained"
+}
+
+
+def of_study(*keys):
+    return lambda wildcards: STUDIES[wildcards.study].model_dump(mode="json", include=set(keys))
+
+
+def encoder_files(wildcards):
+    """Of a local encoder, so that new weights embed again."""
+    folder = Path(DATASETS[wildcards.dataset].encoder)
+    return fingerprint(files=sorted(folder.glob("*.*"))) if folder.is_dir() else ""
+
+
+def feature_inputs(wildcards):
+    study = STUDIES[wildcards.study]
+    files = {"dataset": DATASET.format(dataset=study.dataset)}
+    if isinstance(DATASETS[study.dataset], Texts):
+        files["embedded"] = EMBEDDINGS.format(dataset=study.dataset)
+    elif study.kind == "classify" and study.front_end == "pretrained":
+        files["embedded"] = front_end_file(study, wildcards.seed, "activations.h5")
+    return files
+
+
+def feature_settings(wildcards):
+    return STUDIES[wildcards.study].features | variant_settings(wildcards.variant)
+
+
+def front_end_file(study, seed, name):
+    return f"{FRONT_END}/{name}".format(front_end=front_end_name(study), seed=seed)
+
+
+def user_code(wildcards):
+    circuit = CIRCUITS[wildcards.model]
+    return code_hash(circuit.file) if isinstance(circuit, UserCircuit) else ""
+
+
+def model_of(wildcards):
+    name, models = wildcards.model, SETTINGS.lineups[wildcards.study].models
+    return models.get(name) or listed_model(STUDIES[wildcards.study], name, CIRCUITS.get(name))
+
+
+def training_job(wildcards):
+    study = STUDIES[wildcards.study]
+    return job_of(study, model_of(wildcards), DATASETS[study.dataset]).model_dump()
+
+
+def model_inputs(wildcards):
+    study, model = STUDIES[wildcards.study], model_of(wildcards)
+    if model.kind == "cnn":
+        return {key: front_end_file(study, wildcards.seed, name) for key, name in RUN_FILES.items()}
+    files = {"dataset": DATASET.format(dataset=study.dataset)}
+    if study.front_end != "joint":
+        files["features"] = FEATURES.format(inputs=model.inputs or wildcards.qubits, **wildcards)
+    if study.front_end == "pretrained":
+        files["front_end"] = front_end_file(study, wildcards.seed, "weights.h5")
+    if model.circuit:
+        sizes = wildcards.qubits, wildcards.layers
+        files["circuit"] = circuit_file((model.circuit, *sizes), "gates.json")
+    if model.circuit and study.simulator == "qstudy":
+        files["kernels"] = KERNELS.format(precision=study.precision)
+    return files
+
+
+def circuit_file(circuit, name):
+    model, qubits, layers = circuit
+    return f"{CIRCUIT}/{name}".format(model=model, qubits=qubits, layers=layers)
+
+
+def gradient_features(wildcards):
+    inputs = input_count(CIRCUITS[wildcards.model], int(wildcards.qubits))
+    return FEATURES.format(inputs=inputs, **wildcards)
+
+
+def cnn_threads(study):
+    """On a GPU, the cores that a job claims keep the jobs that share it few."""
+    on_gpu = study.device == "cuda" or (study.device == "auto" and HAS_GPU)
+    return 4 if on_gpu or isinstance(DATASETS[study.dataset], Coco) else 1
+
+
+def training_threads(wildcards):
+    """Small images and circuits gain little from a second thread."""
+    study = STUDIES[wildcards.study]
+    if model_of(wildcards).circuit and int(wildcards.qubits) >= 14:
+        return 4
+    return cnn_threads(study) if study.front_end == "joint" else 1

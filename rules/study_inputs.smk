@@ -1,0 +1,63 @@
+# The files that a study's tables, figures and report are made from.
+
+from qstudy.report.contents import data_of, figures_of, tables_of
+
+
+def run_records(wildcards):
+    study = STUDIES[wildcards.study]
+    names = {"metrics": "metrics", "classify": "run", "trainability": "gradients"}
+    paths = []
+    for run in SETTINGS.runs(wildcards.study):
+        folder = RUN.format(study=wildcards.study, **run._asdict())
+        paths.append(f"{folder}/{names[study.kind]}.json")
+        if study.kind == "classify" and run.model in CIRCUITS and study.taken:
+            paths.append(f"{folder}/entanglement.json")
+    return paths
+
+
+def study_circuits(wildcards):
+    runs = SETTINGS.runs(wildcards.study)
+    return list(dict.fromkeys(tuple(run[:3]) for run in runs if run.model in CIRCUITS))
+
+
+def drawn_circuits(wildcards):
+    """The report draws each circuit once, at the least width and the greatest depth."""
+    study, circuits = STUDIES[wildcards.study], study_circuits(wildcards)
+    return [each for each in circuits if each[1:] == (min(study.qubits), max(study.layers))]
+
+
+def study_gate_lists(wildcards):
+    return [circuit_file(circuit, "gates.json") for circuit in study_circuits(wildcards)]
+
+
+def study_drawings(wildcards):
+    return [circuit_file(circuit, "circuit.png") for circuit in drawn_circuits(wildcards)]
+
+
+def study_data(wildcards):
+    sources = [wildcards.study, *getattr(STUDIES[wildcards.study], "sources", [])]
+    return [
+        f"results/{study}/{name}" for study in sources for name in data_of(SETTINGS.resolved(study))
+    ]
+
+
+def study_figures(wildcards):
+    names = figures_of(SETTINGS.resolved(wildcards.study))
+    return [f"results/{wildcards.study}/figures/{name}.png" for name in names]
+
+
+def study_results(names):
+    tables = [
+        f"results/{name}/tables/{table}.tex"
+        for name in names
+        for table in tables_of(SETTINGS.resolved(name))
+    ]
+    sources = [source for name in names for source in getattr(STUDIES[name], "sources", [])]
+    pages = expand("results/{study}/report.html", study=names)
+    return pages + tables + (study_results(sources) if sources else [])
+
+
+def print_reports():
+    for job in workflow.dag.jobs:
+        if job.rule.name == "write_report":
+            print(f"Report: {Path(job.output.page).resolve()}", file=sys.stderr)

@@ -1,0 +1,11 @@
+from typing import Any
+
+from qstudy.jobs import job
+
+snakemake: Any
+
+with job(snakemake.log[0]):
+    from qstudy.config.datasets import Download
+    from qstudy.data.fetching import fetch
+
+    fetch(Download(**snakemake.params.file), snakemake.output[0])

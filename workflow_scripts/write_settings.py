@@ -1,0 +1,11 @@
+import json
+from typing import Any
+
+from qstudy.jobs import job
+
+snakemake: Any
+
+with job(snakemake.log[0]):
+    from qstudy.files import write_text
+
+    write_text(snakemake.output[0], json.dumps(snakemake.params.settings, indent=2))
