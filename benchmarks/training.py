@@ -99,7 +99,7 @@ def image_steps(folder: Path, device: Any) -> None:
         times[round_, column] = 1000 * (time.perf_counter() - began) / STEPS
     alone, ours, theirs = np.median(times, axis=0)
     print("\nA CIFAR-10 step with its batch of 32, median ms\n")
-    print("| CNN on | No circuit | QCNN | QCNN on PennyLane | Against no circuit | Against PennyLane |")
+    print("| CNN on | No circuit | QCNN | On PennyLane | Against no circuit | Against PennyLane |")
     print("|---" * 6 + "|")
     print(
         f"| {device} | {alone:.2f} | {ours:.2f} | {theirs:.1f} | {ours / alone:.2f}x the time "
@@ -115,7 +115,10 @@ def whole_run(folder: Path) -> None:
     task = Task(blueprint(circuit, 2, input_shape=(8,)), parts, seed=0)
     train, validation = rows_of(task, "train"), rows_of(task, "validation")
     seconds, losses = [], []
-    for fit in (start(task, TEXT_SETTINGS, train), on_pennylane(task, TEXT_SETTINGS, train, circuit)):
+    for fit in (
+        start(task, TEXT_SETTINGS, train),
+        on_pennylane(task, TEXT_SETTINGS, train, circuit),
+    ):
         began = time.perf_counter()
         course = fit.run(train, validation, Checkpoints(folder, str(len(seconds))))
         seconds.append(time.perf_counter() - began)

@@ -7,7 +7,11 @@ from pathlib import Path
 ROOT = Path(workflow.current_basedir.join("..").get_path_or_uri(secret_free=True)).resolve()
 sys.path.insert(0, str(ROOT / "lib"))
 # Snakemake drops PYTHONPATH for conda rules. A prefix replaces its strict mode, so repeat that.
-shell.prefix(f"set -euo pipefail; export PYTHONPATH={shlex.quote(str(ROOT / 'lib'))}; ")
+# With glibc's own thresholds, page faults take two thirds of a CNN's step on large images.
+shell.prefix(
+    f"set -euo pipefail; export PYTHONPATH={shlex.quote(str(ROOT / 'lib'))} "
+    f"MALLOC_MMAP_THRESHOLD_={256 << 20} MALLOC_TRIM_THRESHOLD_={1 << 30}; "
+)
 
 from qstudy.code_hash import code_hash
 from qstudy.config.loading import check_study_names, check_yaml, validate

@@ -29,7 +29,20 @@ def with_study(text):
         ("training: {epoch: 3}", "studies.s.training.epoch: unknown key; did you mean 'epochs'?"),
         ("kind: clasify", "studies.s.kind: unknown value 'clasify'; did you mean 'classify'?"),
         ("models: [qcn]", "studies.s.models: unknown model 'qcn'; did you mean 'qcnn'?"),
-        ("dataset: coco", "studies.s.dataset: unknown data set 'coco'; choose from digits"),
+        ("dataset: cifar", "studies.s.dataset: unknown data set 'cifar'; did you mean 'cifar10'?"),
+        ("training: {epochs: [3, 0]}", "studies.s.training.epochs: expected a number greater"),
+        ("training: {epochs: []}", "studies.s.training.epochs: expected at least one entry"),
+        ("features: {max_angle: [1, 2]}", "studies.s.features.max_angle: expected one value"),
+        ("overrides: {qcn: {epochs: 1}}", "studies.s.overrides.qcn: not in models; did you mean"),
+        ("overrides: {qcnn: {epochs: [1, 2]}}", "would try 2 settings and the others 1"),
+        ("controls: [frozn]", "studies.s.controls: unknown value 'frozn'; did you mean 'frozen'?"),
+        ("front_end: joint", "studies.s.front_end: a CNN needs images, and digits has none"),
+        ("{dataset: mnist, models: svm}", "studies.s.models: svm needs fixed features"),
+        ("{dataset: mnist, models: cnn}", "needs front_end: pretrained"),
+        ("{dataset: mnist, split: {test: 0.1}}", "split.test: the official held-out rows fill"),
+        ("split: {held_out: both}", "studies.s.split.held_out: digits has no official"),
+        ("{dataset: cifar10, split: {classes: [Cat, dogs]}}", "did you mean 'dog'?"),
+        ("{dataset: cifar10, split: {classes: [cat, 3]}}", "'cat' is listed twice"),
         ("simulator: lightning", "did you mean 'lightning.qubit'?"),
         ("layers: [1, 4]", "studies.s.layers: qcnn halves its wires in each layer, so 8 qubits"),
         ("qubits: 1", "studies.s.qubits: qcnn needs at least 2 qubits"),
@@ -41,7 +54,7 @@ def with_study(text):
         ("split: {test: 0.001}", "studies.s.split: test gets 2 rows, fewer than the 10 classes"),
         ("training: {learning_rate: .nan}", "studies.s.training.learning_rate: expected a"),
         ("training: fast", "studies.s.training: expected keys with values, got 'fast'"),
-        (f"{{seeds: {[*range(9000)]}, qubits: [4, 5, 6]}}", "27,000 runs; the limit is 20,000"),
+        (f"{{seeds: {[*range(9000)]}, qubits: [4, 5, 6]}}", "162,000 runs; the limit is 20,000"),
     ],
     ids=lambda text: text[:24],
 )
@@ -69,7 +82,6 @@ def test_a_bad_study_gets_one_line(setting, message):
         ("qcnn: {file: mine.py, inputs: 65}", "takes 65 features, but the data give at most 64"),
         ("../c: {builtin: qcnn}", "circuits.../c: expected a name"),
         ("Qcnn: {builtin: qcnn}", "shares a folder with 'qcnn'"),
-        ("linear: {builtin: qcnn}", "a baseline's name"),
     ],
 )
 def test_a_bad_circuit_gets_one_line(circuit, message, tmp_path, monkeypatch):
@@ -102,7 +114,47 @@ def test_a_bad_grid_gets_one_line(setting, message):
 def test_settings_as_people_type_them():
     given = with_study("{models: mlp, seeds: 7, split: , training: {learning_rate: 1e-3}}")
     study = validate({"circuits": None, **given}).studies["s"]
-    assert (study.runs, study.training.learning_rate) == ([("mlp", 8, 2, 7)], 0.001)
+    assert (study.models, study.seeds, study.training["learning_rate"]) == (["mlp"], [7], 0.001)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "message"),
+    [
+        ("coco: {source: 'https://me:secret@host/x'}", "coco.source: expected an address with no"),
+        ("coco: {source: 'ftp://host'}", "expected a folder, or an address"),
+        ("coco: {checksums: {val2017.zip: abc}}", "expected the 64 digits"),
+        (f"coco: {{checksums: {{val.zip: {'a' * 64}}}}}", "did you mean 'val2017.zip'?"),
+        ("eeg: {subjects: 999999999999}", "datasets.eeg.subjects: expected a number less than"),
+        ("mine: {source: here}", "datasets.mine: expected 'kind' as a key"),
+    ],
+)
+def test_a_bad_data_set_gets_one_line(dataset, message):
+    with pytest.raises(QStudyError, match=re.escape(message)) as caught:
+        validate({"datasets": yaml.safe_load(dataset), "studies": {"s": STUDY}})
+    assert "secret" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("setting", "controls"),
+    [
+        ("{}", "qcnn.no_entanglement qcnn.frozen no_circuit logistic svm"),
+        ("dataset: mnist", "qcnn.no_entanglement qcnn.frozen no_circuit"),
+        ("{controls: [no_circuit, svm], overrides: {qcnn: {epochs: 1}}}", "qcnn.no_circuit svm"),
+        ("{controls: no_circuit, overrides: {qcnn: {circuit_start: zero}}}", "no_circuit"),
+        ("{controls: svm, models: [qcnn, svm]}", "svm"),
+        ("{controls: svm, models: [qcnn, svm], overrides: {svm: {epochs: 1}}}", "svm"),
+        ("controls: []", ""),
+    ],
+)
+def test_circuits_share_a_control_only_if_it_is_the_same_model(setting, controls):
+    assert validate(with_study(setting)).lineups["s"].controls == {"qcnn": controls.split()}
+
+
+def test_a_users_names_come_before_built_in_ones():
+    circuits = {name: {"builtin": "qcnn"} for name in ("svm", "Quantum")}
+    study = with_study("{models: [svm, Quantum], controls: svm}")
+    lineup = validate({"circuits": circuits, **study}).lineups["s"]
+    assert (lineup.models["svm"].kind, lineup.controls["svm"]) == ("circuit", ["svm.svm"])
 
 
 def test_a_study_cannot_take_a_rules_name():
@@ -139,7 +191,7 @@ ANY_YAML = st.recursive(
 def test_any_value_is_accepted_or_gets_a_message(key, value):
     given = {"studies": {"s": STUDY | {key: value}}} if key else {"circuits": {"c": value}}
     try:
-        assert validate(given).studies["s"].runs
+        assert validate(given).runs("s")
     except QStudyError as error:
         assert str(error).startswith("Error in the configuration, at ")
 

@@ -1,26 +1,36 @@
+import json
+
+import numpy as np
 import pandas as pd
 import pytest
 from qstudy.errors import QStudyError
 from qstudy.metrics.audit_file import write_audits
-from qstudy.report.classify.figures import accuracy_figure
+from qstudy.report.classify.figures import accuracy_figure, confusion_shares
 from qstudy.report.classify.tables import accuracy_table, difference_table
 from qstudy.report.classify.wording import findings
-from qstudy.report.comparisons import comparison_table, summary_table
+from qstudy.report.comparisons import change_table, comparison_table, summary_table
 from qstudy.report.grid import wording as grid
 from qstudy.report.results import Results, write_table
 from qstudy.report.style import save_figure
 from qstudy.report.tables import Table, audit_table
+from scipy import stats
+from sklearn.metrics import confusion_matrix
+
+OTHER_METRICS = {"weights": 9, "circuit_weights": 3, "test_precision": 0.5, "test_f1": 0.5}
 
 
-def results_of(folder, scores, metric="test_accuracy"):
+def results_of(folder, scores, metric="test_accuracy", controls=None):
     rows = [
         (model, seed, 4, 1, name, value)
         for model, values in scores.items()
         for seed, score in enumerate(values)
-        for name, value in {metric: score, "weights": 9, "circuit_weights": 3}.items()
+        for name, value in {metric: score, **OTHER_METRICS}.items()
     ]
     runs = pd.DataFrame(rows, columns=["model", "seed", "qubits", "layers", "metric", "value"])
-    tables = {"runs": runs, "summary": summary_table(runs), "comparisons": comparison_table(runs)}
+    settings = {"study": {"models": [*(controls or scores)]}, "controls": controls or {}}
+    (folder / "settings.json").write_text(json.dumps(settings))
+    comparisons = comparison_table(runs, Results(folder).pairs)
+    tables = {"runs": runs, "summary": summary_table(runs), "comparisons": comparisons}
     for name, table in tables.items():
         write_table(folder / f"{name}.csv", table)
     write_audits(folder / "audit.json", {})
@@ -59,6 +69,49 @@ def test_the_finding_follows_the_numbers_and_nothing_shows_nan(tmp_path, scores,
     assert "nan" not in accuracy_table(results).latex() + difference_table(results).latex()
     save_figure(accuracy_figure(results), [tmp_path / "figure.pdf"])
     assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize(
+    ("frozen", "sentence"),
+    [
+        ([0.7, 0.8, 0.9], "A control does as well as q (80.0 %) or better: frozen (80.0 %)."),
+        ([0.8, 0.7, 0.8], "q (80.0 %) leads its controls, but is not shown to beat frozen (76.7"),
+        ([0.3, 0.41, 0.5], "q (80.0 %) beats every control that was run"),
+    ],
+)
+def test_the_report_says_what_the_controls_show(tmp_path, frozen, sentence):
+    scores = {"q": [0.7, 0.8, 0.9], "q.frozen": frozen, "svm": [0.1, 0.21, 0.3]}
+    ranking, controls = findings(results_of(tmp_path, scores, controls={"q": ["q.frozen", "svm"]}))
+    assert sentence in controls
+    assert "svm" not in ranking
+
+
+def test_controls_do_not_dilute_the_comparison_of_models(tmp_path):
+    scores = {"a": [0.7, 0.8, 0.9], "b": [0.6, 0.75, 0.7], "svm": [0.1, 0.2, 0.4]}
+    table = results_of(tmp_path, scores, controls={"a": ["svm"], "b": ["svm"]}).comparisons
+    rows = table.query("metric == 'test_accuracy'")
+    assert rows["control"].tolist() == [False, True, True]
+    assert rows["paired_p_holm"].iloc[0] == pytest.approx(
+        stats.ttest_rel(scores["a"], scores["b"])[1]
+    )
+
+
+def test_features_are_compared_one_change_at_a_time():
+    index = {"scaling": ["none", "sigmoid"], "whiten": [False, True], "seed": [1, 2, 3]}
+    runs = pd.MultiIndex.from_product(index.values(), names=index).to_frame(index=False)
+    values = np.random.default_rng(0).random(12)
+    runs = runs.assign(model="a", qubits=8, layers=1, metric="test_accuracy", value=values)
+    cells = values.reshape(4, 3)
+    expected = [stats.ttest_rel(cells[a], cells[b])[1] for a, b in [(0, 1), (0, 2), (1, 3), (2, 3)]]
+    assert change_table(runs)["p"].tolist() == pytest.approx(expected)
+
+
+def test_confusion_shares_keep_classes_that_never_occur():
+    rows = pd.DataFrame({"label": [0, 0, 0, 3], "prediction": [0, 2, 2, 0]})
+    ours = confusion_shares(rows, 4)
+    expected = confusion_matrix(*rows.T.to_numpy(), labels=range(4), normalize="true")
+    np.testing.assert_allclose(ours[[0, 3]], 100 * expected[[0, 3]])
+    assert np.isnan(ours[1:3]).all()
 
 
 def test_the_cells_of_a_known_comparison(tmp_path):

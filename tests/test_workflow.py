@@ -2,45 +2,16 @@
 
 import json
 import re
-import shutil
-import subprocess
-import sys
-from collections import Counter
-from pathlib import Path
 
 import pandas as pd
 import pytest
 import yaml
-
-ROOT = Path(__file__).parent.parent
+from workflows import copy_project, edit, planned, snakemake
 
 
 @pytest.fixture
 def project(tmp_path):
-    folder = tmp_path / "my study"
-    for name in ("lib", "rules", "workflow_scripts", "envs", "profiles", "examples"):
-        shutil.copytree(ROOT / name, folder / name)
-    for name in ("Snakefile", "config.yaml"):
-        shutil.copy(ROOT / name, folder)
-    return folder
-
-
-def snakemake(folder, *arguments, succeeds=True):
-    command = [sys.executable, "-m", "snakemake", *arguments]
-    done = subprocess.run(
-        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
-    assert (done.returncode == 0) == succeeds, done.stdout
-    return done.stdout
-
-
-def planned(folder, *arguments):
-    return Counter(re.findall(r"^(?:local)?rule (\w+):", snakemake(folder, "-n", *arguments), re.M))
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
+    return copy_project(tmp_path / "my study")
 
 
 def check_the_grid(study):
@@ -75,7 +46,7 @@ def test_the_quickstart(project):
     accuracy = runs.query("metric == 'test_accuracy'").pivot(
         index="seed", columns="model", values="value"
     )
-    assert accuracy.shape == (3, 4)
+    assert accuracy.shape == (3, 4 + 7)
     assert (accuracy[["qcnn", "dilated_qcnn"]].mean() >= 0.9).all()
     predictions = pd.read_csv(study / "predictions.csv").eval("right = label == prediction")
     recounted = predictions.pivot_table("right", "seed", "model")
@@ -83,7 +54,7 @@ def test_the_quickstart(project):
 
     page = (study / "report.html").read_text()
     assert f"qcnn {100 * accuracy['qcnn'].mean():.1f} %" in page
-    assert re.findall(r'src="(.{15})', page) == ["data:image/png;"] * 4
+    assert re.findall(r'src="(.{15})', page) == ["data:image/png;"] * 5
     assert json.loads((study / "settings.json").read_text())["study"]["simulator"] == "qstudy"
 
     entanglement = runs.query("model == 'qcnn' and seed == 2024").set_index("metric")["value"]
@@ -96,9 +67,9 @@ def test_the_quickstart(project):
     edit(project / "lib/qstudy/metrics/entanglement.py", "in bits", "in bits,")
     assert (planned(project)["measure_trained"], planned(project)["train_model"]) == (6, 0)
     edit(project / "config.yaml", "2026]", "2026, 7]")
-    assert planned(project)["train_model"] == 4
-    edit(project / "lib/qstudy/training/loop.py", "= 1024", "= 512")
-    assert planned(project)["train_model"] == 16
+    assert planned(project)["train_model"] == 11
+    edit(project / "lib/qstudy/training/rows.py", "= 1024", "= 512")
+    assert planned(project, "digits")["train_model"] == 44
 
 
 def test_a_users_circuit(project):
@@ -107,6 +78,8 @@ def test_a_users_circuit(project):
         "models": ["mine", "linear"],
         "seeds": 1,
         "training": {"epochs": 3},
+        "features": {"whiten": [False, True], "scaling": "sigmoid"},
+        "controls": [],
     }
     (project / "config.yaml").write_text(yaml.safe_dump(config))
     snakemake(project, "own_circuit")
@@ -114,9 +87,12 @@ def test_a_users_circuit(project):
         "No difference can be tested: one seed"
         in (project / "results/own_circuit/report.html").read_text()
     )
+    changes = pd.read_csv(project / "results/own_circuit/changes.csv")
+    assert changes["model"].tolist() == ["mine", "linear"] * 2
+    assert (changes["difference"] != 0).any()
 
     edit(project / "examples/reuploading.py", "scales[layer]", "scale[layer]")
-    assert planned(project)["train_model"] == 2
+    assert planned(project)["train_model"] == 4
     output = snakemake(project, succeeds=False)
     assert "examples/reuploading.py, line 14: NameError: name 'scale' is not defined" in output
     assert "Traceback" not in output
@@ -130,7 +106,7 @@ def test_one_run_of_the_published_grid_is_a_target(project):
 
 def test_the_example_configuration_plans(project):
     jobs = planned(project, "--configfile", "examples/own_circuit.yaml", "--", "own_circuit")
-    assert (jobs["trace_circuit"], jobs["train_model"]) == (4, 18)
+    assert (jobs["trace_circuit"], jobs["train_model"]) == (4, 18 + 42)
 
 
 def test_a_typo_stops_the_workflow_with_one_message(project):
