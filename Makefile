@@ -1,5 +1,6 @@
 PYTHON ?= python3
 CORES ?= all
+SST2 ?= results/_shared/downloads/sst2/SST-2.zip
 BIN := .venv/bin
 
 .PHONY: quickstart install test lint format docs bench
@@ -31,6 +32,9 @@ bench: install .venv-peers/installed
 	$(BIN)/python benchmarks/speed.py .venv-peers/bin/python
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/metrics.py .venv-peers/bin/python
+	$(BIN)/python benchmarks/training.py
+	test -f "$(SST2)" || $(BIN)/snakemake "$(SST2)"
+	$(BIN)/python benchmarks/embedding.py "$(SST2)"
 
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "qstudy needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -16,6 +16,7 @@ include: "rules/data.smk"
 include: "rules/circuits.smk"
 include: "rules/training.smk"
 include: "rules/metrics.smk"
+include: "rules/hardware.smk"
 include: "rules/statistics.smk"
 include: "rules/report.smk"
 

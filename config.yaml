@@ -33,6 +33,13 @@ studies:
     seeds: [1, 2]
     skip: &entanglement [meyer_wallach, concentratable, mutual_information, bipartite_entropy]
 
+  rehearsal:
+    kind: hardware
+    quickstart: true
+    study: encodings
+    models: [enc_angle, enc_iqp]
+    rows_per_class: 1
+
   small_grid:
     kind: metrics
     quickstart: true
@@ -178,5 +185,8 @@ studies:
     layers: [1, 2, 3]
     seeds: 42
     features: {scaling: sigmoid, whiten: true}
+
+  # Simulated. For a real device, see docs/hardware.md.
+  ibm: {kind: hardware, study: imdb, backend: fake_fez, rows_per_class: 5, shots: 4096}
 
   sentiment: {kind: overview, studies: [imdb, sst2], trainability: trainability}

@@ -90,7 +90,8 @@ def image_steps(folder: Path, device: Any) -> None:
         stepper(start(hybrid, IMAGE_SETTINGS, train), train),
         stepper(on_pennylane(hybrid, IMAGE_SETTINGS, train, circuit), train),
     ]
-    np.testing.assert_allclose(*([step() for _ in range(3)] for step in steps[1:]), atol=1e-4)
+    losses = [[step() for _ in range(3)] for step in steps]
+    np.testing.assert_allclose(losses[1], losses[2], atol=1e-4)
     times = np.empty((ROUNDS, len(steps)))
     for round_, column in np.ndindex(times.shape):  # in turns, so that drift hits all alike
         began = time.perf_counter()
@@ -108,13 +109,13 @@ def image_steps(folder: Path, device: Any) -> None:
 
 
 def whole_run(folder: Path) -> None:
-    generator, circuit, parts = np.random.default_rng(0), enc_angle(8, 1), {}
+    generator, circuit, parts = np.random.default_rng(0), enc_angle(8, 1), dict[str, Any]()
     for part, rows in {"train": 2000, "validation": 500}.items():
         angles = generator.uniform(0, np.pi, (rows, 8))
         parts |= {f"{part}_features": angles, f"{part}_labels": 1 * (angles[:, 0] > angles[:, 1])}
     task = Task(blueprint(circuit, 2, input_shape=(8,)), parts, seed=0)
     train, validation = rows_of(task, "train"), rows_of(task, "validation")
-    seconds, losses = [], []
+    seconds, losses = list[float](), []
     for fit in (
         start(task, TEXT_SETTINGS, train),
         on_pennylane(task, TEXT_SETTINGS, train, circuit),

@@ -113,6 +113,23 @@ def gradient_features(wildcards):
     return FEATURES.format(inputs=inputs, **wildcards)
 
 
+def trained_file(name):
+    """Of the run that a hardware study's run checks."""
+
+    def path(wildcards):
+        return f"{RUN}/{name}".format(**{**wildcards, "study": STUDIES[wildcards.study].study})
+
+    return path
+
+
+def trained_files(name):
+    def paths(wildcards):
+        source, runs = STUDIES[wildcards.study].study, SETTINGS.runs(wildcards.study)
+        return [f"{RUN}/{name}".format(study=source, **run._asdict()) for run in runs]
+
+    return paths
+
+
 def cnn_threads(study):
     """On a GPU, the cores that a job claims keep the jobs that share it few."""
     on_gpu = study.device == "cuda" or (study.device == "auto" and HAS_GPU)

@@ -8,6 +8,7 @@ STUDIES, CIRCUITS, DATASETS = SETTINGS.all_studies, SETTINGS.all_circuits, SETTI
 DATASET = "results/_shared/datasets/{dataset}.h5"
 EMBEDDINGS = "results/_shared/embeddings/{dataset}.h5"
 FRONT_END = "results/_shared/front_ends/{front_end}/seed{seed}"
+LEDGER = "results/_qpu_jobs"
 KERNELS = "results/_shared/kernels/{precision}.done"
 CIRCUIT = "results/_shared/circuits/{model}/q{qubits}_l{layers}"
 FEATURES = "results/{study}/features/n{inputs}{variant}_seed{seed}.h5"

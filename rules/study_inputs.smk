@@ -5,11 +5,11 @@ from qstudy.report.contents import data_of, figures_of, tables_of
 
 def run_records(wildcards):
     study = STUDIES[wildcards.study]
-    names = {"metrics": "metrics", "classify": "run", "trainability": "gradients"}
+    names = {"classify": "run", "trainability": "gradients"}
     paths = []
     for run in SETTINGS.runs(wildcards.study):
         folder = RUN.format(study=wildcards.study, **run._asdict())
-        paths.append(f"{folder}/{names[study.kind]}.json")
+        paths.append(f"{folder}/{names.get(study.kind, study.kind)}.json")
         if study.kind == "classify" and run.model in CIRCUITS and study.taken:
             paths.append(f"{folder}/entanglement.json")
     return paths

@@ -150,6 +150,21 @@ def test_circuits_share_a_control_only_if_it_is_the_same_model(setting, controls
     assert validate(with_study(setting)).lineups["s"].controls == {"qcnn": controls.split()}
 
 
+@pytest.mark.parametrize(
+    ("study", "message"),
+    [
+        ("{kind: hardware, study: t}", "studies.h.study: no classify study 't'; choose from s"),
+        ("{kind: hardware, study: s, seeds: 9}", "h.seeds: s trains no circuit for 9; it has 1, 2"),
+        ("{kind: hardware, study: s, spend: 'no'}", "studies.h.spend: expected a valid boolean"),
+        ("{kind: hardware, study: s, token: abc}", "studies.h.token: unknown key"),
+        ("{kind: overview, studies: s, trainability: s}", "no trainability study 's'"),
+    ],
+)
+def test_a_study_that_builds_on_another(study, message):
+    with pytest.raises(QStudyError, match=re.escape(message)):
+        validate({"studies": {"s": STUDY, "h": yaml.safe_load(study)}})
+
+
 def test_a_users_names_come_before_built_in_ones():
     circuits = {name: {"builtin": "qcnn"} for name in ("svm", "Quantum")}
     study = with_study("{models: [svm, Quantum], controls: svm}")

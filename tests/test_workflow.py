@@ -10,7 +10,9 @@ from workflows import copy_project, edit, planned, snakemake
 
 
 @pytest.fixture
-def project(tmp_path):
+def project(tmp_path, monkeypatch):
+    for name in ("http_proxy", "https_proxy"):  # nothing here may reach another machine
+        monkeypatch.setenv(name, "http://127.0.0.1:1")
     return copy_project(tmp_path / "my study")
 
 
@@ -25,6 +27,20 @@ def check_the_grid(study):
     assert "Meyer-Wallach: qcnn_conv leads dilated_conv at 2 of 2 sizes" in page
     assert "dilated_conv is 2 separate circuits" in page
     assert len([*study.glob("figures/*.pdf")]) == 5
+
+
+def check_the_rehearsal(study):
+    rows = pd.read_csv(study / "predictions.csv")
+    trained = pd.read_csv(study.with_name("encodings") / "predictions.csv")
+    both = rows.merge(trained, on=["model", "seed", "row", "label"])
+    assert both["label"].tolist() == [*range(10)] * 2
+    assert both["simulator_prediction"].equals(both["prediction"])
+    agrees = both["device_prediction"] == both["prediction"]
+    assert agrees.equals(both["device_margin"] > 0) and agrees.mean() > 0.7
+    fits = pd.read_csv(study / "fits.csv").query("output == 'all'")
+    assert fits["slope"].between(0.85, 0.995).all()
+    assert "Nothing ran on quantum hardware" in (study / "report.html").read_text()
+    assert (study / "runs/enc_iqp/q8_l1/seed1/circuit.qasm").read_text().startswith("OPENQASM 3")
 
 
 def test_the_quickstart(project):
@@ -61,11 +77,18 @@ def test_the_quickstart(project):
     assert 0 < entanglement["meyer_wallach"] != entanglement["meyer_wallach_start"] > 0
     assert "Audit: qcnn at 8 qubits" in output
     check_the_grid(project / "results/small_grid")
+    check_the_rehearsal(project / "results/rehearsal")
+
+    edit(project / "config.yaml", "rows_per_class: 1", "rows_per_class: 1\n    backend: ibm_none")
+    refusal = snakemake(project, "results/rehearsal/submitted.json", succeeds=False)
+    assert "about 33 QPU seconds on ibm_none. To allow that, set spend: true" in refusal
+    assert len([*project.glob("results/_qpu_jobs/*.result.h5")]) == 2
+    edit(project / "config.yaml", "\n    backend: ibm_none", "")
 
     edit(project / "lib/qstudy/report/classify/figures.py", "Test accuracy (%)", "Accuracy")
-    assert planned(project).keys() == {"plot_figure", "write_report", "quickstart"}
+    assert planned(project, "digits").keys() == {"plot_figure", "write_report", "digits"}
     edit(project / "lib/qstudy/metrics/entanglement.py", "in bits", "in bits,")
-    assert (planned(project)["measure_trained"], planned(project)["train_model"]) == (6, 0)
+    assert [planned(project)[rule] for rule in ("measure_trained", "train_model")] == [6, 0]
     edit(project / "config.yaml", "2026]", "2026, 7]")
     assert planned(project)["train_model"] == 11
     edit(project / "lib/qstudy/training/rows.py", "= 1024", "= 512")

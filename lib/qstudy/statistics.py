@@ -41,6 +41,16 @@ class Effect(NamedTuple):
     seeds_needed: int | None = None
 
 
+class Line(NamedTuple):
+    slope: float
+    slope_low: float | None
+    slope_high: float | None
+    offset: float
+    offset_low: float | None
+    offset_high: float | None
+    offset_p: float | None
+
+
 def summarise(values: ArrayLike) -> Summary:
     """The mean, the sample standard deviation and the 95 % t interval of the mean.
 
@@ -111,6 +121,27 @@ def mcnemar_p(only_a_right: int, only_b_right: int) -> float | None:
     """The exact test on rows that just one of two models gets right; None if there are none."""
     rows = only_a_right + only_b_right
     return float(stats.binomtest(only_a_right, rows).pvalue) if rows else None
+
+
+def exact_interval(hits: int, trials: int) -> tuple[float, float]:
+    """The 95 % Clopper-Pearson interval of a share.
+
+    >>> round(exact_interval(10, 10)[0], 3)
+    0.692
+    """
+    low, high = stats.binomtest(hits, trials).proportion_ci(1 - ALPHA)
+    return float(low), float(high)
+
+
+def fit_line(x: ArrayLike, y: ArrayLike) -> Line:
+    """Least squares, with 95 % t intervals; NaN with under three points, or if x does not vary."""
+    x, y = np.asarray(x, float), np.asarray(y, float)
+    if len(x) < 3 or np.ptp(x) < 1e-6:
+        return Line(*[math.nan] * len(Line._fields))
+    fit, df = stats.linregress(x, y), len(x) - 2
+    slope = _t_test(fit.slope, max(fit.stderr, ROUND_OFF), df)
+    offset = _t_test(fit.intercept, max(fit.intercept_stderr, ROUND_OFF), df)
+    return Line(fit.slope, *slope[:2], fit.intercept, *offset[:2], offset.p)
 
 
 def _round_off(x: np.ndarray, y: np.ndarray) -> float:

@@ -8,6 +8,7 @@ import torch
 
 from qstudy.circuits.gate_list import GateList, Measurement
 from qstudy.circuits.lowering import PENNYLANE_GATES
+from qstudy.circuits.node_values import node_values
 
 
 def on_pennylane(
@@ -27,14 +28,7 @@ def on_pennylane(
 
 
 def _queue(circuit: GateList, inputs: torch.Tensor, weights: torch.Tensor) -> list[Any]:
-    values: list[torch.Tensor] = []
-    for operation, operands, value in circuit.nodes:
-        if operands:
-            values.append(getattr(torch, operation)(*(values[operand] for operand in operands)))
-        elif operation == "constant":
-            values.append(inputs.new_tensor(value))
-        else:
-            values.append((inputs if operation == "input" else weights)[..., int(value)])
+    values = node_values(circuit, inputs, weights)
     if circuit.preparation.wires:
         amplitudes = torch.broadcast_tensors(*(values[n] for n in circuit.preparation.amplitudes))
         qml.StatePrep(torch.stack(amplitudes, -1), circuit.preparation.wires)

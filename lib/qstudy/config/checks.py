@@ -7,6 +7,7 @@ from qstudy.config.base import Misplaced, nearest
 from qstudy.config.circuits import CircuitSettings, Qcnn, input_count
 from qstudy.config.classify import Classify
 from qstudy.config.datasets import Dataset, Digits, Eeg, class_positions
+from qstudy.config.hardware import Hardware
 from qstudy.config.metrics import Metrics, check_measurable
 from qstudy.config.models import BASELINES, FITTED
 from qstudy.config.overview import Overview
@@ -95,15 +96,29 @@ def _check_front_end(study: Classify, dataset: Dataset, baselines: list[str]) ->
             raise Misplaced("a joint front end makes its own features", "features")
 
 
-def check_overview(overview: Overview, studies: Mapping[str, Any]) -> None:
-    def named(name: str, kind: str, key: str) -> Any:
-        choices = [other for other, study in studies.items() if study.kind == kind]
-        if name not in choices:
-            hint = f"; {nearest(name, choices)}" if choices else ""
-            raise Misplaced(f"no {kind} study {name!r}{hint}", key)
-        return studies[name]
+def _named(studies: Mapping[str, Any], name: str, kind: str, key: str) -> Any:
+    choices = [other for other, study in studies.items() if study.kind == kind]
+    if name not in choices:
+        hint = f"; {nearest(name, choices)}" if choices else ""
+        raise Misplaced(f"no {kind} study {name!r}{hint}", key)
+    return studies[name]
 
-    first, *_ = members = [named(name, "classify", "studies") for name in overview.studies]
+
+def check_hardware(study: Hardware, studies: Mapping[str, Any], circuits: Circuits) -> None:
+    source = _named(studies, study.study, "classify", "study")
+    trained = vars(source) | {"models": [model for model in source.models if model in circuits]}
+    if not trained["models"]:
+        raise Misplaced(f"{study.study} trains no circuit", "study")
+    for key in ("models", "qubits", "layers", "seeds"):
+        for value in (value for value in getattr(study, key) if value not in trained[key]):
+            choices = ", ".join(map(str, trained[key]))
+            raise Misplaced(f"{study.study} trains no circuit for {value!r}; it has {choices}", key)
+
+
+def check_overview(overview: Overview, studies: Mapping[str, Any]) -> None:
+    first, *_ = members = [
+        _named(studies, name, "classify", "studies") for name in overview.studies
+    ]
     for name, study in zip(overview.studies, members, strict=True):
         is_single = study.runs_per_model == len(study.seeds)
         if not is_single or (study.qubits, study.layers) != (first.qubits, first.layers):
@@ -111,7 +126,7 @@ def check_overview(overview: Overview, studies: Mapping[str, Any]) -> None:
                 f"expected one size and scaling, the same in all; see {name}", "studies"
             )
     if overview.trainability:
-        scan = named(overview.trainability, "trainability", "trainability")
+        scan = _named(studies, overview.trainability, "trainability", "trainability")
         if first.qubits[0] not in scan.qubits or first.layers[0] not in scan.layers:
             raise Misplaced(f"it leaves out the size of {overview.studies[0]}", "trainability")
         if not set(scan.circuits) & set(first.models):

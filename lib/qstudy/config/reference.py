@@ -10,6 +10,7 @@ from pydantic.fields import FieldInfo
 from qstudy.config import circuits, datasets
 from qstudy.config.base import Section
 from qstudy.config.classify import Classify
+from qstudy.config.hardware import Hardware
 from qstudy.config.metrics import Metrics
 from qstudy.config.overview import Overview
 from qstudy.config.root import Config
@@ -34,6 +35,7 @@ _SECTIONS: dict[str, type[Section]] = {
     "`studies.NAME`: metrics": Metrics,
     "`studies.NAME`: classify": Classify,
     "`studies.NAME`: trainability": Trainability,
+    "`studies.NAME`: hardware": Hardware,
     "`studies.NAME`: overview": Overview,
     "`studies.NAME.split`": Split,
     "`studies.NAME.split.limits`": Limits,

@@ -7,10 +7,11 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from qstudy.config.base import Misplaced, Name, Section
-from qstudy.config.checks import check_overview, check_study
+from qstudy.config.checks import check_hardware, check_overview, check_study
 from qstudy.config.circuits import BUILTIN_CIRCUITS, CircuitSettings
 from qstudy.config.classify import Classify
 from qstudy.config.datasets import BUILTIN_DATASETS, DatasetSettings
+from qstudy.config.hardware import Hardware
 from qstudy.config.metrics import Metrics
 from qstudy.config.models import Lineup, line_up
 from qstudy.config.overview import Overview
@@ -18,7 +19,9 @@ from qstudy.config.study import Run, Study
 from qstudy.config.trainability import Trainability
 from qstudy.limits import MAX_RUNS
 
-AnyStudy = Annotated[Classify | Metrics | Trainability | Overview, Field(discriminator="kind")]
+AnyStudy = Annotated[
+    Classify | Metrics | Trainability | Hardware | Overview, Field(discriminator="kind")
+]
 _MAY_BE_BLANK = BeforeValidator(lambda given: {} if given is None else given)
 
 
@@ -73,7 +76,10 @@ class Config(Section):
         return marked or list(self.studies)
 
     def runs(self, name: str) -> list[Run]:
-        study = self.studies[name]
+        if isinstance(study := self.all_studies[name], Hardware):
+            chosen = study.model_dump(include={"qubits", "layers", "seeds"})
+            source: Any = self.studies[study.study]
+            return source.model_copy(update=chosen).runs_of(study.compared)
         return study.runs_of(self._models(name)) if isinstance(study, Study) else []
 
     def resolved(self, name: str) -> dict[str, Any]:
@@ -84,7 +90,7 @@ class Config(Section):
             return settings
         circuits = [model for model in study.compared if model in self.all_circuits]
         settings["circuits"] = {c: self.all_circuits[c].model_dump(mode="json") for c in circuits}
-        if not isinstance(study, Metrics):
+        if isinstance(study, Classify | Trainability):
             settings["dataset"] = self.all_datasets[study.dataset].model_dump(mode="json")
         if isinstance(study, Classify):
             settings["controls"] = self.lineups[name].controls
@@ -96,7 +102,21 @@ class Config(Section):
         return list(self.lineups[name].models) if name in self.lineups else study.compared
 
     def _completed(self, study: AnyStudy) -> AnyStudy:
-        if isinstance(study, Metrics | Overview) or study.dataset not in self.all_datasets:
+        if isinstance(study, Hardware) and isinstance(
+            own := self.studies.get(study.study), Classify
+        ):
+            circuits = [model for model in own.models if model in self.all_circuits]
+            usual = {
+                "models": circuits,
+                "qubits": own.qubits,
+                "layers": own.layers,
+                "seeds": own.seeds[:1],
+            }
+            return study.model_copy(update={k: getattr(study, k) or v for k, v in usual.items()})
+        if (
+            isinstance(study, Metrics | Hardware | Overview)
+            or study.dataset not in self.all_datasets
+        ):
             return study
         form, filled = self.all_datasets[study.dataset].form, dict[str, Any]()
         if isinstance(study, Classify):
@@ -113,6 +133,9 @@ class Config(Section):
             try:
                 if isinstance(study, Overview):
                     check_overview(study, self.all_studies)
+                    continue
+                if isinstance(study, Hardware):
+                    check_hardware(study, self.all_studies, self.all_circuits)
                     continue
                 check_study(study, self.all_circuits, self.all_datasets)
             except Misplaced as fault:

@@ -54,7 +54,7 @@ class Run(NamedTuple):
 
 
 class Study(Section):
-    """Keys of every study but an overview. It runs each model at each size with each seed."""
+    """Keys of classify, metrics and trainability studies: each model, size and seed is a run."""
 
     qubits: Annotated[list[Qubits], *ONE_OR_MORE] = Field([8], description="One width or a list.")
     layers: Annotated[list[Layers], *ONE_OR_MORE] = Field([2], description="One depth or a list.")

@@ -51,7 +51,7 @@ def audit(circuit: GateList) -> Audit:
             depths[wire] = depth
     reads = _inputs_of_nodes(circuit)
     outputs = [
-        Output(_name(circuit, measurement), _reaching(circuit, measurement, reads), volume)
+        Output(output_name(circuit, measurement), _reaching(circuit, measurement, reads), volume)
         for measurement, volume in zip(circuit.measurements, effective_volume(circuit), strict=True)
     ]
     pairs = [set(gate.wires) for gate in circuit.gates if len(gate.wires) == 2]
@@ -104,7 +104,7 @@ def _reaching(circuit: GateList, measurement: Measurement, reads: Sequence[int])
     return [position for position in range(circuit.input_count) if mask >> position & 1]
 
 
-def _name(circuit: GateList, measurement: Measurement) -> str:
+def output_name(circuit: GateList, measurement: Measurement) -> str:
     labels = circuit.wire_labels
     if len(measurement.terms) == 1:
         _, word, wires = measurement.terms[0]

@@ -21,7 +21,7 @@ def before_and_after(
 ) -> dict[str, dict[str, Any]]:
     """A record's sections, on the same random `rows` of inputs; `_start` marks the first set."""
     generator = np.random.default_rng(seed)
-    sample = generator.permutation(inputs)[:rows]
+    sample = generator.permutation(inputs)[:rows, : circuit.input_count]
     before, after = (
         entanglement(circuit, sample, np.tile(weights, (len(sample), 1)), taken, generator).record(
             suffix

@@ -37,11 +37,13 @@ _COLUMNS: dict[str, Callable[[Record], Any]] = {
     "history": lambda record: record.get("history"),
     "predictions": lambda record: record.get("test"),
     "tuning": lambda record: record.get("tuning"),
+    "outputs": lambda record: record["outputs"],
+    "jobs": lambda record: record["jobs"],
 }
 
 
 def collect(table: str, records: Iterable[Record]) -> pd.DataFrame:
-    """`table` is runs, draws, history, predictions, tuning or classes."""
+    """`table` is runs, draws, history, predictions, tuning, outputs, jobs or classes."""
     if table == "classes":
         return pd.DataFrame(enumerate(next(iter(records))["classes"]), columns=["label", "name"])
     parts = []

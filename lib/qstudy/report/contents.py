@@ -47,6 +47,10 @@ CAPTIONS = {
     "accuracy_bars": "Mean test accuracy in each study, with the standard deviation over seeds.",
     "variance_and_accuracy": "Mean test accuracy in the first study, with the sample standard "
     "deviation over seeds, against the gradient variance of the summed outputs.",
+    "device_accuracy": "Accuracy on the sampled rows, with exact 95 % intervals, and the "
+    "difference. Depth is after transpiling.",
+    "measured_outputs": "Every measured output against its exact value, with the fitted line and, "
+    "dotted, equality.",
     "metrics": "Each metric against width, by circuit and depth, with 95 % intervals over seeds. "
     "Local and global are the mutual information of neighbours and of wires further apart.",
     "effect_sizes": "Cohen's d over seeds. A star marks a Holm-corrected Welch p below 0.05, and "
@@ -73,6 +77,8 @@ def figures_of(settings: Settings) -> list[str]:
     match study["kind"]:
         case "classify":
             return ["accuracy", *["learning_curves"] * _has_epochs(settings), "confusion"]
+        case "hardware":
+            return ["device_accuracy", "measured_outputs"]
         case "trainability":
             return ["variance", "variance_scans", "loss_variance_scans"]
         case "overview":
@@ -101,6 +107,8 @@ def tables_of(settings: Settings) -> list[str]:
                 *["choices"] * _is_tuned(study),
                 *("entanglement", "audit"),
             ]
+        case "hardware":
+            return ["hardware", "agreement_by_class", "fits", "jobs", "audit"]
         case "trainability":
             return ["variance", "audit"]
         case "overview":
@@ -114,6 +122,8 @@ def data_of(settings: Settings) -> list[str]:
     if study["kind"] == "overview":
         return ["settings.json"]
     files = ["settings.json", "runs.csv", "summary.csv", "comparisons.csv", "audit.json"]
+    if study["kind"] == "hardware":
+        return [*files, "predictions.csv", "classes.csv", "outputs.csv", "fits.csv", "jobs.csv"]
     if study["kind"] == "classify":
         files += ["history.csv", "predictions.csv", "classes.csv", "mcnemar.csv"]
         files += ["tuning.csv"] * _is_tuned(study) + ["changes.csv"] * bool(

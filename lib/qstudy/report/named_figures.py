@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from qstudy.report.classify.figures import accuracy_figure, confusion_figure, learning_curves
 from qstudy.report.grid import figures as grid
+from qstudy.report.hardware import figures as hardware
 from qstudy.report.overview import figures as overview
 from qstudy.report.results import Results
 from qstudy.report.trainability import figures as trainability
@@ -21,6 +22,8 @@ _FIGURES: dict[str, Callable[[Results], Figure]] = {
     "accuracy_bars": overview.accuracy_bars,
     "first_learning_curves": overview.first_learning_curves,
     "variance_and_accuracy": overview.variance_and_accuracy,
+    "device_accuracy": hardware.device_accuracy,
+    "measured_outputs": hardware.measured_outputs,
     "metrics": grid.metric_panels,
     "effect_sizes": grid.effect_sizes,
     "information_by_distance": grid.information_by_distance,

@@ -9,6 +9,7 @@ from qstudy.report.classify.tables import (
     entanglement_table,
 )
 from qstudy.report.grid.tables import metric_difference_table, metric_table
+from qstudy.report.hardware import tables as hardware
 from qstudy.report.overview.tables import overview_table
 from qstudy.report.tables import audit_table
 from qstudy.report.trainability.tables import variance_table
@@ -21,6 +22,10 @@ TABLES = {
     "choices": choice_table,
     "variance": variance_table,
     "overview": overview_table,
+    "hardware": hardware.hardware_table,
+    "agreement_by_class": hardware.class_table,
+    "fits": hardware.fit_table,
+    "jobs": hardware.job_table,
     "entanglement": entanglement_table,
     "metrics": metric_table,
     "metric_differences": metric_difference_table,

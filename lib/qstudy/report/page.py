@@ -15,6 +15,7 @@ from qstudy.files import StrPath
 from qstudy.report.classify import wording as classify
 from qstudy.report.contents import CAPTIONS, figures_of, tables_of
 from qstudy.report.grid import wording as grid
+from qstudy.report.hardware import wording as hardware
 from qstudy.report.named_tables import TABLES
 from qstudy.report.overview import wording as overview
 from qstudy.report.results import Results
@@ -25,6 +26,7 @@ _WORDING = {
     "classify": classify,
     "metrics": grid,
     "trainability": trainability,
+    "hardware": hardware,
     "overview": overview,
 }
 _FACTS = ("run", "versions", "settings", "rows", "explained_variance")  # of a record

@@ -27,7 +27,7 @@ def settings_in(table: pd.DataFrame) -> list[str]:
 
 def read_table(path: StrPath) -> pd.DataFrame:
     # Only an empty cell is missing: a model may be called NA or None.
-    names = dict.fromkeys(("model", "model_a", "model_b", "name"), str)
+    names = dict.fromkeys(("model", "model_a", "model_b", "name", "job_id"), str)
     return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
 
 
@@ -100,6 +100,18 @@ class Results:
     @cached_property
     def changes(self) -> pd.DataFrame:
         return read_table(self.folder / "changes.csv")
+
+    @cached_property
+    def outputs(self) -> pd.DataFrame:
+        return read_table(self.folder / "outputs.csv")
+
+    @cached_property
+    def fits(self) -> pd.DataFrame:
+        return read_table(self.folder / "fits.csv")
+
+    @cached_property
+    def jobs(self) -> pd.DataFrame:
+        return read_table(self.folder / "jobs.csv")
 
     @cached_property
     def accuracy(self) -> pd.DataFrame:

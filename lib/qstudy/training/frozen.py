@@ -30,6 +30,16 @@ def frozen_front_end(blueprint: Blueprint, weights: Arrays) -> Step:
     return _as_step(_front_end(blueprint, weights), blueprint)
 
 
+def scores_given_outputs(
+    blueprint: Blueprint, weights: Arrays, inputs: NDArray[Any], outputs: NDArray[Any]
+) -> NDArray[Any]:
+    """The logits, had the circuit given these `outputs` for these inputs of its layer."""
+    network: Any = _filled(lambda: build(blueprint, Training()), blueprint, weights).eval()
+    network.circuit.simulate = lambda *_: torch.from_numpy(outputs.astype(blueprint.precision))
+    with torch.no_grad():
+        return network.head(network.circuit(torch.from_numpy(inputs))).numpy()
+
+
 def activations(task: Task, weights: Arrays) -> NDArray[Any]:
     """A pretrained front end's output for each row of the data set; NaN outside the split."""
     assert task.dataset is not None

@@ -29,19 +29,19 @@ class CircuitLayer(nn.Module):
         count, self.input_count = circuit.weight_count, circuit.input_count
         self.weights = nn.Parameter(starting_weights(count, start))
         self.register_buffer("start", self.weights.detach().clone())  # saved, for comparison
-        self._run: Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
+        self.simulate: Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
         # Imported here, so that a job loads only the simulator it uses.
         if backend == "qstudy":
             from qstudy.simulator.autograd import TorchSimulator
 
-            self._run = TorchSimulator(replace(circuit, weight_shapes={"all": (count,)}), dtype)
+            self.simulate = TorchSimulator(replace(circuit, weight_shapes={"all": (count,)}), dtype)
         else:
             from qstudy.circuits.on_pennylane import on_pennylane
 
-            self._run = partial(on_pennylane, circuit, backend)
+            self.simulate = partial(on_pennylane, circuit, backend)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return self._run(inputs, self.weights)
+        return self.simulate(inputs, self.weights)
 
 
 class CircuitAttention(CircuitLayer):

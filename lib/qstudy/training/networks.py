@@ -83,5 +83,5 @@ def _on_test_rows(task: Task, network: Any) -> dict[str, NDArray[Any]]:
     assert isinstance(inputs, torch.Tensor)
     found = {"scores": predict(network, inputs).numpy()}
     if task.blueprint.circuit:
-        found["circuit_inputs"] = inputs[:, : task.blueprint.width].numpy()
+        found["circuit_inputs"] = inputs.numpy()
     return found

@@ -98,7 +98,8 @@ def control_table(results: Results) -> Table:
     header = [*map(str.capitalize, swept), f"Model {MINUS} control", "95 % interval", "Paired p"]
     caption = (
         "Each circuit against its controls, in points of test accuracy. The interval is paired by "
-        "seed and uncorrected; p is Holm-corrected over this table."
+        "seed and uncorrected; p is Holm-corrected over this table. Without entangling gates, "
+        "inputs on unmeasured wires reach no output, so that gap measures more than entanglement."
     )
     return Table(caption, ["Model", "Control", *header], rows, 2)
 

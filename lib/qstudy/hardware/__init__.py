@@ -1,0 +1,1 @@
+"""Trained circuits on IBM devices, real or simulated."""

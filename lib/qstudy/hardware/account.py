@@ -1,0 +1,55 @@
+"""The connection to IBM. No message that leaves it holds a token."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from qiskit.providers.exceptions import QiskitBackendNotFoundError
+from qiskit_ibm_runtime import QiskitRuntimeService
+from qiskit_ibm_runtime.accounts import AccountNotFoundError
+
+from qstudy.errors import QStudyError
+
+
+@contextmanager
+def connected(instance: str | None) -> Iterator[Any]:
+    """The service, for the saved account or the one in the environment."""
+    saved = [account.get("token") for account in QiskitRuntimeService.saved_accounts().values()]
+    tokens = [token.strip() for token in [os.environ.get("QISKIT_IBM_TOKEN"), *saved] if token]
+    make_record = logging.getLogRecordFactory()
+
+    def hidden(text: str) -> str:
+        for token in filter(None, tokens):
+            text = text.replace(token, "<token>")
+        return text
+
+    def make_clean_record(*arguments: Any, **keywords: Any) -> logging.LogRecord:
+        record = make_record(*arguments, **keywords)
+        record.msg, record.args, record.exc_info = hidden(record.getMessage()), (), None
+        return record
+
+    logging.setLogRecordFactory(make_clean_record)
+    try:
+        # Without a named instance, the client would otherwise fall back on one that costs money.
+        yield QiskitRuntimeService(instance=instance, plans_preference=["open"])
+    except AccountNotFoundError:
+        raise QStudyError(
+            "no IBM account: set QISKIT_IBM_TOKEN to an IBM Cloud API key, or save one with "
+            "QiskitRuntimeService.save_account"
+        ) from None
+    except Exception as error:
+        cause = "" if isinstance(error, QStudyError) else f"{type(error).__name__}: "
+        raise QStudyError(hidden(f"{cause}{error}")) from None
+    finally:
+        logging.setLogRecordFactory(make_record)
+
+
+def real_backend(service: Any, name: str, wires: int) -> Any:
+    try:
+        return service.least_busy(wires) if name == "least_busy" else service.backend(name)
+    except QiskitBackendNotFoundError:
+        offered = ", ".join(f"{one.name} ({one.num_qubits})" for one in service.backends())
+        wanted = f"with {wires} qubits is online" if name == "least_busy" else f"is named {name}"
+        raise QStudyError(f"no device {wanted}; the account has: {offered}") from None

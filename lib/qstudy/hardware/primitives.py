@@ -1,0 +1,27 @@
+"""Starts a program and reads its result, in the same way on real and simulated devices."""
+
+from typing import Any
+
+import numpy as np
+from qiskit_ibm_runtime import Estimator, Sampler
+
+from qstudy.config.hardware import Execution
+from qstudy.data.store import Arrays
+from qstudy.hardware.programs import Program
+
+
+def start(program: Program, backend: Any, execution: Execution, **options: Any) -> Any:
+    if execution.primitive == "sampler":
+        return Sampler(backend, options).run([program.pub], shots=execution.shots)
+    options |= {"resilience_level": execution.resilience_level, "default_shots": execution.shots}
+    return Estimator(backend, options).run([program.pub])
+
+
+def raw_result(job: Any) -> Arrays:
+    """Every shot's `outcomes`, or the estimator's `outputs` with their `errors`."""
+    data = job.result()[0].data
+    if "evs" in data:
+        return {"outputs": data.evs.T, "errors": data.stds.T}
+    (register,) = data.values()
+    bits = register.to_bool_array(order="little")
+    return {"outcomes": bits @ (np.uint32(1) << np.arange(bits.shape[-1], dtype=np.uint32))}

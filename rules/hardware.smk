@@ -1,0 +1,93 @@
+# Jobs and their raw results are kept in LEDGER, undeclared, so that no clean-up makes one pay twice.
+
+
+rule submit_jobs:
+    """Transpile and check each circuit, and send what has not been sent. A rehearsal runs here."""
+    input:
+        models=trained_files("model.h5"),
+        tests=trained_files("test.h5"),
+        kernels=KERNELS.format(precision="float64"),
+    output:
+        "results/{study}/submitted.json",
+    log:
+        "results/_logs/submit_jobs/{study}.log",
+    retries: 0
+    localrule: True
+    conda:
+        "../envs/hardware.yaml"
+    threads: lambda wildcards: 4 if STUDIES[wildcards.study].is_simulated else 1
+    resources:
+        qpu=1,
+        mem_mb=4000,
+        runtime=60,
+    params:
+        study=lambda wildcards: STUDIES[wildcards.study].model_dump(exclude={"quickstart"}),
+        ledger=LEDGER,
+        code=code("submit_jobs"),
+    script:
+        "../workflow_scripts/submit_jobs.py"
+
+
+rule collect_jobs:
+    """Wait for the jobs, and save their raw results."""
+    input:
+        "results/{study}/submitted.json",
+    output:
+        "results/{study}/collected.json",
+    log:
+        "results/_logs/collect_jobs/{study}.log",
+    localrule: True
+    conda:
+        "../envs/hardware.yaml"
+    resources:
+        mem_mb=2000,
+    params:
+        study=of_study("instance"),
+        ledger=LEDGER,
+    script:
+        "../workflow_scripts/collect_jobs.py"
+
+
+rule analyse_jobs:
+    """Set one model's measured outputs and predictions beside the exact ones."""
+    input:
+        collected="results/{study}/collected.json",
+        model=trained_file("model.h5"),
+        test=trained_file("test.h5"),
+        kernels=KERNELS.format(precision="float64"),
+    output:
+        record=f"{RUN}/hardware.json",
+        qasm=f"{RUN}/circuit.qasm",
+        parameters=f"{RUN}/parameters.csv",
+    log:
+        f"results/_logs/analyse_jobs/{{study}}/{RUN_NAME}.log",
+    conda:
+        "../envs/circuits.yaml"
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        study=of_study("rows_per_class"),
+        ledger=LEDGER,
+        code=code("analyse_jobs"),
+    script:
+        "../workflow_scripts/analyse_jobs.py"
+
+
+rule fit_outputs:
+    """Regress each measured output on its exact value."""
+    input:
+        "results/{study}/outputs.csv",
+    output:
+        "results/{study}/fits.csv",
+    log:
+        "results/_logs/fit_outputs/{study}.log",
+    conda:
+        "../envs/report.yaml"
+    resources:
+        mem_mb=1000,
+        runtime=10,
+    params:
+        code=code("fit_outputs"),
+    script:
+        "../workflow_scripts/fit_outputs.py"

@@ -1,0 +1,23 @@
+import json
+from pathlib import Path
+from typing import Any
+
+from qstudy.jobs import job
+
+snakemake: Any
+
+with job(snakemake.log[0]):
+    from qstudy.config.study import Run
+    from qstudy.hardware.analysis import analyse
+    from qstudy.hardware.exporting import export
+    from qstudy.hardware.ledger import Ledger
+    from qstudy.hardware.work import load_trained
+    from qstudy.records import write_record
+
+    folder, ledger = Path(snakemake.input.model).parent, Ledger(snakemake.params.ledger)
+    tags = json.loads(Path(snakemake.input.collected).read_bytes())[str(folder)]
+    trained = load_trained(folder, snakemake.params.study["rows_per_class"])
+    export(tags, ledger, snakemake.output.qasm, snakemake.output.parameters)
+    write_record(
+        snakemake.output.record, Run.of(snakemake.wildcards), analyse(trained, tags, ledger)
+    )

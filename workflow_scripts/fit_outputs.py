@@ -1,0 +1,11 @@
+from typing import Any
+
+from qstudy.jobs import job
+
+snakemake: Any
+
+with job(snakemake.log[0]):
+    from qstudy.report.hardware.summaries import fit_table
+    from qstudy.report.results import read_table, write_table
+
+    write_table(snakemake.output[0], fit_table(read_table(snakemake.input[0])))
