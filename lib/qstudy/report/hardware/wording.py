@@ -39,7 +39,7 @@ def _bias(results: Results) -> str:
     biased = tested[(tested["offset_p"] < ALPHA / len(tested)) & (tested["offset"] > 0)]
     test = f"of {counted(len(tested), 'measured Z')}, at the 5 % level with Bonferroni's correction"
     if biased.empty:
-        return f"No offset towards |0>, as T1 decay would give, is significant: none {test}."
+        return f"An offset towards |0>, as from T1, is significant for none {test}."
     names = listing(f"{row.output} of {row.model}" for row in biased.itertuples())
     return f"An offset towards |0>, as from T1, is significant for {len(biased)} {test}: {names}."
 

@@ -9,7 +9,7 @@ from qstudy.report.trainability.intervals import variances
 
 
 def variance_text(row: Any) -> str:
-    return f"{row.mean:.3g} [{row.low:.2g}, {row.high:.2g}]"
+    return f"{row.mean:#.3g} [{row.low:#.3g}, {row.high:#.3g}]"
 
 
 def variance_table(results: Results) -> Table:

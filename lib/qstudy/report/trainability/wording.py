@@ -14,7 +14,8 @@ from qstudy.report.wording import setting_name
 CAVEAT = (
     "The variance of summed outputs grows with the number of inputs and is no gradient of a loss. "
     "In a shallow circuit each output sees few wires, so a flat scan over qubits follows from the "
-    "wiring and says nothing about barren plateaus."
+    "wiring and says nothing about barren plateaus. "
+    "That of the loss falls with width because the linear layer starts smaller."
 )
 _FORMS = {
     "gradient_variance": "the summed outputs on Gaussian inputs",
