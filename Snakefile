@@ -17,6 +17,7 @@ include: "rules/circuits.smk"
 include: "rules/training.smk"
 include: "rules/metrics.smk"
 include: "rules/hardware.smk"
+include: "rules/manifold.smk"
 include: "rules/statistics.smk"
 include: "rules/report.smk"
 

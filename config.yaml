@@ -3,6 +3,9 @@ datasets:
   # To use a mirror or a copy on disk, add a source, as in
   # fashion_mnist: {source: /usr/share/datasets/fashion-mnist}
   eeg: {subjects: 50, rate: 16}
+  small_roll: {kind: swiss_roll, points: 1500}
+  sphere: {points: 1000}
+  regular_sphere: {points: 1000}
 
 circuits:
   # Park's study measures the convolutions alone, and classifies from one number.
@@ -39,6 +42,13 @@ studies:
     study: encodings
     models: [enc_angle, enc_iqp]
     rows_per_class: 1
+
+  small_manifold:
+    kind: manifold
+    quickstart: true
+    dataset: small_roll
+    methods: [quantum, isomap]
+    paths: [[0, 1]]
 
   small_grid:
     kind: metrics
@@ -190,3 +200,19 @@ studies:
   ibm: {kind: hardware, study: imdb, backend: fake_fez, rows_per_class: 5, shots: 4096}
 
   sentiment: {kind: overview, studies: [imdb, sst2], trainability: trainability}
+
+  # Quantum manifold learning (Kumar and Sarovar).
+  swiss_roll:
+    kind: manifold
+    dataset: swiss_roll
+    methods: [quantum, published, isomap, umap, tsne, laplacian, diffusion]
+    seeds: 10
+    published: {logepsilon: -5, alpha: 0.2, dt: 0.05, nProp: 10, nColl: 12, prob_thresh: 0.3}
+
+  sphere:
+    kind: manifold
+    dataset: [regular_sphere, sphere]
+    methods: [quantum, published, heat, dijkstra_6, dijkstra_10, dijkstra_15, dijkstra_30, dijkstra_60]
+    dimensions: 3
+    paths: [[50, 950], [150, 750]]
+    published: {logepsilon: -4.5, alpha: 1, dt: 0.1, nProp: 15, nColl: 20}

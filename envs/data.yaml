@@ -4,7 +4,9 @@ dependencies:
   - pip
   - pip:
       - h5py==3.16.0
+      - llvmlite==0.50.0
       - mne==1.13.2
+      - numba==0.68.1
       - numpy==2.4.6
       - pillow==13.0.0
       - pydantic==2.14.4

@@ -42,7 +42,6 @@ rule collect_jobs:
     resources:
         mem_mb=2000,
     params:
-        study=of_study("instance"),
         ledger=LEDGER,
     script:
         "../workflow_scripts/collect_jobs.py"

@@ -130,6 +130,21 @@ def trained_files(name):
     return paths
 
 
+def cloud_file(wildcards):
+    return getattr(DATASETS[wildcards.dataset], "path", [])
+
+
+def manifold_settings(wildcards):
+    ours = ["layout", "paths"]
+    own = {"quantum": ours, "published": [*ours, "published"]}.get(wildcards.model, ["neighbours"])
+    return of_study("dimensions", *own)(wildcards)
+
+
+def manifold_threads(wildcards):
+    """A cloud of one patch takes a second or two on one."""
+    return 1 if getattr(DATASETS[wildcards.dataset], "points", 10**6) <= 3000 else 8
+
+
 def cnn_threads(study):
     """On a GPU, the cores that a job claims keep the jobs that share it few."""
     on_gpu = study.device == "cuda" or (study.device == "auto" and HAS_GPU)

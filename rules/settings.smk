@@ -14,6 +14,7 @@ CIRCUIT = "results/_shared/circuits/{model}/q{qubits}_l{layers}"
 FEATURES = "results/{study}/features/n{inputs}{variant}_seed{seed}.h5"
 RUN_NAME = "{model}/q{qubits}_l{layers}{variant}/seed{seed}"
 RUN = f"results/{{study}}/runs/{RUN_NAME}"
+MANIFOLD_RUN = "results/{study}/runs/{model}/{dataset}/seed{seed}"
 RUN_FILES = dict(record="run.json", weights="weights.h5", model="model.h5", test="test.h5")
 
 

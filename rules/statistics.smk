@@ -7,7 +7,7 @@ rule collect_table:
     log:
         "results/_logs/collect_table/{study}/{table}.log",
     wildcard_constraints:
-        table=r"(runs|history|predictions|classes|tuning|outputs|jobs)\.csv|draws\.parquet",
+        table=r"(runs|history|predictions|classes|tuning|outputs|jobs|embeddings|paths|scan|notes)\.csv|draws\.parquet",
     conda:
         "../envs/report.yaml"
     resources:

@@ -5,6 +5,9 @@ from qstudy.report.contents import data_of, figures_of, tables_of
 
 def run_records(wildcards):
     study = STUDIES[wildcards.study]
+    if study.kind == "manifold":
+        pattern = f"{MANIFOLD_RUN}/manifold.json"
+        return [pattern.format(study=wildcards.study, **run.columns) for run in study.runs]
     names = {"classify": "run", "trainability": "gradients"}
     paths = []
     for run in SETTINGS.runs(wildcards.study):

@@ -4,12 +4,14 @@ import logging
 import shutil
 import socket
 import traceback
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from qiskit_ibm_runtime.accounts import management
 from qiskit_ibm_runtime.api.exceptions import RequestsApiError
+from qstudy.circuits.gate_list import GateList
 from qstudy.config.hardware import Hardware
 from qstudy.errors import QStudyError
 from qstudy.hardware import collecting, programs, submitting
@@ -60,7 +62,7 @@ def run(ibm, *works, **settings):
     """Both rules, as Snakemake would start them; the first job's measured outputs."""
     tags = send(ibm, *works, **settings)
     if waiting := [tag for tag in tags if not ibm.ledger.has_result(tag)]:
-        collecting.collect("check", waiting, None, ibm.ledger)
+        collecting.collect("check", waiting, ibm.ledger)
     result, own = ibm.ledger.load(tags[0], "result"), (works or [work()])[0]
     return (
         result["outputs"]
@@ -234,6 +236,14 @@ def test_a_circuit_that_differs_from_the_simulator_is_not_sent(ibm, monkeypatch)
     with pytest.raises(QStudyError, match="differs from the simulator"):
         send(ibm)
     assert not ibm.jobs
+
+
+def test_a_tag_is_the_same_in_every_release():
+    """Another tag for the same work would pay for it again."""
+    circuit = GateList.load(Path(__file__).parent / "formats/gates_v1.json")
+    inputs, weights = np.full((2, circuit.input_count), 0.1), np.arange(circuit.weight_count) / 3
+    study = Hardware(kind="hardware", study="any", backend="ibm_fez")
+    assert Work(circuit, weights, inputs, plan_readout(circuit)).key(study) == "ef9a9236aac04378"
 
 
 def test_a_missing_token(ibm, monkeypatch):

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from qstudy import statistics
 from qstudy.report.comparisons import comparison_table, mcnemar_table, summary_table
+from qstudy.report.results import Pair
 from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
@@ -72,6 +73,9 @@ def test_a_constant_difference_gets_no_false_star():
     )
 
 
+PAIRS = [Pair("a", "b"), Pair("a", "c"), Pair("b", "c")]
+
+
 def long_table(values):
     rows = [
         (model, seed, 4, 1, "test_accuracy", value)
@@ -89,7 +93,7 @@ def test_tables_pair_by_seed_and_correct_over_the_table():
             "c": {1: 0.5, 2: 0.9, 3: 0.7},
         }
     )
-    first = comparison_table(runs).iloc[0]
+    first = comparison_table(runs, PAIRS).iloc[0]
     p = stats.ttest_rel([0.5, 0.7, 0.9], [0.41, 0.58, 0.8]).pvalue
     assert (first.model_a, first.model_b) == ("a", "b")
     assert (first.paired_p, first.paired_p_holm) == pytest.approx((p, 3 * p))
@@ -100,6 +104,6 @@ def test_mcnemar_matches_statsmodels():
     guesses = {"a": [0] * 9 + [1] * 3, "b": [1] * 8 + [0, 0, 1, 1], "c": [0] * 9 + [2] * 3}
     rows = [(m, 1, 4, 1, row, 0, p) for m in guesses for row, p in enumerate(guesses[m])]
     columns = ["model", "seed", "qubits", "layers", "row", "label", "prediction"]
-    table = mcnemar_table(pd.DataFrame(rows, columns=columns))
+    table = mcnemar_table(pd.DataFrame(rows, columns=columns), PAIRS)
     assert table["p"][0] == pytest.approx(mcnemar([[1, 8], [1, 2]]).pvalue)
     assert table["note"].tolist() == ["", "right on the same rows", ""]

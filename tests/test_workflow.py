@@ -6,6 +6,7 @@ import re
 import pandas as pd
 import pytest
 import yaml
+from qstudy.manifold.shapes import sphere
 from workflows import copy_project, edit, planned, snakemake
 
 
@@ -77,6 +78,8 @@ def test_the_quickstart(project):
     assert 0 < entanglement["meyer_wallach"] != entanglement["meyer_wallach_start"] > 0
     assert "Audit: qcnn at 8 qubits" in output
     check_the_grid(project / "results/small_grid")
+    roll = pd.read_csv(project / "results/small_manifold/runs.csv", index_col=["model", "metric"])
+    assert roll.loc[("quantum", "distance_error"), "value"] < 0.005
     check_the_rehearsal(project / "results/rehearsal")
 
     edit(project / "config.yaml", "rows_per_class: 1", "rows_per_class: 1\n    backend: ibm_none")
@@ -119,6 +122,33 @@ def test_a_users_circuit(project):
     output = snakemake(project, succeeds=False)
     assert "examples/reuploading.py, line 14: NameError: name 'scale' is not defined" in output
     assert "Traceback" not in output
+
+
+def test_a_users_cloud_beside_its_peers(project):
+    cloud = sphere(150)
+    table = pd.DataFrame(cloud.points, columns=[*"xyz"]).assign(Side=["=1+1", "<b>$"] * 75)
+    table.loc[3, "x"], table.loc[9] = None, table.loc[7]
+    table.to_csv(project / "my cloud.csv", sep=";", decimal=",", index=False)
+    study = {"kind": "manifold", "dataset": ["mine", "known"], "paths": [[0, 9]]}
+    study |= {
+        "methods": ["published", "diffusion", "heat"],
+        "published": {"H_test": True, "nColl": 9},
+    }
+    datasets = {"mine": {"kind": "points", "path": "my cloud.csv", "label": "side"}}
+    datasets["known"] = {"kind": "sphere", "points": 300}
+    config = {"datasets": datasets, "studies": {"surface": study}}
+    (project / "config.yaml").write_text(yaml.safe_dump(config))
+    snakemake(project)
+    folder = project / "results/surface"
+    rows = pd.read_csv(folder / "embeddings.csv").query("dataset == 'mine' and model != 'heat'")
+    assert rows.loc[rows["x"].isna(), "row"].tolist() == [3, 3]
+    assert set(rows["name"]) == {"'=1+1", "<b>$"}
+    assert "have no result: 3." in (folder / "report.html").read_text()
+    errors = pd.read_csv(folder / "runs.csv").query("metric == 'distance_error'")
+    assert errors.set_index("model")["value"]["heat"] < 0.1
+    assert len([*folder.glob("figures/*.pdf")]) == 4
+    edit(project / "my cloud.csv", "=1+1", "north")
+    assert planned(project)["learn_manifold"] == 3
 
 
 def test_one_run_of_the_published_grid_is_a_target(project):

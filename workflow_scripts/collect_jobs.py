@@ -15,5 +15,5 @@ with job(snakemake.log[0]):
     if waiting := [tag for tag in tags if not ledger.has_result(tag)]:
         from qstudy.hardware.collecting import collect
 
-        collect(snakemake.wildcards.study, waiting, snakemake.params.study["instance"], ledger)
+        collect(snakemake.wildcards.study, waiting, ledger)
     write_text(snakemake.output[0], text)

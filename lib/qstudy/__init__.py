@@ -20,6 +20,6 @@ def __getattr__(name: str) -> Any:
         from qstudy.training.saved import load_model
 
         return load_model
-    if name == "metrics":
-        return import_module("qstudy.metrics")
+    if name in ("metrics", "manifold"):
+        return import_module(f"qstudy.{name}")
     raise AttributeError(f"module 'qstudy' has no attribute {name!r}")

@@ -13,5 +13,9 @@ class TooLargeError(QStudyError):
     """A request past one of the stated limits of size."""
 
 
+class DataNotice(UserWarning):
+    """Something in the data was handled that its owner should know of."""
+
+
 class FallbackNotice(UserWarning):
     """`qstudy.TorchLayer` runs a circuit on the QNode's own device."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
+from qstudy.config.manifold import ManifoldRun
 from qstudy.config.study import Run
 from qstudy.files import StrPath, read_json, write_json
 
@@ -11,7 +12,9 @@ FORMAT_VERSION = 1
 AUDIT_VERSION = 1
 
 
-def write_record(path: StrPath, run: Run, sections: Mapping[str, Any], *packages: str) -> None:
+def write_record(
+    path: StrPath, run: Run | ManifoldRun, sections: Mapping[str, Any], *packages: str
+) -> None:
     versions = {package: version(package) for package in packages}
     fields = {"run": run.columns, "versions": versions, **sections}
     write_json(path, fields, FORMAT_VERSION, allow_nan=False)

@@ -7,8 +7,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # its submodules load on first use, which spares the jobs that only draw
 from numpy.typing import ArrayLike
-from scipy import special, stats
 
 from qstudy.limits import MAX_SEEDS
 
@@ -62,7 +62,7 @@ def summarise(values: ArrayLike) -> Summary:
     if len(x) < 2:
         return Summary(len(x), mean)
     std = float(x.std(ddof=1))
-    half = float(stats.t.ppf(1 - ALPHA / 2, len(x) - 1)) * std / math.sqrt(len(x))
+    half = float(scipy.stats.t.ppf(1 - ALPHA / 2, len(x) - 1)) * std / math.sqrt(len(x))
     return Summary(len(x), mean, std, mean - half, mean + half)
 
 
@@ -92,7 +92,7 @@ def effect_size(a: ArrayLike, b: ArrayLike) -> Effect:
         return Effect()
     df = len(x) + len(y) - 2
     d = float((x.mean() - y.mean()) / math.sqrt((len(x) * x.var() + len(y) * y.var()) / df))
-    correction = float(special.poch((df - 1) / 2, 0.5)) / math.sqrt(df / 2)
+    correction = float(scipy.special.poch((df - 1) / 2, 0.5)) / math.sqrt(df / 2)
     return Effect(d, d * correction, seeds_needed(d))
 
 
@@ -101,8 +101,8 @@ def seeds_needed(cohens_d: float) -> int | None:
 
     def is_enough(seeds: int) -> bool:
         df, shift = 2 * seeds - 2, min(abs(cohens_d) * math.sqrt(seeds / 2), 30)
-        critical = stats.t.isf(ALPHA / 2, df)
-        return stats.nct.sf(critical, df, [shift, -shift]).sum() >= POWER
+        critical = scipy.stats.t.isf(ALPHA / 2, df)
+        return scipy.stats.nct.sf(critical, df, [shift, -shift]).sum() >= POWER
 
     seeds = bisect_left(range(MAX_SEEDS + 1), True, lo=2, key=is_enough)
     return seeds if seeds <= MAX_SEEDS else None
@@ -120,7 +120,7 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
 def mcnemar_p(only_a_right: int, only_b_right: int) -> float | None:
     """The exact test on rows that just one of two models gets right; None if there are none."""
     rows = only_a_right + only_b_right
-    return float(stats.binomtest(only_a_right, rows).pvalue) if rows else None
+    return float(scipy.stats.binomtest(only_a_right, rows).pvalue) if rows else None
 
 
 def exact_interval(hits: int, trials: int) -> tuple[float, float]:
@@ -129,7 +129,7 @@ def exact_interval(hits: int, trials: int) -> tuple[float, float]:
     >>> round(exact_interval(10, 10)[0], 3)
     0.692
     """
-    low, high = stats.binomtest(hits, trials).proportion_ci(1 - ALPHA)
+    low, high = scipy.stats.binomtest(hits, trials).proportion_ci(1 - ALPHA)
     return float(low), float(high)
 
 
@@ -138,7 +138,7 @@ def fit_line(x: ArrayLike, y: ArrayLike) -> Line:
     x, y = np.asarray(x, float), np.asarray(y, float)
     if len(x) < 3 or np.ptp(x) < 1e-6:
         return Line(*[math.nan] * len(Line._fields))
-    fit, df = stats.linregress(x, y), len(x) - 2
+    fit, df = scipy.stats.linregress(x, y), len(x) - 2
     slope = _t_test(fit.slope, max(fit.stderr, ROUND_OFF), df)
     offset = _t_test(fit.intercept, max(fit.intercept_stderr, ROUND_OFF), df)
     return Line(fit.slope, *slope[:2], fit.intercept, *offset[:2], offset.p)
@@ -159,7 +159,7 @@ def _why_untestable(x: np.ndarray, y: np.ndarray) -> str:
 
 
 def _t_test(difference: float, standard_error: float, df: float) -> TTest:
-    t, half = difference / standard_error, stats.t.ppf(1 - ALPHA / 2, df) * standard_error
-    p = 2 * stats.t.sf(abs(t), df)
+    t, half = difference / standard_error, scipy.stats.t.ppf(1 - ALPHA / 2, df) * standard_error
+    p = 2 * scipy.stats.t.sf(abs(t), df)
     low, high, t, df, p = map(float, (difference - half, difference + half, t, df, p))
     return TTest(low, high, t, df, p)

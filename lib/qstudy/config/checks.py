@@ -6,8 +6,10 @@ from typing import Any
 from qstudy.config.base import Misplaced, nearest
 from qstudy.config.circuits import CircuitSettings, Qcnn, input_count
 from qstudy.config.classify import Classify
+from qstudy.config.clouds import Points, Shape
 from qstudy.config.datasets import Dataset, Digits, Eeg, class_positions
 from qstudy.config.hardware import Hardware
+from qstudy.config.manifold import OURS, Manifold
 from qstudy.config.metrics import Metrics, check_measurable
 from qstudy.config.models import BASELINES, FITTED
 from qstudy.config.overview import Overview
@@ -18,7 +20,7 @@ Circuits = Mapping[str, CircuitSettings]
 
 
 def check_study(
-    study: Classify | Metrics | Trainability, circuits: Circuits, datasets: Mapping[str, Dataset]
+    study: Classify | Metrics | Trainability, circuits: Circuits, datasets: Mapping[str, Any]
 ) -> None:
     noun, baselines = ("model", BASELINES) if isinstance(study, Classify) else ("circuit", ())
     for name in study.compared:
@@ -32,6 +34,8 @@ def check_study(
     if (dataset := datasets.get(study.dataset)) is None:
         hint = nearest(study.dataset, datasets)
         raise Misplaced(f"unknown data set {study.dataset!r}; {hint}", "dataset")
+    if not isinstance(dataset, Dataset):
+        raise Misplaced(f"{study.dataset} is a cloud of points, and has no classes", "dataset")
     _check_split(study, dataset)
     if isinstance(dataset, Digits):
         _check_table_size(study, dataset, circuits, f"{noun}s")
@@ -94,6 +98,20 @@ def _check_front_end(study: Classify, dataset: Dataset, baselines: list[str]) ->
             raise Misplaced(f"{name} needs fixed features: front_end: pretrained or none", "models")
         if study.variants != [""]:
             raise Misplaced("a joint front end makes its own features", "features")
+
+
+def check_manifold(study: Manifold, datasets: Mapping[str, Any]) -> None:
+    clouds = {
+        name: own for name, own in datasets.items() if isinstance(own, Points | Shape | Digits)
+    }
+    for name in study.dataset:
+        if name not in clouds:
+            raise Misplaced(f"no cloud of points {name!r}; {nearest(name, clouds)}", "dataset")
+        rows = getattr(clouds[name], "points", 0)
+        for row in (row for pair in study.paths for row in pair if rows and row >= rows):
+            raise Misplaced(f"{name} has no row {row}; they run from 0 to {rows - 1}", "paths")
+    if study.paths and not {*OURS} & {*study.methods}:
+        raise Misplaced("paths need the method quantum or published", "paths")
 
 
 def _named(studies: Mapping[str, Any], name: str, kind: str, key: str) -> Any:

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, model_
 
 from qstudy.config import official_files
 from qstudy.config.base import ONE_OR_MORE, Count, Misplaced, Section, nearest
+from qstudy.config.clouds import Points, Shape
 from qstudy.config.official_files import Files
 from qstudy.limits import MAX_IMAGE_SIDE
 
@@ -76,7 +77,8 @@ def _name_algorithm(checksum: str) -> str:
 
 class Published(Dataset):
     """Every entry has a `kind`: `digits`, `cifar10`, `mnist`, `fashion_mnist`, `coco`, `eeg`,
-    `imdb` or `sst2`, which is by default its name. All but `digits` take these keys."""
+    `imdb` or `sst2`, which is by default its name. All but `digits` take these keys. Clouds of
+    points have kinds of their own, below."""
 
     source: Annotated[str, AfterValidator(_check_source)] | None = Field(
         None,
@@ -229,13 +231,26 @@ class Sst2(Texts):
 
 
 DatasetSettings = Annotated[
-    Digits | Cifar10 | Mnist | FashionMnist | Coco | Eeg | Imdb | Sst2, Field(discriminator="kind")
+    Digits | Cifar10 | Mnist | FashionMnist | Coco | Eeg | Imdb | Sst2 | Points | Shape,
+    Field(discriminator="kind"),
 ]
-parse_dataset = TypeAdapter[DatasetSettings](DatasetSettings).validate_python
+parse_dataset = TypeAdapter[Any](DatasetSettings).validate_python
 
 BUILTIN_DATASETS = {
     kind: parse_dataset({"kind": kind})
-    for kind in ("digits", "cifar10", "mnist", "fashion_mnist", "coco", "eeg", "imdb", "sst2")
+    for kind in (
+        "digits",
+        "cifar10",
+        "mnist",
+        "fashion_mnist",
+        "coco",
+        "eeg",
+        "imdb",
+        "sst2",
+        "swiss_roll",
+        "sphere",
+        "regular_sphere",
+    )
 }
 
 

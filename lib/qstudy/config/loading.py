@@ -46,7 +46,7 @@ def validate(given: Mapping[str, Any]) -> Config:
     try:
         return Config.model_validate(given)
     except ValidationError as error:
-        raise QStudyError(f"{_PREFIX} {_describe(error, given)}") from None
+        raise QStudyError(f"{_PREFIX} {describe_fault(error, given)}") from None
 
 
 def check_study_names(config: Config, rule_names: Collection[str]) -> None:
@@ -55,7 +55,7 @@ def check_study_names(config: Config, rule_names: Collection[str]) -> None:
         raise QStudyError(f"{_PREFIX} studies.{name}: a rule has that name; choose another")
 
 
-def _describe(error: ValidationError, given: Any) -> str:
+def describe_fault(error: ValidationError, given: Any) -> str:
     fault = error.errors()[0]
     kind, context, value = fault["type"], fault.get("ctx", {}), fault["input"]
     # Pydantic's place also holds list positions and the tags of unions, which are not keys.

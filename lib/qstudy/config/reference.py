@@ -10,9 +10,12 @@ from pydantic.fields import FieldInfo
 from qstudy.config import circuits, datasets
 from qstudy.config.base import Section
 from qstudy.config.classify import Classify
+from qstudy.config.clouds import Points, Shape
 from qstudy.config.hardware import Hardware
+from qstudy.config.manifold import Manifold
 from qstudy.config.metrics import Metrics
 from qstudy.config.overview import Overview
+from qstudy.config.published_manifold import PublishedParameters
 from qstudy.config.root import Config
 from qstudy.config.splits import Features, Limits, Split
 from qstudy.config.study import Study
@@ -25,6 +28,8 @@ _SECTIONS: dict[str, type[Section]] = {
     "`datasets.NAME`: COCO": datasets.Coco,
     "`datasets.NAME`: EEG": datasets.Eeg,
     "`datasets.NAME`: texts": datasets.Texts,
+    "`datasets.NAME`: your own points": Points,
+    "`datasets.NAME`: generated surfaces": Shape,
     "`circuits.NAME`": circuits.Circuit,
     "`circuits.NAME`: QCNN": circuits.Qcnn,
     "`circuits.NAME`: dilated QCNN": circuits.DilatedQcnn,
@@ -36,12 +41,14 @@ _SECTIONS: dict[str, type[Section]] = {
     "`studies.NAME`: classify": Classify,
     "`studies.NAME`: trainability": Trainability,
     "`studies.NAME`: hardware": Hardware,
+    "`studies.NAME`: manifold": Manifold,
     "`studies.NAME`: overview": Overview,
     "`studies.NAME.split`": Split,
     "`studies.NAME.split.limits`": Limits,
     "`studies.NAME.features`": Features,
     "`studies.NAME.training`": Training,
     "`studies.NAME.pretraining`": Pretraining,
+    "`studies.NAME.published`": PublishedParameters,
 }
 _SHARED = (datasets.Published, circuits.Circuit, Study, Training)  # their keys are listed once
 _INTRODUCTION = """# Configuration

@@ -7,11 +7,12 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from qstudy.config.base import Misplaced, Name, Section
-from qstudy.config.checks import check_hardware, check_overview, check_study
+from qstudy.config.checks import check_hardware, check_manifold, check_overview, check_study
 from qstudy.config.circuits import BUILTIN_CIRCUITS, CircuitSettings
 from qstudy.config.classify import Classify
 from qstudy.config.datasets import BUILTIN_DATASETS, DatasetSettings
 from qstudy.config.hardware import Hardware
+from qstudy.config.manifold import Manifold
 from qstudy.config.metrics import Metrics
 from qstudy.config.models import Lineup, line_up
 from qstudy.config.overview import Overview
@@ -20,7 +21,7 @@ from qstudy.config.trainability import Trainability
 from qstudy.limits import MAX_RUNS
 
 AnyStudy = Annotated[
-    Classify | Metrics | Trainability | Hardware | Overview, Field(discriminator="kind")
+    Classify | Metrics | Trainability | Hardware | Manifold | Overview, Field(discriminator="kind")
 ]
 _MAY_BE_BLANK = BeforeValidator(lambda given: {} if given is None else given)
 
@@ -88,6 +89,11 @@ class Config(Section):
         settings: dict[str, Any] = {"study": study.model_dump(mode="json")}
         if isinstance(study, Overview):
             return settings
+        if isinstance(study, Manifold):
+            clouds = {
+                name: self.all_datasets[name].model_dump(mode="json") for name in study.dataset
+            }
+            return settings | {"datasets": clouds}
         circuits = [model for model in study.compared if model in self.all_circuits]
         settings["circuits"] = {c: self.all_circuits[c].model_dump(mode="json") for c in circuits}
         if isinstance(study, Classify | Trainability):
@@ -114,11 +120,11 @@ class Config(Section):
             }
             return study.model_copy(update={k: getattr(study, k) or v for k, v in usual.items()})
         if (
-            isinstance(study, Metrics | Hardware | Overview)
+            isinstance(study, Metrics | Hardware | Manifold | Overview)
             or study.dataset not in self.all_datasets
         ):
             return study
-        form, filled = self.all_datasets[study.dataset].form, dict[str, Any]()
+        form, filled = getattr(self.all_datasets[study.dataset], "form", "points"), dict[str, Any]()
         if isinstance(study, Classify):
             filled["front_end"] = study.front_end or ("joint" if form == "images" else "none")
         if study.features["standardise"] is None:
@@ -136,6 +142,10 @@ class Config(Section):
                     continue
                 if isinstance(study, Hardware):
                     check_hardware(study, self.all_studies, self.all_circuits)
+                    continue
+                if isinstance(study, Manifold):
+                    check_manifold(study, self.all_datasets)
+                    used_datasets += study.dataset
                     continue
                 check_study(study, self.all_circuits, self.all_datasets)
             except Misplaced as fault:

@@ -57,6 +57,9 @@ class Features(Section):
         description="Give each column unit variance before PCA. "
         "By default, unless the columns are pixels.",
     )
+    reducer: Literal["pca", "manifold"] = Field(
+        "pca", description="`manifold` takes the [embedding](manifold.md) of the training rows."
+    )
     whiten: bool = Field(False, description="Give each component unit variance.")
     scaling: Scaling = Field(
         "minmax",

@@ -1,12 +1,13 @@
 """From a data set's official files to its one HDF5 file."""
 
-from qstudy.config.datasets import DatasetSettings
+from typing import Any
+
 from qstudy.data.formats.parts import Paths, reading
 from qstudy.data.store import save_arrays
 from qstudy.files import StrPath
 
 
-def convert(dataset: DatasetSettings, paths: Paths, target: StrPath, threads: int = 1) -> None:
+def convert(dataset: Any, paths: Paths, target: StrPath, threads: int = 1) -> None:
     classes, first = dataset.class_names, next(iter(paths.values()), "")
     # Imported here, so that a job loads only the libraries of its own format.
     with reading(first if len(paths) == 1 else f"the files of {dataset.kind}"):

@@ -7,12 +7,28 @@ from numpy.typing import NDArray
 
 from qstudy.data.store import Arrays
 
-MAP_ARRAYS = ("projection", "offset", "gain", "shift", "scaling", "max_angle")
+MAP_ARRAYS = (
+    "projection",
+    "offset",
+    "gain",
+    "shift",
+    "scaling",
+    "max_angle",
+    "manifold_scale",
+    "manifold_points",
+    "manifold_embedding",
+)
 
 
 def apply_map(fitted: Arrays, vectors: NDArray[Any]) -> dict[str, NDArray[Any]]:
     """The `features`, which are angles, and the `components` that they are scaled from."""
-    linear = vectors.reshape(len(vectors), -1) @ fitted["projection"] + fitted["offset"]
+    vectors = vectors.reshape(len(vectors), -1)
+    if "manifold_points" in fitted:
+        from qstudy.manifold.placing import place
+
+        known = fitted["manifold_points"], fitted["manifold_embedding"]
+        vectors = place(vectors / fitted["manifold_scale"], *known)
+    linear = vectors @ fitted["projection"] + fitted["offset"]
     match fitted["scaling"].item():
         case "minmax":
             angles = linear.clip(-fitted["max_angle"], fitted["max_angle"])

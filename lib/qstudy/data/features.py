@@ -57,6 +57,16 @@ def _fit_map(train: NDArray[Any], count: int, settings: Features) -> dict[str, N
     """Overwrites `train`."""
     scale = StandardScaler().fit(train).scale_ if settings.standardise else np.ones(train.shape[1])
     train /= scale
+    if settings.reducer == "manifold":
+        from qstudy.manifold.estimator import QuantumManifold
+
+        embedding = QuantumManifold(count).fit(train).embedding_
+        points, first = np.unique(train, axis=0, return_index=True)
+        known = {"scale": scale, "points": points, "embedding": embedding[first]}
+        on_embedding = settings.model_copy(update={"reducer": "pca", "standardise": False})
+        fitted = _fit_map(embedding, count, on_embedding)
+        del fitted["explained_variance_ratio"]
+        return fitted | {f"manifold_{name}": array for name, array in known.items()}
     # Both solvers are exact, and fix the sign of each component by the same rule.
     is_tall = train.size > LARGE_TABLE and len(train) > 2 * train.shape[1]
     pca = PCA(min(count, *train.shape), svd_solver="covariance_eigh" if is_tall else "full")

@@ -19,8 +19,8 @@ def estimate(work: Work, study: Hardware) -> float:
 
 
 def committed(entries: Iterable[Entry]) -> float:
-    """A job counts at its cap until IBM has settled what it used."""
-    sent = (entry for entry in entries if "job_id" in entry)
+    """A job that may have been sent counts at its cap, until IBM has settled what it used."""
+    sent = (entry for entry in entries if "cap_seconds" in entry)
     return sum(
         entry["usage_seconds" if "usage_seconds" in entry else "cap_seconds"] for entry in sent
     )

@@ -1,6 +1,7 @@
 """Waits for jobs and keeps their raw results."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -30,10 +31,16 @@ _patiently = retry(
 )
 
 
-def collect(name: str, tags: Iterable[str], instance: str | None, ledger: Ledger) -> None:
+def collect(name: str, tags: Iterable[str], ledger: Ledger) -> None:
     """Failures are reported together, once every other job's result is saved."""
-    with connected(instance) as service:
-        failures = [failure for tag in tags if (failure := _wait_for(service, ledger, tag))]
+    by_instance, failures = defaultdict(list), list[str]()
+    for tag in tags:
+        if "job_id" not in (entry := ledger.entry(tag)):
+            raise QStudyError(f"the record of {tag} is gone; `-R submit_jobs` looks the job up")
+        by_instance[entry["instance"]].append(tag)
+    for instance, own in by_instance.items():
+        with connected(instance) as service:
+            failures += [failure for tag in own if (failure := _wait_for(service, ledger, tag))]
     if failures:
         raise QStudyError(
             f"{' '.join(failures)} Nothing is sent again unasked: to pay for a job once more, add "

@@ -65,7 +65,8 @@ class _Submission:
                 return
             note_usage(service, ledger, [e["tag"] for e in self._entries() if "job_id" in e])
             estimates = [budget.estimate(work, study) for work in works.values()]
-            caps = budget.caps(study, self._name, estimates, budget.committed(self._entries()))
+            others = [entry for entry in self._entries() if entry["tag"] not in works]
+            caps = budget.caps(study, self._name, estimates, budget.committed(others))
             wires = max(work.circuit.wire_count for work in works.values())
             backend = real_backend(service, study.backend, wires)
             _require_quota(service.usage(), sum(estimates))
@@ -129,7 +130,7 @@ class _Submission:
             self._ledger.update(
                 tag, is_rebuilt=True, cap_seconds=budget.estimate(work, self._study)
             )
-        self._ledger.update(tag, job_id=job.job_id())
+        self._ledger.update(tag, job_id=job.job_id(), instance=job.instance)
         log.info("Found job %s, which was sent before", job.job_id())
         _cancel_copies(found, job)
         return True

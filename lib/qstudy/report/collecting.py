@@ -8,7 +8,7 @@ import pandas as pd
 
 from qstudy.report.results import FEATURE_SETTINGS, SETTINGS
 
-RUN_KEYS = ["model", "seed", *SETTINGS, *FEATURE_SETTINGS]
+RUN_KEYS = ["model", "seed", *SETTINGS, *FEATURE_SETTINGS, "dataset"]
 Record = Mapping[str, Any]
 
 
@@ -38,12 +38,16 @@ _COLUMNS: dict[str, Callable[[Record], Any]] = {
     "predictions": lambda record: record.get("test"),
     "tuning": lambda record: record.get("tuning"),
     "outputs": lambda record: record["outputs"],
+    "embeddings": lambda record: record["embeddings"],
+    "paths": lambda record: record.get("paths"),
+    "scan": lambda record: record.get("scan"),
+    "notes": lambda record: {"note": record["notes"]},
     "jobs": lambda record: record["jobs"],
 }
 
 
 def collect(table: str, records: Iterable[Record]) -> pd.DataFrame:
-    """`table` is runs, draws, history, predictions, tuning, outputs, jobs or classes."""
+    """`table` is classes, or a key of `_COLUMNS`."""
     if table == "classes":
         return pd.DataFrame(enumerate(next(iter(records))["classes"]), columns=["label", "name"])
     parts = []

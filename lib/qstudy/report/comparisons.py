@@ -13,6 +13,7 @@ _DESCRIPTIVE = [
     "validation_accuracy",
     "test_recall",  # the same as the accuracy
     "best_epoch",
+    "seconds",
     "weights",
     "circuit_weights",
     "expressibility_noise_floor",

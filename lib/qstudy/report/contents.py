@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from qstudy.config.choices import listed
+from qstudy.config.manifold import EMBEDDERS
 from qstudy.config.models import FITTED
 
 Settings = Mapping[str, Any]  # as in settings.json
@@ -51,6 +52,10 @@ CAPTIONS = {
     "difference. Depth is after transpiling.",
     "measured_outputs": "Every measured output against its exact value, with the fitted line and, "
     "dotted, equality.",
+    "embeddings": "Each cloud (past three columns, its principal components) and its embeddings.",
+    "distance_errors": "Mean error of the distances from 200 random points, over seeds.",
+    "paths": "Geodesic paths between the chosen rows.",
+    "scan": "The scan of epsilon and h on the first cloud. The cross marks the pair that was used.",
     "metrics": "Each metric against width, by circuit and depth, with 95 % intervals over seeds. "
     "Local and global are the mutual information of neighbours and of wires further apart.",
     "effect_sizes": "Cohen's d over seeds. A star marks a Holm-corrected Welch p below 0.05, and "
@@ -72,11 +77,25 @@ def _is_tuned(study: Settings) -> bool:
     return bool(listed(study["training"]) or (has_cnn and listed(study["pretraining"])))
 
 
+def _manifold_figures(settings: Settings) -> list[str]:
+    study, methods = settings["study"], set(settings["study"]["methods"])
+    has_truth = any("noise" in cloud for cloud in settings["datasets"].values())
+    has_distances = bool(methods - {"umap", "tsne", "laplacian", "diffusion"})
+    return [
+        *["embeddings"] * bool(methods & set(EMBEDDERS)),
+        *["distance_errors"] * (has_truth and has_distances),
+        *["paths"] * bool(study["paths"]),
+        *["scan"] * ("published" in methods and study["published"]["H_test"]),
+    ]
+
+
 def figures_of(settings: Settings) -> list[str]:
     study = settings["study"]
     match study["kind"]:
         case "classify":
             return ["accuracy", *["learning_curves"] * _has_epochs(settings), "confusion"]
+        case "manifold":
+            return _manifold_figures(settings)
         case "hardware":
             return ["device_accuracy", "measured_outputs"]
         case "trainability":
@@ -107,6 +126,8 @@ def tables_of(settings: Settings) -> list[str]:
                 *["choices"] * _is_tuned(study),
                 *("entanglement", "audit"),
             ]
+        case "manifold":
+            return ["scores"]
         case "hardware":
             return ["hardware", "agreement_by_class", "fits", "jobs", "audit"]
         case "trainability":
@@ -121,7 +142,11 @@ def data_of(settings: Settings) -> list[str]:
     study = settings["study"]
     if study["kind"] == "overview":
         return ["settings.json"]
-    files = ["settings.json", "runs.csv", "summary.csv", "comparisons.csv", "audit.json"]
+    files = ["settings.json", "runs.csv", "summary.csv", "comparisons.csv"]
+    if study["kind"] == "manifold":
+        own = [name for name in ("paths", "scan") if name in _manifold_figures(settings)]
+        return [*files, *(f"{name}.csv" for name in ("embeddings", "notes", *own))]
+    files.append("audit.json")
     if study["kind"] == "hardware":
         return [*files, "predictions.csv", "classes.csv", "outputs.csv", "fits.csv", "jobs.csv"]
     if study["kind"] == "classify":

@@ -20,6 +20,7 @@ def feature_sentence(choices: Choices, dataset: Dataset, runs: Sequence[Mapping[
     whitened = ", whitened" * (True in whitenings) + " or not," * (len(whitenings) > 1)
     shares = sorted(100 * run["explained_variance"] for run in runs if "explained_variance" in run)
     span = " to ".join(dict.fromkeys(f"{share:.1f}" for share in shares[:1] + shares[-1:]))
+    reducer = "PCA" if first.reducer == "pca" else "quantum manifold learning"
     embedded = (
         f"Each text, cut at {dataset.max_tokens} tokens, became the first token's last-layer "
         f"vector in the frozen {dataset.encoder}, computed in "
@@ -29,7 +30,7 @@ def feature_sentence(choices: Choices, dataset: Dataset, runs: Sequence[Mapping[
         else ""
     )
     return (
-        f"{embedded}Columns were {'standardised, ' * bool(first.standardise)}reduced by PCA"
+        f"{embedded}Columns were {'standardised, ' * bool(first.standardise)}reduced by {reducer}"
         + f" ({span} % of the variance)" * bool(shares)
         + f"{whitened} and {scaled}, all fitted on the training rows"
         + f"{' before their limit' * (first.fit_on == 'all')}."

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from qstudy.report.classify.figures import accuracy_figure, confusion_figure, learning_curves
 from qstudy.report.grid import figures as grid
 from qstudy.report.hardware import figures as hardware
+from qstudy.report.manifold import figures as manifold
 from qstudy.report.overview import figures as overview
 from qstudy.report.results import Results
 from qstudy.report.trainability import figures as trainability
@@ -24,6 +25,10 @@ _FIGURES: dict[str, Callable[[Results], Figure]] = {
     "variance_and_accuracy": overview.variance_and_accuracy,
     "device_accuracy": hardware.device_accuracy,
     "measured_outputs": hardware.measured_outputs,
+    "embeddings": manifold.embeddings,
+    "distance_errors": manifold.distance_errors,
+    "paths": manifold.geodesic_paths,
+    "scan": manifold.first_scan,
     "metrics": grid.metric_panels,
     "effect_sizes": grid.effect_sizes,
     "information_by_distance": grid.information_by_distance,

@@ -10,6 +10,7 @@ from qstudy.report.classify.tables import (
 )
 from qstudy.report.grid.tables import metric_difference_table, metric_table
 from qstudy.report.hardware import tables as hardware
+from qstudy.report.manifold.tables import score_table
 from qstudy.report.overview.tables import overview_table
 from qstudy.report.tables import audit_table
 from qstudy.report.trainability.tables import variance_table
@@ -26,6 +27,7 @@ TABLES = {
     "agreement_by_class": hardware.class_table,
     "fits": hardware.fit_table,
     "jobs": hardware.job_table,
+    "scores": score_table,
     "entanglement": entanglement_table,
     "metrics": metric_table,
     "metric_differences": metric_difference_table,

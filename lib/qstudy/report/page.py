@@ -16,6 +16,7 @@ from qstudy.report.classify import wording as classify
 from qstudy.report.contents import CAPTIONS, figures_of, tables_of
 from qstudy.report.grid import wording as grid
 from qstudy.report.hardware import wording as hardware
+from qstudy.report.manifold import wording as manifold
 from qstudy.report.named_tables import TABLES
 from qstudy.report.overview import wording as overview
 from qstudy.report.results import Results
@@ -27,6 +28,7 @@ _WORDING = {
     "metrics": grid,
     "trainability": trainability,
     "hardware": hardware,
+    "manifold": manifold,
     "overview": overview,
 }
 _FACTS = ("run", "versions", "settings", "rows", "explained_variance")  # of a record

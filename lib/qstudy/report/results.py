@@ -1,6 +1,7 @@
 """A study's result tables, in their files."""
 
 import json
+import re
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
@@ -14,6 +15,9 @@ from qstudy.records import read_audit_entries
 SETTINGS = ["qubits", "layers"]
 FEATURE_SETTINGS = ["scaling", "whiten"]  # columns only where a study sweeps them
 
+# The column `name` holds users' text. A quote keeps a spreadsheet from taking it for a formula.
+_FORMULA = r"'*[=+\-@\t\r](?![\d.]*$)"
+
 
 class Pair(NamedTuple):
     a: str
@@ -22,13 +26,22 @@ class Pair(NamedTuple):
 
 
 def settings_in(table: pd.DataFrame) -> list[str]:
-    return [name for name in (*SETTINGS, *FEATURE_SETTINGS) if name in table]
+    return [name for name in (*SETTINGS, *FEATURE_SETTINGS, "dataset") if name in table]
 
 
 def read_table(path: StrPath) -> pd.DataFrame:
     # Only an empty cell is missing: a model may be called NA or None.
-    names = dict.fromkeys(("model", "model_a", "model_b", "name", "job_id"), str)
-    return pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""])
+    names = dict.fromkeys(("model", "model_a", "model_b", "name", "job_id", "dataset", "note"), str)
+    table = pd.read_csv(path, dtype=names, keep_default_na=False, na_values=[""], low_memory=False)
+    return _with_names(table, rf"^'(?={_FORMULA})", "")
+
+
+def _with_names(table: pd.DataFrame, pattern: str, replacement: str) -> pd.DataFrame:
+    if "name" not in table:
+        return table
+    return table.assign(
+        name=table["name"].astype("str").str.replace(re.compile(pattern), replacement, regex=True)
+    )
 
 
 def write_table(path: StrPath, table: pd.DataFrame) -> None:
@@ -36,7 +49,7 @@ def write_table(path: StrPath, table: pd.DataFrame) -> None:
         if draft.suffix == ".parquet":
             table.to_parquet(draft, index=False)
         else:
-            table.to_csv(draft, index=False)
+            _with_names(table, f"^(?={_FORMULA})", "'").to_csv(draft, index=False)
 
 
 class Results:
@@ -44,6 +57,9 @@ class Results:
 
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder)
+
+    def table(self, name: str) -> pd.DataFrame:
+        return read_table(self.folder / f"{name}.csv")
 
     def of_study(self, name: str) -> "Results":
         return Results(self.folder.with_name(name))
@@ -56,7 +72,7 @@ class Results:
     def listed(self) -> list[str]:
         """The models that the study names, without their controls."""
         study = self.settings["study"]
-        return study.get("models") or study["circuits"]
+        return study.get("models") or study.get("methods") or study["circuits"]
 
     @property
     def controls(self) -> dict[str, list[str]]:

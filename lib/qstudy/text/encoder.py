@@ -11,11 +11,14 @@ import torch
 import transformers
 from numpy.typing import NDArray
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from qstudy.devices import choose_device
 from qstudy.errors import QStudyError
 
 TOKENS_PER_BATCH = {"cpu": 2048, "cuda": 32768}
+# Not cuDNN's, which plans anew for each shape of batch.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 # Past this module of the last layer, no token affects another.
 _LAST_MIXING = {
     "distilbert": "transformer.layer.{}.sa_layer_norm",
@@ -55,7 +58,10 @@ class TextEncoder:
             mask = torch.arange(int(lengths.max())) < lengths[:, None]
             padded = torch.full(mask.shape, self._tokenizer.pad_token_id)
             padded[mask] = torch.tensor([token for row in rows for token in tokens[row]])
-            with torch.autocast(self.device.type, torch.bfloat16, self._bfloat16):
+            with (
+                torch.autocast(self.device.type, torch.bfloat16, self._bfloat16),
+                sdpa_kernel(_ATTENTION),
+            ):
                 states = self._model(padded.to(self.device), mask.long().to(self.device))[0]
             vectors[rows] = states[:, 0].float().cpu().numpy()
         if not np.isfinite(vectors).all():

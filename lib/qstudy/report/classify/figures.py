@@ -103,7 +103,7 @@ def confusion_figure(results: Results) -> Figure:
             panel.set_xticks(range(len(names)), rotation=90 * (max(map(len, names)) > 2), **text)
             panel.set_yticks(range(len(names)), **text)
         for (y, x), share in np.ndenumerate(shares if len(names) <= MOST_NUMBERED_CLASSES else []):
-            if share >= 0.5:
+            if share > 0.5:
                 look = {
                     "color": "white" if share > 55 else "black",
                     "size": 5 + 2 * (len(names) < 6),

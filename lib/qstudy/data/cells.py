@@ -1,0 +1,76 @@
+"""From the cells of a text file or a sheet, as people save them, to a table."""
+
+from collections import Counter
+from typing import Literal
+
+import pandas as pd
+
+from qstudy.limits import MAX_TABLE_CELLS
+
+# None asks where it is unclear; "text" then assumes that there is none.
+Header = bool | Literal["text"] | None
+MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none")
+
+
+def frame_of_cells(
+    rows: list[list[str]], header: Header, has_decimal_commas: bool = False
+) -> pd.DataFrame:
+    """Blank rows and columns are dropped, and so are titles: leading rows with one text alone."""
+
+    def numbers(cells: pd.Series) -> pd.Series:
+        plain = cells.str.replace(",", ".") if has_decimal_commas else cells
+        is_number = pd.to_numeric(plain, errors="coerce").notna()
+        return plain.where(is_number, "nan").astype(float)  # to_numeric's own values are inexact
+
+    def is_text(cells: pd.Series) -> pd.Series:
+        return numbers(cells).isna() & ~cells.str.lower().isin(MISSING)
+
+    longest = max(map(len, rows), default=0)
+    if len(rows) * longest > MAX_TABLE_CELLS:
+        raise ValueError(
+            f"{len(rows):,} rows of up to {longest:,} cells are too many for text; save it as "
+            "Parquet or .npy"
+        )
+    padded = [row + [""] * (longest - len(row)) for row in rows]
+    cells = pd.DataFrame(padded, dtype=str).fillna("").apply(lambda column: column.str.strip())
+    filled = cells != ""
+    cells = cells.loc[filled.any(axis=1)]
+    if cells.empty:
+        return cells
+    usual = Counter(filled.loc[cells.index].sum(axis=1)).most_common(1)[0][0]
+    while usual > 1 and filled.loc[cells.index[0]].sum() == 1 and is_text(cells.iloc[0]).any():
+        cells = cells.iloc[1:]
+    cells = cells.loc[:, filled.loc[cells.index].any()]
+    widths = Counter(len(rows[line]) for line in cells.index)
+    width = widths.most_common(1)[0][0]
+    for line in cells.index[(cells.loc[:, width:] != "").any(axis=1)]:
+        raise ValueError(f"line {line + 1} has {len(rows[line])} cells, and most have {width}")
+
+    first, body = cells.iloc[0], cells.iloc[1:]
+    if header == "text":
+        header = bool(is_text(first)[first != ""].all())
+    elif header is None:
+        header = _has_header(
+            first, is_text(first), pd.Series({c: is_text(body[c]).any() for c in body})
+        )
+    if header:
+        cells = body.set_axis(first, axis=1)
+        if not first.iloc[0]:  # the row names that pandas and R write
+            cells = cells.iloc[:, 1:]
+        for name in cells.columns[cells.columns.duplicated()]:
+            raise ValueError(f"two columns are named {name!r}")
+    else:
+        cells = cells.set_axis(range(cells.shape[1]), axis=1)
+    return cells.apply(lambda own: own.where(own != "") if is_text(own).any() else numbers(own))
+
+
+def _has_header(first: pd.Series, is_text: pd.Series, has_text_below: pd.Series) -> bool:
+    names = first[first != ""].tolist()
+    is_counting = len(names) > 1 and names == [*map(str, range(len(names)))]
+    if is_text[first != ""].all() or (is_counting and not first.iloc[0]):
+        return True
+    if is_counting or (is_text & ~has_text_below).any():
+        raise ValueError(
+            f"its first row, {names[:4]}, may be a header; set `header` to true or false"
+        )
+    return False

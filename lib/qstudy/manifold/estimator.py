@@ -1,0 +1,155 @@
+"""Quantum manifold learning as a scikit-learn transformer."""
+
+import warnings
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from qstudy.config.published_manifold import PublishedParameters
+from qstudy.errors import DataNotice, QStudyError, TooLargeError
+from qstudy.limits import MAX_DENSE_POINTS
+from qstudy.manifold import graphs
+from qstudy.manifold.placing import place
+from qstudy.manifold.published import arrival_times
+from qstudy.manifold.scan import best_scales, scan
+from qstudy.manifold.tidying import Tidy
+from qstudy.manifold.waves import Array
+
+
+class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Geodesic distances from wave packets, and an embedding from those.
+
+    `method` is `quantum`, our untuned variant, or `published`, with its `parameters`. `layout` is
+    `distances`, or `graph` for the published layout. Results are in the rows' own order, and a row
+    with a NaN gets NaN.
+
+    >>> angles = np.linspace(0, 3, 200)
+    >>> arc = QuantumManifold(1).fit(np.column_stack([np.cos(angles), np.sin(angles)]))
+    >>> round(float(arc.dist_matrix_[0, -1]), 2)
+    3.0
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        method: str = "quantum",
+        parameters: Mapping[str, Any] | None = None,
+        layout: str = "distances",
+        random_state: Any = 0,
+    ) -> None:
+        self.n_components, self.method, self.parameters = n_components, method, parameters
+        self.layout, self.random_state = layout, random_state
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        self._check_settings()
+        self._tidy = tidy = Tidy.of(
+            validate_data(self, X, dtype=float, ensure_all_finite="allow-nan")
+        )
+        points, self.notes_ = tidy.points - tidy.points.mean(0), tidy.notes
+        self._graph, pieces = graphs.joined(self._find_lengths(points), points)
+        if pieces.any():
+            sizes = sorted(np.bincount(pieces).tolist(), reverse=True)
+            self.notes_.append(
+                f"The graph is in {len(sizes)} pieces, the largest with {sizes[0]:,} of "
+                f"{len(points):,} points. Distances between pieces cross their shortest gaps."
+            )
+        for note in self.notes_:
+            warnings.warn(note, DataNotice, stacklevel=2)
+        seed = check_random_state(self.random_state).randint(2**31)
+        embed = graphs.lay_out if self.layout == "graph" else graphs.scale_distances
+        self._embedding = embed(self._graph, self.n_components, seed)
+        self.embedding_ = tidy.per_row(self._embedding)
+        self.pieces_ = tidy.per_row(pieces, missing=-1)
+        self.missing_rows_, self.duplicate_rows_ = tidy.missing_rows, tidy.duplicate_rows
+        self._n_features_out, self._dense = self.n_components, list[Array]()
+        return self
+
+    def transform(self, X: ArrayLike) -> Array:
+        check_is_fitted(self)
+        rows = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
+        placed, is_whole = (
+            np.full((len(rows), self._n_features_out), np.nan),
+            ~np.isnan(rows).any(1),
+        )
+        placed[is_whole] = place(rows[is_whole], self._tidy.points, self._embedding)
+        return placed
+
+    @property
+    def dist_matrix_(self) -> Array:
+        """All geodesic distances, computed on first use."""
+        check_is_fitted(self)
+        if not self._dense:
+            self._dense.append(self.distances_from(np.arange(len(self.embedding_))))
+        return self._dense[0]
+
+    @property
+    def graph_(self) -> Any:
+        """The sparse lengths that all distances are sums of. A repeated row has no edges."""
+        check_is_fitted(self)
+        edges, rows, size = self._graph.tocoo(), self._tidy.rows, len(self.embedding_)
+        return sparse.csr_array((edges.data, (rows[edges.row], rows[edges.col])), (size, size))
+
+    def distances_from(self, rows: ArrayLike) -> Array:
+        """From these rows to all: (rows, points)."""
+        check_is_fitted(self)
+        places, size = self._places(rows), len(self.embedding_)
+        if len(places) * size > MAX_DENSE_POINTS**2:
+            raise TooLargeError(
+                f"{len(places):,} x {size:,} distances would take {8e-9 * len(places) * size:.0f} "
+                "GB; use the sparse graph_, or distances_from with fewer rows"
+            )
+        distances = dijkstra(self._graph, indices=places.clip(0))
+        distances[places < 0] = np.nan
+        return self._tidy.per_row(distances, axis=1)
+
+    def geodesic_path(self, start: int, end: int) -> Array:
+        """The rows along the geodesic, with both ends."""
+        check_is_fitted(self)
+        if (places := self._places([start, end])).min() < 0:
+            raise QStudyError(f"row {(start, end)[places.argmin()]} has a missing value")
+        inner = self._tidy.rows[graphs.shortest_path(self._graph, *places)[1:-1]]
+        return np.array([start, *inner, end][: 1 if start == end else None])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _places(self, rows: ArrayLike) -> Array:
+        numbers, size = np.atleast_1d(rows), len(self.embedding_)
+        for row in numbers[(numbers < 0) | (numbers >= size)]:
+            raise QStudyError(f"no row {row}; they run from 0 to {size - 1}")
+        return self._tidy.places[numbers]
+
+    def _check_settings(self) -> None:
+        for name, choices in [
+            ("method", ("quantum", "published")),
+            ("layout", ("distances", "graph")),
+        ]:
+            if (value := getattr(self, name)) not in choices:
+                raise QStudyError(f"expected {name} to be one of {choices}, got {value!r}")
+        if not isinstance(self.n_components, Integral) or self.n_components < 1:
+            raise QStudyError(f"expected n_components of 1 or more, got {self.n_components!r}")
+        if self.parameters and self.method != "published":
+            raise QStudyError("only method='published' takes parameters")
+
+    def _find_lengths(self, points: Array) -> Any:
+        if self.method == "published":
+            parameters = PublishedParameters(**(self.parameters or {}))
+            self.scan_ = scan(points, parameters.H_test_avg) if parameters.H_test else None
+            scales = None if self.scan_ is None else best_scales(self.scan_)
+            return sparse.csr_array(arrival_times(points, parameters, scales))
+        from qstudy.manifold.geodesics import geodesic_graph  # loads Numba
+
+        graph, surface, self.tracked_share_ = geodesic_graph(points)
+        self.dimension_ = surface.frames.shape[1] if surface.is_flat else None
+        self.is_smoothed_ = surface.is_smoothed
+        return graph

@@ -1,0 +1,24 @@
+from typing import Any
+
+from qstudy.jobs import job
+
+snakemake: Any
+
+with job(snakemake.log[0]):
+    from qstudy.config.datasets import parse_dataset
+    from qstudy.config.manifold import Manifold, ManifoldRun
+    from qstudy.data.store import save_arrays
+    from qstudy.manifold.clouds import load_cloud
+    from qstudy.manifold.peers import LIBRARIES
+    from qstudy.manifold.scoring import run_method
+    from qstudy.records import write_record
+
+    names = snakemake.wildcards
+    run = ManifoldRun(names.model, int(names.seed), names.dataset)
+    study = Manifold(kind="manifold", dataset=[run.dataset], **snakemake.params.study)
+    cloud = load_cloud(parse_dataset(snakemake.params.dataset), run.seed)
+    record, arrays = run_method(run.model, cloud, study, run.seed)
+    save_arrays(snakemake.output.arrays, arrays)
+    write_record(
+        snakemake.output.record, run, record, "numpy", LIBRARIES.get(run.model, "scikit-learn")
+    )
