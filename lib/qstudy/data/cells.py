@@ -12,10 +12,9 @@ Header = bool | Literal["text"] | None
 MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none")
 
 
-def frame_of_cells(
-    rows: list[list[str]], header: Header, has_decimal_commas: bool = False
-) -> pd.DataFrame:
-    """Blank rows and columns are dropped, and so are titles: leading rows with one text alone."""
+def frame_of_cells(rows: list[list[str]], header: Header, separator: str = ",") -> pd.DataFrame:
+    """Blank rows and columns are dropped, and so are titles: leading texts that fill no row."""
+    has_decimal_commas = separator != ","
 
     def numbers(cells: pd.Series) -> pd.Series:
         plain = cells.str.replace(",", ".") if has_decimal_commas else cells
@@ -38,11 +37,17 @@ def frame_of_cells(
     if cells.empty:
         return cells
     usual = Counter(filled.loc[cells.index].sum(axis=1)).most_common(1)[0][0]
-    while usual > 1 and filled.loc[cells.index[0]].sum() == 1 and is_text(cells.iloc[0]).any():
+    width = Counter(len(rows[line]) for line in cells.index).most_common(1)[0][0]
+
+    def is_title(line: int) -> bool:
+        is_short = filled.loc[line].sum() == 1 < usual or len(rows[line]) < width
+        return is_short and is_text(cells.loc[line][filled.loc[line]]).iloc[0]
+
+    while is_title(cells.index[0]):
         cells = cells.iloc[1:]
     cells = cells.loc[:, filled.loc[cells.index].any()]
-    widths = Counter(len(rows[line]) for line in cells.index)
-    width = widths.most_common(1)[0][0]
+    if has_decimal_commas:
+        _require_plain_commas(cells.stack(), separator)
     for line in cells.index[(cells.loc[:, width:] != "").any(axis=1)]:
         raise ValueError(f"line {line + 1} has {len(rows[line])} cells, and most have {width}")
 
@@ -62,6 +67,16 @@ def frame_of_cells(
     else:
         cells = cells.set_axis(range(cells.shape[1]), axis=1)
     return cells.apply(lambda own: own.where(own != "") if is_text(own).any() else numbers(own))
+
+
+def _require_plain_commas(cells: pd.Series, separator: str) -> None:
+    """1,250 is unclear if points are used too or if, beside tabs, all such look like thousands."""
+    with_commas = cells[cells.str.fullmatch(r"[+-]?\d+,\d+")]
+    if len(with_commas) and (
+        cells.str.fullmatch(r"[+-]?\d*\.\d+").any()
+        or (separator == "\t" and with_commas.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all())
+    ):
+        raise ValueError(f"the comma in {with_commas.iloc[0]} may mark thousands or decimals")
 
 
 def _has_header(first: pd.Series, is_text: pd.Series, has_text_below: pd.Series) -> bool:

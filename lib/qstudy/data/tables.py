@@ -92,7 +92,7 @@ def _text(file: Path, header: Header) -> pd.DataFrame:
         widths = Counter(min(2, len(row)) for row in csv.reader(lines, delimiter=separator))
         if widths[2] > widths[1]:
             rows = list(csv.reader(StringIO(text), delimiter=separator, skipinitialspace=True))
-            return frame_of_cells(rows, header, has_decimal_commas=separator != ",")
+            return frame_of_cells(rows, header, separator)
     rows = [line.split() for line in text.splitlines()]
     is_spaced = all(word[-1].isdigit() or word.lower() == "nan" for row in rows[1:] for word in row)
     return frame_of_cells(rows if is_spaced else list(csv.reader(StringIO(text))), header)

@@ -42,7 +42,7 @@ def geodesic_graph(points: Array) -> Geodesics:
     is_sound = _stays_on(scaled, neighbours, distances)
 
     near = _pairs(neighbours[:, :CHORDS], is_sound[:, :CHORDS])
-    lengths = _lengths(scaled, *near)
+    lengths = _arcs(scaled, *near) if surface.is_flat else distances[:, :CHORDS].ravel()
     chords = _union(lengths, *near, len(points))
     within = is_sound & (distances < KERNEL_REACH)
     kernel = _union(np.exp(-(distances[within] ** 2)), *_pairs(neighbours, within), len(points))
@@ -67,7 +67,7 @@ def _union(values: Array, rows: Array, columns: Array, size: int) -> Any:
     return directed.maximum(directed.T).tocsr()
 
 
-def _lengths(surface: Surface, rows: Array, columns: Array) -> Array:
+def _arcs(surface: Surface, rows: Array, columns: Array) -> Array:
     points, frames = surface.points, surface.frames
     pieces = -(-len(rows) * frames[0].nbytes // BATCH_BYTES)
     lengths = [

@@ -66,7 +66,8 @@ def _flattest(points: Array, search: NearestNeighbors) -> tuple[int, int, float]
             break
     flatness, size, dimension = best
     if flatness >= FLAT:  # it fills its space, or has too many dimensions to tell
-        dimension = min(points.shape[1], len(points) - 1, 3)
+        columns = points.shape[1]
+        dimension = min(columns if columns <= MOST_DIMENSIONS else 3, len(points) - 1)
     return dimension, size, flatness
 
 

@@ -134,11 +134,13 @@ def choice_table(results: Results) -> Table:
         [
             *(key[0], *setting_cells(next(runs.itertuples()), swept)),
             *(
-                ", ".join(map(_choice_text, runs[name])) if runs[name].notna().any() else NOTHING
+                ", ".join(map(_choice_text, runs.loc[runs["chosen"], name]))
+                if runs[name].notna().any()
+                else NOTHING
                 for name in tuned
             ),
         ]
-        for key, runs in tuning[tuning["chosen"]].groupby(keys, sort=False)
+        for key, runs in tuning.groupby(keys, sort=False)
     ]
     header = [name.replace("_", " ").capitalize() for name in (*swept, *tuned)]
     caption = "The settings that the validation rows chose, seed by seed."
