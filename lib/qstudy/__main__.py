@@ -1,6 +1,7 @@
 """The `qstudy` command."""
 
 import logging
+import os
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -22,6 +23,7 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # idle threads sleep instead of spinning
     from qstudy.manifold.command import run_parameter_file
 
     try:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from qstudy.config.loading import describe_fault
 from qstudy.config.published_manifold import PublishedParameters, is_on
 from qstudy.data.formats.parts import reading
 from qstudy.data.tables import read_table
@@ -50,6 +49,8 @@ def _read_parameters(path: Path) -> tuple[dict[str, Any], PublishedParameters]:
     try:
         return given, PublishedParameters(**{key: given[key] for key in given.keys() & known})
     except ValidationError as error:
+        from qstudy.config.loading import describe_fault  # slow to load, so only when needed
+
         raise QStudyError(f"{path}: {describe_fault(error, given)}") from None
 
 
@@ -71,13 +72,9 @@ def _scan(points: Array, parameters: PublishedParameters) -> tuple[float, float]
     from qstudy.report.manifold.plots import scan_figure
     from qstudy.report.style import save_figure
 
-    scales = best_scales(table := scan(points, parameters.H_test_avg))
-    save_figure(scan_figure(table), ["h_test.png"])
-    print(
-        "Wrote h_test.png; using its minimum, ln epsilon = {:g}, ln h = {:g}".format(
-            *np.log(scales)
-        )
-    )
+    scales = best_scales(table := scan(points, parameters.H_test_avg), points)
+    save_figure(scan_figure(table, *np.log(scales)), ["h_test.png"])
+    print("Wrote h_test.png; using ln epsilon = {:g}, ln h = {:g}".format(*np.log(scales)))
     return scales
 
 

@@ -145,8 +145,10 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         if self.method == "published":
             parameters = PublishedParameters(**(self.parameters or {}))
             self.scan_ = scan(points, parameters.H_test_avg) if parameters.H_test else None
-            scales = None if self.scan_ is None else best_scales(self.scan_)
-            return sparse.csr_array(arrival_times(points, parameters, scales))
+            self.scales_ = (
+                parameters.scales() if self.scan_ is None else best_scales(self.scan_, points)
+            )
+            return sparse.csr_array(arrival_times(points, parameters, self.scales_))
         from qstudy.manifold.geodesics import geodesic_graph  # loads Numba
 
         graph, surface, self.tracked_share_ = geodesic_graph(points)

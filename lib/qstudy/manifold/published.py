@@ -1,6 +1,6 @@
 """The published method: the distance between two points is a packet's time of arrival."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -47,7 +47,8 @@ def arrival_times(
     progress = Progress("Propagating", count)
     for start in range(0, count, batch):
         sources = np.arange(start, min(start + batch, count))
-        hits = packets.hits(modes, locate, packets.launch(modes, sources))
+        ranks = np.tile(np.arange(packets.directions), (len(sources), 1))
+        hits = packets.hits(modes, locate, packets.launch(modes, sources, ranks))
         for step in range(len(hits), 0, -1):  # the earliest is written last
             first_step[sources.repeat(packets.directions), hits[step - 1]] = step
         progress.step(f"point {start:,} of {count:,}", len(sources))
@@ -80,9 +81,10 @@ class _Packets:
         self.all_modes = Modes.of(vectors[:, ::-1], masses, frequencies)
         self._tree = scipy.spatial.KDTree(self.points)
 
-    def launch(self, modes: Modes, sources: Sequence[int] | Array) -> Array:
+    def launch(self, modes: Modes, sources: Array, ranks: Array) -> Array:
+        """Packets from each source to its neighbours of these `ranks`: (sources, directions)."""
         envelopes = np.zeros((len(sources), len(self.points)))
-        phases = np.zeros((len(sources), self.directions, len(self.points)), np.float32)
+        phases = np.zeros((*ranks.shape, len(self.points)), np.float32)
         whole: Any = slice(None)
         for place, source in enumerate(sources):
             if self.parameters.PCA_PREP:
@@ -95,7 +97,7 @@ class _Packets:
             nearest = nearest[squares[nearest] > 0]
             if not len(nearest):
                 raise QStudyError("a point is alone in its chart; raise delta_PCA")
-            aims = np.resize(nearest, self.directions)
+            aims = nearest[ranks[place] % len(nearest)]
             momenta = offsets[aims] / np.sqrt(squares[aims])[:, None]
             envelopes[place, members] = np.exp(-np.minimum(squares / (2 * self.h), 200))
             phases[place][:, members] = momenta @ offsets.T / self.h
@@ -111,13 +113,8 @@ class _Packets:
         count, every = len(self.points), self.all_modes
         generator = np.random.default_rng(0)
         sources = generator.permutation(count)[:TRIAL_PACKETS]
-        aims = generator.integers(self.directions, size=len(sources))
-        trial = np.concatenate(
-            [
-                self.launch(every, [source])[:, [aim]]
-                for source, aim in zip(sources, aims, strict=True)
-            ],
-            1,
+        trial = self.launch(
+            every, sources, generator.integers(self.directions, size=(len(sources), 1))
         )
         expected, size = self.hits(every, self.locator(every), trial), 48
         while size < 0.7 * count:

@@ -26,6 +26,9 @@ def scan(points: Array, packets: int, seed: int = 0) -> Array:
     return np.minimum(table, 1)
 
 
-def best_scales(table: Array) -> tuple[float, float]:
-    epsilon, h = np.exp(LOGARITHMS[list(np.unravel_index(table.argmin(), table.shape))])
+def best_scales(table: Array, points: Array) -> tuple[float, float]:
+    """The minimum among packets that are narrower than the cloud; wider ones can fit by chance."""
+    is_narrow = np.exp(LOGARITHMS) <= max(points.var(0).sum() / 2, np.exp(LOGARITHMS[0]))
+    narrow = table[:, is_narrow]
+    epsilon, h = np.exp(LOGARITHMS[list(np.unravel_index(narrow.argmin(), narrow.shape))])
     return float(epsilon), float(h)

@@ -86,7 +86,12 @@ def _own_sections(fit: QuantumManifold, study: Manifold) -> dict[str, Any]:
         )
     if fit.method == "published" and fit.scan_ is not None:
         sections["scan"] = [
-            {"log_epsilon": LOGARITHMS[row], "log_h": LOGARITHMS[column], "deviation": value}
+            {
+                "log_epsilon": LOGARITHMS[row],
+                "log_h": LOGARITHMS[column],
+                "deviation": value,
+                "chosen": bool(np.allclose(LOGARITHMS[[row, column]], np.log(fit.scales_))),
+            }
             for (row, column), value in np.ndenumerate(fit.scan_)
         ]
     sections["paths"] = [

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
 from scipy.spatial.distance import cdist
 
 from qstudy.manifold.waves import Array
@@ -36,6 +35,7 @@ def sphere(count: int, seed: int = 0, regular: bool = False, noise: float = 0) -
 
 def swiss_roll(count: int, seed: int = 0, noise: float = 0) -> Cloud:
     """scikit-learn's, with each axis rescaled to [0, 1]."""
+    from scipy.integrate import cumulative_trapezoid
     from sklearn.datasets import make_swiss_roll
 
     raw, angles = make_swiss_roll(count, random_state=seed)

@@ -97,6 +97,5 @@ def distance_errors(results: Results) -> Figure:
 def first_scan(results: Results) -> Figure:
     rows = _first_seed(results, "scan")
     rows = rows[rows["dataset"] == rows["dataset"].iloc[0]]
-    return scan_figure(
-        rows.pivot(index="log_epsilon", columns="log_h", values="deviation").to_numpy()
-    )
+    table = rows.pivot(index="log_epsilon", columns="log_h", values="deviation").to_numpy()
+    return scan_figure(table, *rows.loc[rows["chosen"], ["log_epsilon", "log_h"]].iloc[0])

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
-from qstudy.manifold.scan import LOGARITHMS, best_scales
+from qstudy.manifold.scan import LOGARITHMS
 from qstudy.report.style import COLOURS, COLUMN_INCHES
 
 MOST_LABELS = 21  # with a legend
@@ -57,9 +57,12 @@ def add_legend(figure: Figure, panel: Any) -> None:
             handletextpad=0,
             columnspacing=1,
         )
-        for text, handle in zip(legend.get_texts(), legend.legend_handles, strict=True):
+        handles: list[Any] = legend.legend_handles
+        for text, handle in zip(legend.get_texts(), handles, strict=True):
             text.set_parse_math(False)
-            handle.set(sizes=[14])  # type: ignore[union-attr]
+            handle.set(sizes=[14])
+            if marked[0].get_array() is not None:  # the colours stand for something else
+                handle.set(array=None, color="0.4")
 
 
 def embedding_figure(points: Any, colours: Any = None, labels: Any = None) -> Figure:
@@ -68,11 +71,11 @@ def embedding_figure(points: Any, colours: Any = None, labels: Any = None) -> Fi
     return figure
 
 
-def scan_figure(table: Any) -> Figure:
+def scan_figure(table: Any, log_epsilon: float, log_h: float) -> Figure:
     figure = Figure((COLUMN_INCHES, 2.8))
     panel = figure.subplots()
     cells = panel.pcolormesh(LOGARITHMS, LOGARITHMS, table.clip(1e-3), norm=LogNorm(vmax=1))
-    panel.plot(*np.log(best_scales(table))[::-1], "x", color="white")
+    panel.plot(log_h, log_epsilon, "x", color="white")
     panel.set(xlabel="ln h", ylabel="ln epsilon")
     figure.colorbar(cells, label="Mean of |h² <L> - 1|")
     return figure
