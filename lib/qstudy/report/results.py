@@ -52,8 +52,23 @@ def write_table(path: StrPath, table: pd.DataFrame) -> None:
             _with_names(table, f"^(?={_FORMULA})", "'").to_csv(draft, index=False)
 
 
+def _csv(name: str) -> cached_property[pd.DataFrame]:
+    return cached_property(lambda results: results.table(name))
+
+
 class Results:
     """The tables in a study's folder, each read when it is first needed."""
+
+    runs = _csv("runs")
+    summary = _csv("summary")
+    comparisons = _csv("comparisons")
+    history = _csv("history")
+    predictions = _csv("predictions")
+    tuning = _csv("tuning")
+    changes = _csv("changes")
+    outputs = _csv("outputs")
+    fits = _csv("fits")
+    jobs = _csv("jobs")
 
     def __init__(self, folder: StrPath) -> None:
         self.folder = Path(folder)
@@ -86,48 +101,8 @@ class Results:
         return [Pair(*two) for two in combinations(self.listed, 2) if {*two} not in taken] + checks
 
     @cached_property
-    def runs(self) -> pd.DataFrame:
-        return read_table(self.folder / "runs.csv")
-
-    @cached_property
-    def summary(self) -> pd.DataFrame:
-        return read_table(self.folder / "summary.csv")
-
-    @cached_property
-    def comparisons(self) -> pd.DataFrame:
-        return read_table(self.folder / "comparisons.csv")
-
-    @cached_property
-    def history(self) -> pd.DataFrame:
-        return read_table(self.folder / "history.csv")
-
-    @cached_property
-    def predictions(self) -> pd.DataFrame:
-        return read_table(self.folder / "predictions.csv")
-
-    @cached_property
     def classes(self) -> list[str]:
-        return list(read_table(self.folder / "classes.csv")["name"])
-
-    @cached_property
-    def tuning(self) -> pd.DataFrame:
-        return read_table(self.folder / "tuning.csv")
-
-    @cached_property
-    def changes(self) -> pd.DataFrame:
-        return read_table(self.folder / "changes.csv")
-
-    @cached_property
-    def outputs(self) -> pd.DataFrame:
-        return read_table(self.folder / "outputs.csv")
-
-    @cached_property
-    def fits(self) -> pd.DataFrame:
-        return read_table(self.folder / "fits.csv")
-
-    @cached_property
-    def jobs(self) -> pd.DataFrame:
-        return read_table(self.folder / "jobs.csv")
+        return list(self.table("classes")["name"])
 
     @cached_property
     def accuracy(self) -> pd.DataFrame:
