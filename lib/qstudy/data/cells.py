@@ -4,12 +4,15 @@ from collections import Counter
 from typing import Literal
 
 import pandas as pd
+import pyarrow as pa
 
 from qstudy.limits import MAX_TABLE_CELLS
 
 # None asks where it is unclear; "text" then assumes that there is none.
 Header = bool | Literal["text"] | None
-MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none")
+_NUMBER = r"[+-]?(?:(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))"
+_MISSING = "(?i:|nan|na|n/a|#n/a|null|none)"
+_NOT_TEXT = [f"(?:{_NUMBER.replace('[.]', mark)}|{_MISSING})" for mark in ("[.]", "[.,]")]
 
 
 def frame_of_cells(rows: list[list[str]], header: Header, separator: str = ",") -> pd.DataFrame:
@@ -18,11 +21,12 @@ def frame_of_cells(rows: list[list[str]], header: Header, separator: str = ",") 
 
     def numbers(cells: pd.Series) -> pd.Series:
         plain = cells.str.replace(",", ".") if has_decimal_commas else cells
-        is_number = pd.to_numeric(plain, errors="coerce").notna()
-        return plain.where(is_number, "nan").astype(float)  # to_numeric's own values are inexact
+        # Arrow's cast is exact, and several times as fast as pandas' own.
+        found = pa.array(plain.where(plain.str.fullmatch(_NUMBER)), pa.large_string())
+        return pd.Series(found.cast(pa.float64()).to_numpy(zero_copy_only=False), cells.index)
 
     def is_text(cells: pd.Series) -> pd.Series:
-        return numbers(cells).isna() & ~cells.str.lower().isin(MISSING)
+        return ~cells.str.fullmatch(_NOT_TEXT[has_decimal_commas])
 
     longest = max(map(len, rows), default=0)
     if len(rows) * longest > MAX_TABLE_CELLS:
