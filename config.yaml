@@ -82,13 +82,19 @@ studies:
       batch_size: 32
       learning_rate: 0.001
       circuit_learning_rate: 0.001
+      front_end_learning_rate: 0.001
       weight_decay: 0.0001
 
-  coco:
+  coco: &coco_study
     <<: *qcnn_study
     dataset: coco
     split: {held_out: both, limits: {train: 50000}}
     training: {<<: *qcnn_training, batch_size: 16}
+
+  # On large images the published rate saturates the front end; this takes the default.
+  coco_corrected:
+    <<: *coco_study
+    training: {<<: *qcnn_training, batch_size: 16, front_end_learning_rate: null}
 
   mnist: {<<: *qcnn_study, dataset: mnist}
 

@@ -31,6 +31,7 @@ def results_of(folder, scores, metric="test_accuracy", controls=None):
     (folder / "settings.json").write_text(json.dumps(settings))
     comparisons = comparison_table(runs, Results(folder).pairs)
     tables = {"runs": runs, "summary": summary_table(runs), "comparisons": comparisons}
+    tables["predictions"] = runs.assign(prediction=(runs["model"] != "stuck") * runs.index)
     for name, table in tables.items():
         write_table(folder / f"{name}.csv", table)
     write_audits(folder / "audit.json", {})
@@ -84,6 +85,11 @@ def test_the_report_says_what_the_controls_show(tmp_path, frozen, sentence):
     ranking, controls = findings(results_of(tmp_path, scores, controls={"q": ["q.frozen", "svm"]}))
     assert sentence in controls
     assert "svm" not in ranking
+
+
+def test_the_report_names_a_model_that_predicts_one_class(tmp_path):
+    *_, last = findings(results_of(tmp_path, {"a": [0.7, 0.8], "stuck": [0.1, 0.1]}))
+    assert "every test row by stuck (2 of 2 runs)" in last
 
 
 def test_controls_do_not_dilute_the_comparison_of_models(tmp_path):

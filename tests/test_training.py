@@ -235,6 +235,18 @@ def test_images_on_disk_train_as_those_in_memory(monkeypatch):
     assert in_memory.weights["front_end.deviation"] == pytest.approx(train.std())
 
 
+@pytest.mark.parametrize(("rate", "is_saturated"), [(None, False), (0.001, True)])
+def test_the_default_rate_keeps_the_front_end_alive_on_large_images(rate, is_saturated):
+    large = IMAGES | {
+        "inputs": IMAGES["inputs"][:400].repeat(8, 1).repeat(8, 2),
+        "labels": DIGITS["labels"][:400],
+    }
+    result = train_and_test(
+        task(images=large, epochs=1, batch_size=16, front_end_learning_rate=rate)
+    )
+    assert (np.mean(np.abs(result.test["circuit_inputs"]) > 0.99) > 0.5) == is_saturated
+
+
 def test_long_runs_show_progress(monkeypatch, caplog):
     monkeypatch.setattr(jobs, "SECONDS_BETWEEN_PROGRESS_LINES", 0)
     with caplog.at_level(logging.INFO, "qstudy"):

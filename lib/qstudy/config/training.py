@@ -25,7 +25,12 @@ class Training(Section):
     batch_size: Count = Field(32, description="Rows per step.")
     learning_rate: float = Field(0.05, gt=0, description="For classical weights.")
     circuit_learning_rate: float = Field(0.01, gt=0, description="For the circuit's weights.")
-    front_end_learning_rate: float = Field(0.001, gt=0, description="For a joint front end.")
+    front_end_learning_rate: float | None = Field(
+        None,
+        gt=0,
+        description="For a joint front end. By default 0.001, and less in proportion for images "
+        "past 32 x 32 pixels, which that rate drives into the flat ends of the tanh.",
+    )
     plateau: Count | None = Field(
         None, description="Halve all rates after this many epochs without a gain of 0.01 %."
     )

@@ -1,5 +1,6 @@
 """Builds a model's network, which maps its inputs to one logit per class, and its optimiser."""
 
+import math
 from collections import OrderedDict
 
 import torch
@@ -44,7 +45,8 @@ def build(blueprint: Blueprint, settings: Training, backend: Backend = "qstudy")
 def optimiser_for(network: nn.Module, blueprint: Blueprint, settings: Training) -> Adam:
     rates = {"circuit": settings.circuit_learning_rate}
     if blueprint.front_end == "joint":
-        rates["front_end"] = settings.front_end_learning_rate
+        pixels = math.prod(blueprint.input_shape[:2])
+        rates["front_end"] = settings.front_end_learning_rate or 0.001 * min(1, 32 * 32 / pixels)
     return Adam(
         Weight(
             tensor,

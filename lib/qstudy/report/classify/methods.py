@@ -90,13 +90,14 @@ def _overrides(own: Choices) -> str:
 
 def _training_clause(training: Choices, has_front_end: bool) -> str:
     text = {key: _value(value) for key, value in training.items()}
+    cnn_rate = text["front_end_learning_rate"].replace("none", "0.001 x min(1, 1024 / pixels)")
     penalties = {
         k: training[k] for k in ("weight_decay", "kernel_penalty", "dropout") if training[k]
     }
     return (
         f"by Adam on the cross-entropy, in batches of {text['batch_size']}, at a rate of "
         f"{text['learning_rate']}"
-        + f" ({text['front_end_learning_rate']} for the CNN)" * has_front_end
+        + f" ({cnn_rate} for the CNN)" * has_front_end
         + f", with {_overrides(penalties)}" * bool(penalties)
         + f", for at most {text['epochs']} epochs, stopping after {text['patience']} without a "
         f"better validation {text['monitor']} and keeping the best."

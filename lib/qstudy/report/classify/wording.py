@@ -35,7 +35,21 @@ def findings(results: Results) -> list[str]:
         )
         if lines := list(_control_verdicts(own_checks, means.set_index("model")["mean"])):
             sentences.append("\n".join(lines))
-    return sentences
+    return sentences + _constant_runs(results)
+
+
+def _constant_runs(results: Results) -> list[str]:
+    rows = results.predictions[results.predictions["model"].isin(results.listed)]
+    runs = rows.groupby(["model", *settings_in(rows), "seed"], sort=False)["prediction"]
+    stuck = (runs.nunique() == 1).groupby("model", sort=False)
+    names = [
+        f"{model} ({own.sum()} of {counted(len(own), 'run')})" for model, own in stuck if own.any()
+    ]
+    if not names:
+        return []
+    return [
+        f"One class is predicted for every test row by {listing(names)}; check the learning rates."
+    ]
 
 
 def _verdict(pairs: pd.DataFrame) -> str:
