@@ -11,7 +11,7 @@ from qstudy.config.circuits import CircuitSettings, UserCircuit
 from qstudy.config.classify import Classify, Control, FrontEnd
 from qstudy.config.datasets import Dataset, Encoder, Texts
 from qstudy.config.splits import Split
-from qstudy.config.training import Backend, Device, Precision
+from qstudy.config.training import Backend, Device, Precision, without_circuit_keys
 
 Baseline = Literal[
     "linear", "mlp", "baseline", "attention", "logistic", "logistic_cos", "svm", "cnn"
@@ -107,5 +107,5 @@ def _control(model: Model, kind: Any) -> Model:
         return model.model_copy(update={"kind": kind})
     if kind in FITTED:
         return Model(kind=kind, inputs=model.inputs)
-    training = {key: value for key, value in model.training.items() if "circuit" not in key}
+    training = without_circuit_keys(model.training)
     return Model(kind=kind, training=training, inputs=model.inputs, head=model.head)

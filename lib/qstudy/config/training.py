@@ -1,6 +1,7 @@
 """How a model is trained."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -46,6 +47,10 @@ class Training(Section):
         "normal",
         description=f"Circuit weights start as N(0, 1), U[0, 2 pi), N(0, {SMALL_START}^2) or 0.",
     )
+
+
+def without_circuit_keys(choices: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in choices.items() if not key.startswith("circuit_")}
 
 
 class Pretraining(Training):

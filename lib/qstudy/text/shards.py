@@ -22,8 +22,8 @@ def embed_texts(texts: Sequence[str], settings: Encoder, cache: StrPath) -> Arra
     starts = range(0, len(distinct), TEXTS_PER_SHARD)
     shards = [encoder.tokenise(distinct[start : start + TEXTS_PER_SHARD]) for start in starts]
     key = METHOD, encoder.identity, settings.bfloat16
-    paths = {Path(cache, f"{fingerprint(key, tokens)}.h5"): tokens for tokens in shards}
-    missing = {path: tokens for path, tokens in paths.items() if not path.exists()}
+    paths = [Path(cache, f"{fingerprint(key, tokens)}.h5") for tokens in shards]
+    missing = {path: own for path, own in zip(paths, shards, strict=True) if not path.exists()}
     log.info(
         "Embedding %s texts on the %s: %d of %d shards to do",
         *(f"{len(distinct):,}", "GPU" if encoder.device.type == "cuda" else "CPU"),
@@ -34,8 +34,7 @@ def embed_texts(texts: Sequence[str], settings: Encoder, cache: StrPath) -> Arra
     for number, (path, tokens) in enumerate(missing.items(), 1):
         save_arrays(path, {"vectors": encoder.embed(tokens)})
         progress.step(f"shard {number} of {len(missing)}", work[path])
-    names = (Path(cache, f"{fingerprint(key, tokens)}.h5") for tokens in shards)
-    vectors = np.concatenate([load_arrays(path)["vectors"] for path in names])
+    vectors = np.concatenate([load_arrays(path)["vectors"] for path in paths])
     places = {text: place for place, text in enumerate(distinct)}
     return {
         "inputs": vectors[[places[text] for text in texts]],

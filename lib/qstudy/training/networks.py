@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from qstudy.config.choices import candidates, listed
-from qstudy.config.training import Training
+from qstudy.config.training import Training, without_circuit_keys
 from qstudy.data.store import read
 from qstudy.devices import choose_device
 from qstudy.training.course import Epoch
@@ -48,7 +48,7 @@ def network_trials(task: Task) -> Iterator[Trial]:
     train, validation = rows_of(task, "train"), rows_of(task, "validation")
     choices, has_circuit = task.blueprint.model.training, task.blueprint.circuit is not None
     if not has_circuit:  # tries that differ in these alone would repeat each other
-        choices = {key: value for key, value in choices.items() if "circuit" not in key}
+        choices = without_circuit_keys(choices)
     tried = candidates(Training, choices)
     for number, settings in enumerate(tried, 1):
         fit = start(task, settings, train, f", setting {number} of {len(tried)}" * (len(tried) > 1))
