@@ -8,7 +8,7 @@ from pydantic import Field
 from qstudy.config.base import Section
 from qstudy.config.choices import Choices, candidate_count
 from qstudy.config.circuits import CircuitSettings, UserCircuit
-from qstudy.config.classify import Classify, Control, FrontEnd
+from qstudy.config.classify import CONTROLS, Classify, Control, FrontEnd
 from qstudy.config.datasets import Dataset, Encoder, Texts
 from qstudy.config.splits import Split
 from qstudy.config.training import Backend, Device, Precision, without_circuit_keys
@@ -78,7 +78,7 @@ def line_up(study: Classify, circuits: Mapping[str, CircuitSettings]) -> Lineup:
     models = {name: listed_model(study, name, circuits.get(name)) for name in study.models}
     kinds = [k for k in study.controls if k not in FITTED or study.front_end != "joint"]
     controls: dict[str, list[str]] = {name: [] for name in study.models if name in circuits}
-    for kind in sorted(set(kinds), key=get_args(Control).index):
+    for kind in sorted(set(kinds), key=CONTROLS.index):
         shared = _control(Model(kind="circuit", training=study.training), kind)
         is_free = kind not in circuits and _control(models.get(kind, shared), kind) == shared
         for name in controls:

@@ -69,7 +69,8 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         self.embedding_ = tidy.per_row(self._embedding)
         self.pieces_ = tidy.per_row(pieces, missing=-1)
         self.missing_rows_, self.duplicate_rows_ = tidy.missing_rows, tidy.duplicate_rows
-        self._n_features_out, self._dense = self.n_components, list[Array]()
+        self._n_features_out = self.n_components
+        self._dense: list[Array] = []  # a list, so that filling it leaves the attributes as fitted
         return self
 
     def transform(self, X: ArrayLike) -> Array:

@@ -94,11 +94,11 @@ def _own_sections(fit: QuantumManifold, study: Manifold) -> dict[str, Any]:
             }
             for (row, column), value in np.ndenumerate(fit.scan_)
         ]
-    sections["paths"] = [
-        {"start": start, "end": end, "length": fit.distances_from(start)[0, end], "row": row}
-        for start, end in study.paths
-        for row in fit.geodesic_path(start, end).tolist()
-    ]
+    sections["paths"] = []
+    for start, end in study.paths:
+        rows = fit.geodesic_path(start, end).tolist()
+        path = {"start": start, "end": end, "length": fit.distances_from(start)[0, end]}
+        sections["paths"] += [path | {"row": row} for row in rows]
     return sections | {"notes": notes}
 
 

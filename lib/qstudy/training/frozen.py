@@ -23,7 +23,7 @@ Step = Callable[[Any], NDArray[Any]]
 
 
 def frozen_network(blueprint: Blueprint, weights: Arrays) -> Step:
-    return _as_step(_filled(lambda: build(blueprint, Training()), blueprint, weights), blueprint)
+    return _as_step(_network(blueprint, weights), blueprint)
 
 
 def frozen_front_end(blueprint: Blueprint, weights: Arrays) -> Step:
@@ -34,7 +34,7 @@ def scores_given_outputs(
     blueprint: Blueprint, weights: Arrays, inputs: NDArray[Any], outputs: NDArray[Any]
 ) -> NDArray[Any]:
     """The logits, had the circuit given these `outputs` for these inputs of its layer."""
-    network: Any = _filled(lambda: build(blueprint, Training()), blueprint, weights).eval()
+    network: Any = _network(blueprint, weights).eval()
     network.circuit.simulate = lambda *_: torch.from_numpy(outputs.astype(blueprint.precision))
     with torch.no_grad():
         return network.head(network.circuit(torch.from_numpy(inputs))).numpy()
@@ -49,6 +49,10 @@ def activations(task: Task, weights: Arrays) -> NDArray[Any]:
     found = np.full((len(images), DENSE_UNITS), np.nan, task.blueprint.precision)
     found[used] = predict(front_end, StoredRows(images, used)).numpy()
     return found
+
+
+def _network(blueprint: Blueprint, weights: Arrays) -> nn.Module:
+    return _filled(lambda: build(blueprint, Training()), blueprint, weights)
 
 
 def _front_end(blueprint: Blueprint, weights: Arrays) -> nn.Module:

@@ -79,12 +79,15 @@ class SavedModel:
         if front_end := under("pretrained", self._arrays):
             steps.append(frozen_front_end(blueprint, front_end))
         if fitted := under("map", self._arrays):
-            reads = blueprint.model.reads
-            steps.append(lambda rows: np.hstack([apply_map(fitted, rows)[name] for name in reads]))
+            steps.append(partial(self._mapped, fitted))
         weights, kind = under("weights", self._arrays), blueprint.model.kind
         if kind in FITTED:
             return [*steps, partial(fitted_scores, kind, weights, len(self.classes))]
         return [*steps, frozen_network(blueprint, weights)]
+
+    def _mapped(self, fitted: Arrays, rows: NDArray[Any]) -> NDArray[Any]:
+        mapped = apply_map(fitted, rows)
+        return np.hstack([mapped[name] for name in self._blueprint.model.reads])
 
     def _encoder(self) -> Step:
         from qstudy.text.encoder import TextEncoder
