@@ -1,22 +1,32 @@
-"""What version 0.1.0 stored still opens, and its settings still give its numbers."""
+"""What versions 0.1.0 and 0.2.0 stored still opens, and their settings give their numbers."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import qstudy
+from qstudy.config.datasets import Encoder
+from qstudy.config.hardware import Hardware
 from qstudy.config.loading import validate
 from qstudy.config.splits import Features
 from qstudy.data.features import extract_features
 from qstudy.data.store import load_arrays
+from qstudy.hardware.analysis import analyse
+from qstudy.hardware.ledger import Ledger
+from qstudy.hardware.work import load_trained, split_into_jobs
 from qstudy.records import read_record
 from qstudy.report.collecting import collect
 from qstudy.report.comparisons import comparison_table
 from qstudy.report.results import Results
+from qstudy.text.shards import embed_texts
+from qstudy.training.checkpoints import Checkpoints
 from qstudy.training.run import train_and_test
-from tasks import DIGITS, gate_list, task
+from tasks import DIGITS, features, gate_list, task
 
 OLD = Results(Path(__file__).parent / "formats/study_v1")
+STORED = OLD.folder.with_name("study_0_2")
 RUN = OLD.folder / "runs/qcnn/q2_l1/seed1"
 
 
@@ -43,3 +53,43 @@ def test_its_settings_give_its_features_and_weights():
     for name, array in load_arrays(RUN / "weights.h5").items():
         np.testing.assert_allclose(result.weights[name], array, atol=1e-5)
     assert result.record["test"] == read_record(RUN / "run.json")["test"]
+
+
+def test_saved_models_repeat_their_scores():
+    for model in ("enc_iqp", "svm"):
+        run = STORED / f"trained/runs/{model}/q2_l1/seed1"
+        test = load_arrays(run / "test.h5")
+        scores = qstudy.load_model(run).scores(DIGITS["inputs"][test["rows"]])
+        np.testing.assert_allclose(scores, test["scores"], atol=1e-9)
+
+
+def test_a_qpu_job_keeps_its_tag_and_its_analysis():
+    study = Hardware(**Results(STORED / "device").settings["study"])
+    trained = load_trained(STORED / "trained/runs/enc_iqp/q2_l1/seed1", study.rows_per_class)
+    (work,) = split_into_jobs(trained, study)
+    found = analyse(trained, [f"simulated-{work.key(study)}-1"], Ledger(STORED / "_qpu_jobs"))
+    stored = read_record(STORED / "device/runs/enc_iqp/q2_l1/seed1/hardware.json")
+    assert found["metrics"] == pytest.approx(stored["metrics"])
+
+
+def test_a_checkpoint_resumes(tmp_path, caplog):
+    caplog.set_level("INFO", "qstudy")
+    checkpoints = Checkpoints(shutil.copytree(STORED / "checkpoints", tmp_path / "own"), "key")
+    own = task(precision="float64", epochs=4, parts=features(limits={"train": 60}))
+    weights = train_and_test(own._replace(checkpoints=checkpoints)).weights
+    assert "resuming in epoch 3" in caplog.text
+    for name, array in load_arrays(STORED / "unbroken_weights.h5").items():
+        np.testing.assert_allclose(weights[name], array, atol=1e-5)
+
+
+def test_a_shard_is_not_embedded_again(tmp_path, caplog):
+    caplog.set_level("INFO", "qstudy")
+    embed_texts(["A fine film."], Encoder(), shutil.copytree(STORED / "shards", tmp_path / "own"))
+    assert "0 of 1 shards to do" in caplog.text
+
+
+def test_a_manifold_run_opens():
+    run = STORED / "surface/runs/quantum/cloud/seed1"
+    table = collect("embeddings", [read_record(run / "manifold.json")])
+    embedding = load_arrays(run / "manifold.h5")["embedding"]
+    np.testing.assert_allclose(table.query("model == 'quantum'")[["x", "y"]], embedding, atol=1e-4)
