@@ -3,7 +3,7 @@ CORES ?= all
 SST2 ?= results/_shared/downloads/sst2/SST-2.zip
 BIN := .venv/bin
 
-.PHONY: quickstart install test lint format docs bench
+.PHONY: quickstart install test test-cluster lint format docs bench
 
 quickstart: install
 	$(BIN)/snakemake --cores $(CORES) quickstart
@@ -12,6 +12,9 @@ install: .venv/installed
 
 test: install
 	$(BIN)/pytest --numprocesses auto
+
+test-cluster: install
+	$(BIN)/pytest tests/cluster/test_slurm.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -12,6 +12,8 @@ configfile: "config.yaml"
 include: "rules/settings.smk"
 include: "rules/job_inputs.smk"
 include: "rules/study_inputs.smk"
+include: "rules/job_code.smk"
+include: "rules/job_costs.smk"
 include: "rules/data.smk"
 include: "rules/circuits.smk"
 include: "rules/training.smk"
@@ -24,7 +26,7 @@ include: "rules/report.smk"
 
 rule quickstart:
     """The studies marked `quickstart: true`, or all of them if none is."""
-    default_target: True
+    default_target: not IS_MODULE
     input:
         study_results(SETTINGS.quickstart),
 
@@ -45,5 +47,14 @@ for study in STUDIES:
             study_results([study]),
 
 
+# Inside an allocation, Slurm's plugin would start srun and another Snakemake for each packed job.
+if workflow.remote_exec:
+    workflow.localrules(*(rule.name for rule in workflow.rules if str(ROOT) in str(rule.basedir)))
+
+
 onsuccess:
-    print_reports()
+    list_reports()
+
+
+onerror:
+    list_reports()

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from qstudy.config.datasets import Encoder, Sst2
+from qstudy.config.data_forms import Encoder
+from qstudy.config.datasets import Sst2
 from qstudy.data.formats.reviews import sst2
 from qstudy.devices import choose_device
 from qstudy.text.encoder import TextEncoder

@@ -11,5 +11,9 @@ dependencies:
       - pennylane==0.45.1
       - pennylane_lightning==0.45.0
       - pydantic==2.14.4
+      - qiskit==2.6.3
+      - qiskit-qasm3-import==0.6.0
       - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - sympy==1.14.0
       - torch==2.13.0

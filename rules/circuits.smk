@@ -7,8 +7,7 @@ rule compile_kernels:
     conda:
         "../envs/circuits.yaml"
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **sized(small),
     params:
         code=code("compile_kernels"),
     script:
@@ -24,15 +23,15 @@ rule trace_circuit:
     log:
         "results/_logs/trace_circuit/{model}/q{qubits}_l{layers}.log",
     priority: 1
+    group:
+        packed("circuits", tracing_cost)
     conda:
         "../envs/circuits.yaml"
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **sized(tracing_cost),
     params:
         circuit=lambda wildcards: CIRCUITS[wildcards.model].structure,
-        user_code=user_code,
-        code=code("trace_circuit"),
+        code=tracing_code,
     script:
         "../workflow_scripts/trace_circuit.py"
 
@@ -45,11 +44,12 @@ rule draw_circuit:
         multiext(f"{CIRCUIT}/circuit", ".pdf", ".png"),
     log:
         "results/_logs/draw_circuit/{model}/q{qubits}_l{layers}.log",
+    group:
+        packed("circuits", small)
     conda:
         "../envs/report.yaml"
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **sized(small),
     params:
         code=code("draw_circuit"),
     script:

@@ -1,18 +1,15 @@
 rule fetch_file:
     """Download one file of a data set, or link to a copy on disk, and verify it."""
     output:
-        "results/_shared/downloads/{file}",
+        DOWNLOAD,
     log:
         "results/_logs/fetch_file/{file}.log",
     localrule: True
     conda:
         "../envs/data.yaml"
-    resources:
-        mem_mb=500,
-        runtime=600,
     params:
         # Snakemake ignores changes in a function of `output`, so a new source fetches nothing again.
-        file=lambda wildcards, output: DOWNLOADS[output[0]]._asdict(),
+        file=lambda wildcards, output: DOWNLOADS[wildcards.file]._asdict(),
     script:
         "../workflow_scripts/fetch_file.py"
 
@@ -20,28 +17,44 @@ rule fetch_file:
 rule load_dataset:
     """Convert a data set to HDF5."""
     input:
-        lambda wildcards: list(downloads_of(wildcards.dataset)),
+        dataset_files,
     output:
         DATASET,
     log:
         "results/_logs/load_dataset/{dataset}.log",
     conda:
         "../envs/data.yaml"
-    threads: lambda wildcards: 8 if DATASETS[wildcards.dataset].kind == "coco" else 1
+    threads: lambda wildcards: 8 if DATASETS[wildcards.dataset].kind in ("coco", "images") else 1
     resources:
-        mem_mb=3000,
-        runtime=60,
+        **sized(conversion_cost),
     params:
         dataset=lambda wildcards: DATASETS[wildcards.dataset].conversion,
-        code=code("load_dataset"),
+        contents=folder_contents,
+        code=conversion_code,
     script:
         "../workflow_scripts/load_dataset.py"
+
+
+rule fetch_encoder:
+    """Download a text encoder to Hugging Face's cache, and link to it."""
+    output:
+        ENCODER,
+    log:
+        "results/_logs/fetch_encoder/{dataset}.log",
+    localrule: True
+    conda:
+        "../envs/text.yaml"
+    params:
+        encoder=lambda wildcards: DATASETS[wildcards.dataset].encoder,
+    script:
+        "../workflow_scripts/fetch_encoder.py"
 
 
 rule embed_texts:
     """Turn each text into a vector. Finished shards are kept, so a second run only joins them."""
     input:
-        DATASET,
+        dataset=DATASET,
+        encoder=ENCODER,
     output:
         EMBEDDINGS,
     log:
@@ -50,8 +63,7 @@ rule embed_texts:
         "../envs/text.yaml"
     threads: 16
     resources:
-        mem_mb=4000,
-        runtime=240,
+        **sized(embedding_cost),
     params:
         encoder=lambda wildcards: DATASETS[wildcards.dataset].embedding,
         encoder_files=encoder_files,
@@ -68,14 +80,15 @@ rule extract_features:
         FEATURES,
     log:
         "results/_logs/extract_features/{study}/n{inputs}{variant}_seed{seed}.log",
+    group:
+        packed("features", feature_cost)
     conda:
         "../envs/data.yaml"
     resources:
-        mem_mb=4000,
-        runtime=10,
+        **sized(feature_cost),
     params:
         study=of_study("split"),
         features=feature_settings,
-        code=code("extract_features"),
+        code=feature_code,
     script:
         "../workflow_scripts/extract_features.py"

@@ -1,8 +1,8 @@
 # Jobs and their raw results are kept in LEDGER, undeclared, so that no clean-up makes one pay twice.
 
 
-rule submit_jobs:
-    """Transpile and check each circuit, and send what has not been sent. A rehearsal runs here."""
+rule rehearse_jobs:
+    """Transpile and check each circuit, and simulate it with a device's noise."""
     input:
         models=trained_files("model.h5"),
         tests=trained_files("test.h5"),
@@ -11,21 +11,31 @@ rule submit_jobs:
         "results/{study}/submitted.json",
     log:
         "results/_logs/submit_jobs/{study}.log",
-    retries: 0
-    localrule: True
+    wildcard_constraints:
+        study=any_of(STUDIES, lambda study: getattr(study, "is_simulated", False)),
     conda:
         "../envs/hardware.yaml"
-    threads: lambda wildcards: 4 if STUDIES[wildcards.study].is_simulated else 1
+    threads: 4
     resources:
+        **sized(rehearsal_cost),
         qpu=1,
-        mem_mb=4000,
-        runtime=60,
     params:
         study=lambda wildcards: STUDIES[wildcards.study].model_dump(exclude={"quickstart"}),
         ledger=LEDGER,
         code=code("submit_jobs"),
     script:
         "../workflow_scripts/submit_jobs.py"
+
+
+# For a real device, the same script sends what has not been sent, and never tries twice.
+use rule rehearse_jobs as submit_jobs with:
+    wildcard_constraints:
+        study=any_of(STUDIES, lambda study: not getattr(study, "is_simulated", True)),
+    retries: 0
+    localrule: True
+    threads: 1
+    resources:
+        qpu=1,
 
 
 rule collect_jobs:
@@ -39,8 +49,6 @@ rule collect_jobs:
     localrule: True
     conda:
         "../envs/hardware.yaml"
-    resources:
-        mem_mb=2000,
     params:
         ledger=LEDGER,
     script:
@@ -60,11 +68,12 @@ rule analyse_jobs:
         parameters=f"{RUN}/parameters.csv",
     log:
         f"results/_logs/analyse_jobs/{{study}}/{RUN_NAME}.log",
+    group:
+        packed("analysis", analysis_cost)
     conda:
         "../envs/circuits.yaml"
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **sized(analysis_cost),
     params:
         study=of_study("rows_per_class"),
         ledger=LEDGER,
@@ -81,11 +90,12 @@ rule fit_outputs:
         "results/{study}/fits.csv",
     log:
         "results/_logs/fit_outputs/{study}.log",
+    group:
+        SUMMARY
     conda:
         "../envs/report.yaml"
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **sized(summary_cost),
     params:
         code=code("fit_outputs"),
     script:

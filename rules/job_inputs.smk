@@ -1,33 +1,31 @@
 # The files and settings that single jobs take. A change to any other setting does not rerun them.
 
-import shutil
+from functools import cache
 
-from qstudy.config.circuits import UserCircuit, input_count
-from qstudy.config.datasets import Coco, Published, Texts
+from qstudy.config.circuits import input_count
+from qstudy.config.datasets import Published
 from qstudy.config.metrics import Sampling
 from qstudy.config.models import Model, job_of, listed_model
 from qstudy.config.study import variant_settings
 from qstudy.files import fingerprint
 
-HAS_GPU = shutil.which("nvidia-smi") is not None
-
 
 def downloads_of(name):
-    """A data set's files, by their path. Data sets share a file that has the same checksum."""
+    """A data set's files, by their path in DOWNLOAD. Data sets share a file that has the same checksum."""
     dataset, paths = DATASETS[name], {}
     for file in dataset.downloads(name) if isinstance(dataset, Published) else []:
         copy = f"_{fingerprint(file.checksum)[:8]}" * (file.name in dataset.checksums)
-        paths[f"results/_shared/downloads/{dataset.kind}{copy}/{file.name}"] = file
+        paths[f"{dataset.kind}{copy}/{file.name}"] = file
     return paths
 
 
 def front_end_name(study):
     """Studies share a pretrained front end that has the same settings."""
-    return f"{study.dataset}_{fingerprint(front_end_job(study))[:8]}"
+    return f"{study.dataset}_{fingerprint(front_end_job(study).model_dump())[:8]}"
 
 
 def front_end_job(study):
-    return job_of(study, Model(kind="cnn"), DATASETS[study.dataset]).model_dump()
+    return job_of(study, Model(kind="cnn"), DATASETS[study.dataset])
 
 
 # Where two data sets name one file, a source of the user's comes before the official address.
@@ -43,8 +41,31 @@ FRONT_ENDS = {
 }
 
 
+def any_of(named, is_chosen=lambda settings: True):
+    """A wildcard's constraint: the names of the entries that are chosen."""
+    return "|".join(name for name, settings in named.items() if is_chosen(settings)) or "(?!)"
+
+
+def may_use_gpu(study):
+    return getattr(study, "front_end", None) == "joint" and study.device != "cpu"
+
+
 def of_study(*keys):
     return lambda wildcards: STUDIES[wildcards.study].model_dump(mode="json", include=set(keys))
+
+
+def dataset_files(wildcards):
+    dataset = DATASETS[wildcards.dataset]
+    if dataset.kind in ("table", "arrays"):
+        return dataset.files_read
+    return expand(DOWNLOAD, file=downloads_of(wildcards.dataset))
+
+
+def folder_contents(wildcards):
+    """Snakemake would not see a change deep within a folder."""
+    dataset = DATASETS[wildcards.dataset]
+    files = dataset.files_read if dataset.kind == "images" else []
+    return fingerprint([*map(str, files)], files=files)
 
 
 def encoder_files(wildcards):
@@ -56,7 +77,7 @@ def encoder_files(wildcards):
 def feature_inputs(wildcards):
     study = STUDIES[wildcards.study]
     files = {"dataset": DATASET.format(dataset=study.dataset)}
-    if isinstance(DATASETS[study.dataset], Texts):
+    if DATASETS[study.dataset].form == "texts":
         files["embedded"] = EMBEDDINGS.format(dataset=study.dataset)
     elif study.kind == "classify" and study.front_end == "pretrained":
         files["embedded"] = front_end_file(study, wildcards.seed, "activations.h5")
@@ -71,19 +92,19 @@ def front_end_file(study, seed, name):
     return f"{FRONT_END}/{name}".format(front_end=front_end_name(study), seed=seed)
 
 
-def user_code(wildcards):
-    circuit = CIRCUITS[wildcards.model]
-    return code_hash(circuit.file) if isinstance(circuit, UserCircuit) else ""
+@cache
+def job_of_model(study_name, name):
+    study, models = STUDIES[study_name], SETTINGS.lineups[study_name].models
+    model = models.get(name) or listed_model(study, name, CIRCUITS.get(name))
+    return job_of(study, model, DATASETS[study.dataset])
+
+
+def job_of_run(wildcards):
+    return job_of_model(wildcards.study, wildcards.model)
 
 
 def model_of(wildcards):
-    name, models = wildcards.model, SETTINGS.lineups[wildcards.study].models
-    return models.get(name) or listed_model(STUDIES[wildcards.study], name, CIRCUITS.get(name))
-
-
-def training_job(wildcards):
-    study = STUDIES[wildcards.study]
-    return job_of(study, model_of(wildcards), DATASETS[study.dataset]).model_dump()
+    return job_of_run(wildcards).model
 
 
 def model_inputs(wildcards):
@@ -138,22 +159,3 @@ def manifold_settings(wildcards):
     ours = ["layout", "paths"]
     own = {"quantum": ours, "published": [*ours, "published"]}.get(wildcards.model, ["neighbours"])
     return of_study("dimensions", *own)(wildcards)
-
-
-def manifold_threads(wildcards):
-    """A cloud of one patch takes a second or two on one."""
-    return 1 if getattr(DATASETS[wildcards.dataset], "points", 10**6) <= 3000 else 8
-
-
-def cnn_threads(study):
-    """On a GPU, the cores that a job claims keep the jobs that share it few."""
-    on_gpu = study.device == "cuda" or (study.device == "auto" and HAS_GPU)
-    return 4 if on_gpu or isinstance(DATASETS[study.dataset], Coco) else 1
-
-
-def training_threads(wildcards):
-    """Small images and circuits gain little from a second thread."""
-    study = STUDIES[wildcards.study]
-    if model_of(wildcards).circuit and int(wildcards.qubits) >= 14:
-        return 4
-    return cnn_threads(study) if study.front_end == "joint" else 1

@@ -7,12 +7,13 @@ rule learn_manifold:
         arrays=f"{MANIFOLD_RUN}/manifold.h5",
     log:
         "results/_logs/learn_manifold/{study}/{model}/{dataset}/seed{seed}.log",
+    group:
+        packed("manifold", manifold_cost)
     conda:
         "../envs/manifold.yaml"
     threads: manifold_threads
     resources:
-        mem_mb=4000,
-        runtime=60,
+        **sized(manifold_cost),
     params:
         dataset=lambda wildcards: DATASETS[wildcards.dataset].model_dump(mode="json"),
         study=manifold_settings,

@@ -8,11 +8,12 @@ rule audit_circuits:
     log:
         "results/_logs/audit_circuits/{study}.log",
     priority: 1
+    group:
+        SUMMARY
     conda:
         "../envs/metrics.yaml"
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **sized(audit_cost),
     params:
         circuits=study_circuits,
         code=code("audit_circuits"),
@@ -29,11 +30,12 @@ rule measure_circuit:
         f"{RUN}/metrics.json",
     log:
         f"results/_logs/measure_circuit/{{study}}/{RUN_NAME}.log",
+    group:
+        packed("metrics", metrics_cost)
     conda:
         "../envs/metrics.yaml"
     resources:
-        mem_mb=2000,
-        runtime=60,
+        **sized(metrics_cost),
     params:
         sampling=of_study(*Sampling.model_fields),
         code=code("measure_circuit"),
@@ -51,11 +53,12 @@ rule measure_gradients:
         f"{RUN}/gradients.json",
     log:
         f"results/_logs/measure_gradients/{{study}}/{RUN_NAME}.log",
+    group:
+        packed("gradients", gradients_cost)
     conda:
         "../envs/circuits.yaml"
     resources:
-        mem_mb=2000,
-        runtime=60,
+        **sized(gradients_cost),
     params:
         study=of_study("draws", "rows"),
         code=code("measure_gradients"),
@@ -74,11 +77,12 @@ rule measure_trained:
         f"{RUN}/entanglement.json",
     log:
         f"results/_logs/measure_trained/{{study}}/{RUN_NAME}.log",
+    group:
+        packed("entanglement", entanglement_cost)
     conda:
         "../envs/metrics.yaml"
     resources:
-        mem_mb=2000,
-        runtime=60,
+        **sized(entanglement_cost),
     params:
         study=of_study("measured_rows"),
         taken=lambda wildcards: STUDIES[wildcards.study].taken,

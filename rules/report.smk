@@ -18,16 +18,24 @@ rule plot_figure:
     input:
         study_data,
     output:
-        multiext("results/{study}/figures/{figure}", ".pdf", ".png"),
+        "results/{study}/figures/{figure}.pdf",
+        report(
+            "results/{study}/figures/{figure}.png",
+            caption="caption.rst",
+            category="{study}",
+            labels={"figure": "{figure}"},
+        ),
     log:
         "results/_logs/plot_figure/{study}/{figure}.log",
+    group:
+        SUMMARY
     conda:
         "../envs/report.yaml"
     resources:
-        mem_mb=2000,
-        runtime=10,
+        **sized(summary_cost),
     params:
-        code=code("plot_figure"),
+        code=figure_code,
+        caption=caption,
     script:
         "../workflow_scripts/plot_figure.py"
 
@@ -40,11 +48,12 @@ rule write_table:
         "results/{study}/tables/{table}.tex",
     log:
         "results/_logs/write_table/{study}/{table}.log",
+    group:
+        SUMMARY
     conda:
         "../envs/report.yaml"
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **sized(summary_cost),
     params:
         code=code("write_table"),
     script:
@@ -58,16 +67,17 @@ rule write_report:
         figures=study_figures,
         drawings=study_drawings,
         records=run_records,
-        template=ROOT / "lib/qstudy/report/page.html.jinja",
+        templates=[LIBRARY / f"qstudy/report/{name}.html.jinja" for name in ("base", "page")],
     output:
         page="results/{study}/report.html",
     log:
         "results/_logs/write_report/{study}.log",
+    group:
+        SUMMARY
     conda:
         "../envs/report.yaml"
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **sized(summary_cost),
     params:
         drawn=drawn_circuits,
         code=code("write_report"),

@@ -5,6 +5,8 @@ from qstudy.config.study import VARIANT_PATTERN
 SETTINGS = or_exit(validate, config)
 STUDIES, CIRCUITS, DATASETS = SETTINGS.all_studies, SETTINGS.all_circuits, SETTINGS.all_datasets
 
+DOWNLOAD = "results/_shared/downloads/{file}"
+ENCODER = "results/_shared/encoders/{dataset}.json"
 DATASET = "results/_shared/datasets/{dataset}.h5"
 EMBEDDINGS = "results/_shared/embeddings/{dataset}.h5"
 FRONT_END = "results/_shared/front_ends/{front_end}/seed{seed}"

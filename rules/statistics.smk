@@ -1,22 +1,27 @@
-rule collect_table:
-    """Gather a study's runs into one long table."""
-    input:
-        run_records,
-    output:
-        "results/{study}/{table}",
-    log:
-        "results/_logs/collect_table/{study}/{table}.log",
-    wildcard_constraints:
-        table=r"(runs|history|predictions|classes|tuning|outputs|jobs|embeddings|paths|scan|notes)\.csv|draws\.parquet",
-    conda:
-        "../envs/report.yaml"
-    resources:
-        mem_mb=2000,
-        runtime=10,
-    params:
-        code=code("collect_table"),
-    script:
-        "../workflow_scripts/collect_table.py"
+for kind in COLLECTED:
+
+    rule:
+        """Gather a study's runs into long tables."""
+        name:
+            f"collect_{kind}_tables"
+        input:
+            run_records,
+        output:
+            [f"results/{{study}}/{file}" for file in collected_files(kind)],
+        log:
+            "results/_logs/collect_tables/{study}.log",
+        wildcard_constraints:
+            study=any_of(STUDIES, lambda study: study.kind == kind),
+        group:
+            SUMMARY
+        conda:
+            "../envs/report.yaml"
+        resources:
+            **sized(summary_cost),
+        params:
+            code=code("collect_tables"),
+        script:
+            "../workflow_scripts/collect_tables.py"
 
 
 rule compare_models:
@@ -29,11 +34,12 @@ rule compare_models:
         comparisons="results/{study}/comparisons.csv",
     log:
         "results/_logs/compare_models/{study}.log",
+    group:
+        SUMMARY
     conda:
         "../envs/report.yaml"
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **sized(summary_cost),
     params:
         code=code("compare_models"),
     script:
@@ -48,11 +54,12 @@ rule compare_features:
         "results/{study}/changes.csv",
     log:
         "results/_logs/compare_features/{study}.log",
+    group:
+        SUMMARY
     conda:
         "../envs/report.yaml"
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **sized(summary_cost),
     params:
         code=code("compare_features"),
     script:
@@ -68,11 +75,12 @@ rule compare_predictions:
         "results/{study}/mcnemar.csv",
     log:
         "results/_logs/compare_predictions/{study}.log",
+    group:
+        SUMMARY
     conda:
         "../envs/report.yaml"
     resources:
-        mem_mb=1000,
-        runtime=10,
+        **sized(summary_cost),
     params:
         code=code("compare_predictions"),
     script:

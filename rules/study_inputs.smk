@@ -1,6 +1,7 @@
 # The files that a study's tables, figures and report are made from.
 
-from qstudy.report.contents import data_of, figures_of, tables_of
+from qstudy.report.captions import CAPTIONS
+from qstudy.report.contents import COLLECTED, collected_files, data_of, figures_of, tables_of
 
 
 def run_records(wildcards):
@@ -49,6 +50,10 @@ def study_figures(wildcards):
     return [f"results/{wildcards.study}/figures/{name}.png" for name in names]
 
 
+def caption(wildcards):
+    return CAPTIONS.get(wildcards.figure, "The mean over seeds, with its 95 % interval.")
+
+
 def study_results(names):
     tables = [
         f"results/{name}/tables/{table}.tex"
@@ -60,7 +65,12 @@ def study_results(names):
     return pages + tables + (study_results(sources) if sources else [])
 
 
-def print_reports():
-    for job in workflow.dag.jobs:
-        if job.rule.name == "write_report":
-            print(f"Report: {Path(job.output.page).resolve()}", file=sys.stderr)
+def list_reports():
+    """The index is no rule's output, since it must not make a study run."""
+    from qstudy.report.index import write_index
+
+    pages = [Path(job.output.page) for job in workflow.dag.jobs if "page" in job.output.keys()]
+    if pages := [page.resolve() for page in pages if page.exists()]:
+        index = pages[0].parent.with_name("index.html")
+        write_index(index, {name: study.kind for name, study in STUDIES.items()})
+        print(*(f"Report: {page}" for page in pages), f"Index: {index}", sep="\n", file=sys.stderr)

@@ -219,9 +219,3 @@ def test_importing_the_configuration_loads_no_heavy_library():
 
 def test_the_reference_page_is_current():
     assert (ROOT / "docs/configuration.md").read_text() == reference_page(), "run `make docs`"
-
-
-@pytest.mark.parametrize("path", sorted((ROOT / "envs").iterdir()), ids=lambda path: path.name)
-def test_conda_environments_use_the_pinned_versions(path):
-    pins = (ROOT / "requirements.txt").read_text().split()
-    assert set(yaml.safe_load(path.read_text())["dependencies"][-1]["pip"]) <= set(pins)

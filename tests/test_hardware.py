@@ -1,6 +1,6 @@
 """From gate lists to device programs, and the analysis of their results."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from qstudy.circuits.gates import FIXED, ROTATIONS, matrix_parts
 from qstudy.circuits.loading import checked_trace
 from qstudy.config.hardware import Execution
 from qstudy.errors import QStudyError
+from qstudy.hardware import programs
 from qstudy.hardware.programs import describe, transpile
 from qstudy.hardware.proving import prove
 from qstudy.hardware.readout import outputs_from, plan_readout
@@ -133,6 +134,16 @@ def test_wires_keep_their_order_on_other_physical_qubits():
     found = measured(work, backend("fake_fez"), execution)
     np.testing.assert_allclose(found, [[-1, 1, 1]] * 3, atol=0.1)
     assert np.abs(found).max() < 1  # the noise model is on
+
+
+def test_physical_qubits_are_read_as_logical_ones(monkeypatch):
+    placed = partial(programs.generate_preset_pass_manager, initial_layout=[4, 2, 3])
+    monkeypatch.setattr(programs, "generate_preset_pass_manager", placed)
+    work = work_of(gate_list("enc_angle", 3))
+    work = work._replace(weights=0 * work.weights, inputs=np.array([[np.pi, 0, 0]] * 3))
+    noiseless = GenericBackendV2(5, noise_info=False)
+    assert transpile(work, noiseless, Execution()).places == [4, 2, 3]
+    np.testing.assert_allclose(measured(work, noiseless, Execution()), [[-1, 1, 1]] * 3)
 
 
 def test_the_exported_circuit_gives_the_simulators_outputs():

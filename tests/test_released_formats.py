@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import qstudy
-from qstudy.config.datasets import Encoder
+from qstudy.config.data_forms import Encoder
 from qstudy.config.hardware import Hardware
 from qstudy.config.loading import validate
 from qstudy.config.splits import Features
@@ -37,7 +37,9 @@ def test_its_records_give_its_tables():
         OLD.folder / "runs/mlp/q2_l1/seed1/run.json",
     ]
     for name in ("runs", "history", "predictions"):
-        pd.testing.assert_frame_equal(collect(name, map(read_record, paths)), getattr(OLD, name))
+        pd.testing.assert_frame_equal(
+            collect([name], map(read_record, paths))[name], getattr(OLD, name)
+        )
     differences = comparison_table(OLD.runs, OLD.pairs)["difference"]
     np.testing.assert_allclose(differences, OLD.comparisons["difference"])
     assert OLD.audits[0]["model"] == "qcnn"
@@ -90,6 +92,6 @@ def test_a_shard_is_not_embedded_again(tmp_path, caplog):
 
 def test_a_manifold_run_opens():
     run = STORED / "surface/runs/quantum/cloud/seed1"
-    table = collect("embeddings", [read_record(run / "manifold.json")])
+    table = collect(["embeddings"], [read_record(run / "manifold.json")])["embeddings"]
     embedding = load_arrays(run / "manifold.h5")["embedding"]
     np.testing.assert_allclose(table.query("model == 'quantum'")[["x", "y"]], embedding, atol=1e-4)

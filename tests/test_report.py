@@ -9,7 +9,7 @@ from qstudy.report.classify.figures import accuracy_figure, confusion_shares
 from qstudy.report.classify.tables import accuracy_table, difference_table
 from qstudy.report.classify.wording import findings
 from qstudy.report.comparisons import change_table, comparison_table, summary_table
-from qstudy.report.grid import wording as grid
+from qstudy.report.metrics import wording as grid
 from qstudy.report.results import Results, write_table
 from qstudy.report.style import save_figure
 from qstudy.report.tables import Table, audit_table

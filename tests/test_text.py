@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from qstudy.config.datasets import Encoder
+from qstudy.config.data_forms import Encoder
 from qstudy.errors import QStudyError
 from qstudy.text import shards
 from qstudy.text.encoder import TextEncoder
+from tiny_encoder import DISTILBERT, save_tiny
 
-DISTILBERT = Encoder().encoder
 TEXTS = [
     "A fine film.",
     "",
@@ -33,18 +33,6 @@ def plain_vectors(name, texts, max_tokens):
     )
     with torch.no_grad():
         return transformers.AutoModel.from_pretrained(name)(**batch)[0][:, 0].numpy()
-
-
-def save_tiny(folder, family="Bert", seed=0):
-    """An encoder with random weights, and DistilBERT's tokenizer."""
-    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
-    config = getattr(transformers, f"{family}Config")(
-        vocab_size=30522, intermediate_size=8, **sizes
-    )
-    torch.manual_seed(seed)
-    transformers.AutoModel.from_config(config).save_pretrained(folder)
-    transformers.AutoTokenizer.from_pretrained(DISTILBERT).save_pretrained(folder)
-    return str(folder)
 
 
 def test_odd_texts_get_the_vectors_that_plain_transformers_gives():

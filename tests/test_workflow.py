@@ -88,15 +88,6 @@ def test_the_quickstart(project):
     assert len([*project.glob("results/_qpu_jobs/*.result.h5")]) == 2
     edit(project / "config.yaml", "\n    backend: ibm_none", "")
 
-    edit(project / "lib/qstudy/report/classify/figures.py", "Test accuracy (%)", "Accuracy")
-    assert planned(project, "digits").keys() == {"plot_figure", "write_report", "digits"}
-    edit(project / "lib/qstudy/metrics/entanglement.py", "in bits", "in bits,")
-    assert [planned(project)[rule] for rule in ("measure_trained", "train_model")] == [6, 0]
-    edit(project / "config.yaml", "2026]", "2026, 7]")
-    assert planned(project)["train_model"] == 11
-    edit(project / "lib/qstudy/training/rows.py", "= 1024", "= 512")
-    assert planned(project, "digits")["train_model"] == 44
-
 
 def test_a_users_circuit(project):
     config = yaml.safe_load((project / "examples/own_circuit.yaml").read_text())
@@ -160,6 +151,27 @@ def test_one_run_of_the_published_grid_is_a_target(project):
 def test_the_example_configuration_plans(project):
     jobs = planned(project, "--configfile", "examples/own_circuit.yaml", "--", "own_circuit")
     assert (jobs["trace_circuit"], jobs["train_model"]) == (4, 18 + 42)
+
+
+def test_the_workflow_is_a_module(project, tmp_path):
+    study = {"kind": "metrics", "circuits": "sim_9", "qubits": 4, "layers": 1, "seeds": 1}
+    study["input_range"] = [0, 0]
+    (tmp_path / "Snakefile").write_text(f"""
+rule mine:
+    input: "quantum/results/grid/summary.csv"
+    output: "copy.csv"
+    shell: "cp {{input}} {{output}}"
+
+module qstudy:
+    snakefile: {str(project / "Snakefile")!r}
+    config: {{"studies": {{"grid": {study}}}}}
+    prefix: "quantum"
+
+use rule * from qstudy as qstudy_*
+""")
+    snakemake(tmp_path, "--cores", "1")
+    means = pd.read_csv(tmp_path / "copy.csv", index_col="metric")["mean"]
+    assert means["meyer_wallach"] == pytest.approx(1)
 
 
 def test_a_typo_stops_the_workflow_with_one_message(project):

@@ -6,7 +6,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.config.study import Run
     from qstudy.hardware.analysis import analyse
     from qstudy.hardware.exporting import export
@@ -19,5 +19,5 @@ with job(snakemake.log[0]):
     trained = load_trained(folder, snakemake.params.study["rows_per_class"])
     export(tags, ledger, snakemake.output.qasm, snakemake.output.parameters)
     write_record(
-        snakemake.output.record, Run.of(snakemake.wildcards), analyse(trained, tags, ledger)
+        snakemake.output.record, Run.of(snakemake.wildcards).columns, analyse(trained, tags, ledger)
     )

@@ -4,7 +4,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.circuits.gate_list import GateList
     from qstudy.metrics.audit_file import write_audits
 

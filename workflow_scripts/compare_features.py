@@ -4,7 +4,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.report.comparisons import change_table
     from qstudy.report.results import read_table, write_table
 

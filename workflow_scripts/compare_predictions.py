@@ -5,7 +5,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.report.comparisons import mcnemar_table
     from qstudy.report.results import Results, write_table
 

@@ -4,7 +4,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     import numpy as np
     from qstudy.simulator.kernel import compiled
 

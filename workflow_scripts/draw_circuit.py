@@ -4,7 +4,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.circuits.gate_list import GateList
     from qstudy.report.drawing import draw_circuit
     from qstudy.report.style import save_figure

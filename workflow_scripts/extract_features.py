@@ -4,7 +4,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.config.splits import Features, Split
     from qstudy.data.features import extract_features
     from qstudy.data.store import load_arrays, open_arrays, save_arrays

@@ -4,12 +4,11 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.config.datasets import parse_dataset
     from qstudy.config.manifold import Manifold, ManifoldRun
     from qstudy.data.store import save_arrays
     from qstudy.manifold.clouds import load_cloud
-    from qstudy.manifold.peers import LIBRARIES
     from qstudy.manifold.scoring import run_method
     from qstudy.records import write_record
 
@@ -19,6 +18,4 @@ with job(snakemake.log[0]):
     cloud = load_cloud(parse_dataset(snakemake.params.dataset), run.seed)
     record, arrays = run_method(run.model, cloud, study, run.seed)
     save_arrays(snakemake.output.arrays, arrays)
-    write_record(
-        snakemake.output.record, run, record, "numpy", LIBRARIES.get(run.model, "scikit-learn")
-    )
+    write_record(snakemake.output.record, run.columns, record)

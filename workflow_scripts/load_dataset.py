@@ -4,10 +4,10 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.config.datasets import parse_dataset
     from qstudy.data.converting import convert
 
     dataset = parse_dataset(snakemake.params.dataset)
-    paths = dict(zip(getattr(dataset, "files", ()), snakemake.input, strict=True))
+    paths = dict(zip(getattr(dataset, "files", ()), snakemake.input, strict=False))
     convert(dataset, paths, snakemake.output[0], snakemake.threads)

@@ -4,7 +4,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.circuits.gate_list import GateList
     from qstudy.config.study import Run
     from qstudy.metrics.measuring import measure
@@ -12,4 +12,4 @@ with job(snakemake.log[0]):
 
     run, sampling = Run.of(snakemake.wildcards), snakemake.params.sampling
     record = measure(GateList.load(snakemake.input.circuit), run.seed, **sampling).record()
-    write_record(snakemake.output[0], run, {"settings": sampling, **record}, "numpy", "numba")
+    write_record(snakemake.output[0], run.columns, {"settings": sampling, **record})

@@ -4,7 +4,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.circuits.gate_list import GateList
     from qstudy.config.study import Run
     from qstudy.data.store import load_arrays
@@ -14,4 +14,4 @@ with job(snakemake.log[0]):
     run, study = Run.of(snakemake.wildcards), snakemake.params.study
     circuit, data = GateList.load(snakemake.input.circuit), load_arrays(snakemake.input.features)
     record = measure_gradients(circuit, data, seed=run.seed, **study).record()
-    write_record(snakemake.output[0], run, {"settings": study, **record}, "numpy", "numba", "torch")
+    write_record(snakemake.output[0], run.columns, {"settings": study, **record})

@@ -4,7 +4,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.circuits.gate_list import GateList
     from qstudy.config.study import Run
     from qstudy.data.store import load_arrays
@@ -21,4 +21,4 @@ with job(snakemake.log[0]):
         snakemake.params.study["measured_rows"],
         run.seed,
     )
-    write_record(snakemake.output[0], run, record, "numpy", "numba")
+    write_record(snakemake.output[0], run.columns, record)

@@ -5,7 +5,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.report.named_figures import named_figure
     from qstudy.report.results import Results
     from qstudy.report.style import save_figure

@@ -6,7 +6,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.config.hardware import Hardware
     from qstudy.files import write_text
     from qstudy.hardware.ledger import Ledger

@@ -4,7 +4,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.circuits.loading import gate_list_of
     from qstudy.config.circuits import parse_circuit
 

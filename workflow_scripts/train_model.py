@@ -4,7 +4,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.config.models import Job
     from qstudy.config.study import Run
     from qstudy.training.job import adopt_front_end, train

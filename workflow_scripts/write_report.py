@@ -5,7 +5,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.files import write_text
     from qstudy.records import read_record
     from qstudy.report.page import render

@@ -5,7 +5,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.files import write_text
 
     write_text(snakemake.output[0], json.dumps(snakemake.params.settings, indent=2))

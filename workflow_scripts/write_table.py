@@ -5,7 +5,7 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.files import write_text
     from qstudy.report.named_tables import TABLES
     from qstudy.report.results import Results

@@ -1,14 +1,20 @@
 """Quantum machine learning studies. Importing this package loads no heavy library."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from qstudy.layer.torch_layer import TorchLayer
     from qstudy.training.saved import load_model
 
-__all__ = ["TorchLayer", "load_model"]
-__version__ = "0.2.0"
+__all__ = ["SNAKEFILE", "TorchLayer", "load_model"]
+__version__ = "0.3.0"
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries the workflow; in a checkout it lies beside lib/.
+_WORKFLOW = _PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parent.parent
+SNAKEFILE = str(_WORKFLOW / "Snakefile")
 
 
 def __getattr__(name: str) -> Any:

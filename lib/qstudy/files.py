@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from qstudy.errors import QStudyError
+from qstudy.provenance import provenance
 
 StrPath = str | os.PathLike[str]
 
@@ -47,7 +48,8 @@ def require_version(path: StrPath, found: object, expected: int) -> None:
 
 
 def write_json(path: StrPath, fields: Mapping[str, Any], version: int, **options: Any) -> None:
-    write_text(path, json.dumps({"format_version": version, **fields}, **options))
+    head = {"format_version": version, "provenance": provenance()}
+    write_text(path, json.dumps({**head, **fields}, **options))
 
 
 def read_json(path: StrPath, version: int) -> dict[str, Any]:

@@ -1,37 +1,44 @@
 """What every workflow script shares: a log, progress lines, and errors without tracebacks."""
 
 import gc
+import json
 import logging
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Any
 
 from qstudy.errors import QStudyError
-from qstudy.files import StrPath
+from qstudy.provenance import note_job, provenance
 
 log = logging.getLogger("qstudy")
 SECONDS_BETWEEN_PROGRESS_LINES = 10
 
 
 @contextmanager
-def job(log_path: StrPath) -> Iterator[None]:
+def job(snakemake: Any) -> Iterator[None]:
     """Send every message to the log file, and progress and errors to the terminal too."""
     # Searching PyTorch and PennyLane for garbage takes a third of a short job. Scripts import
     # them inside this block, so that it applies.
     gc.set_threshold(200_000)
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.INFO)
-    handlers: list[logging.Handler] = [logging.FileHandler(log_path, "w", "utf-8"), terminal]
+    handlers: list[logging.Handler] = [
+        logging.FileHandler(snakemake.log[0], "w", "utf-8"),
+        terminal,
+    ]
     logging.basicConfig(format="%(message)s", handlers=handlers)
     logging.captureWarnings(True)
     log.setLevel(logging.DEBUG)
+    note_job(snakemake.rule, dict(snakemake.params))
     try:
         yield
     except Exception as error:
         log.error("\nError: %s\n", error, exc_info=not isinstance(error, QStudyError))
         sys.exit(1)
+    log.debug("Provenance: %s", json.dumps(provenance()))
     gc.freeze()
 
 

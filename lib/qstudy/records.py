@@ -1,22 +1,18 @@
 """The JSON files that jobs leave and a study's tables are made from: runs and the audit."""
 
 from collections.abc import Mapping
-from importlib.metadata import version
 from typing import Any
 
-from qstudy.config.manifold import ManifoldRun
-from qstudy.config.study import Run
 from qstudy.files import StrPath, read_json, write_json
+from qstudy.provenance import package_versions
 
 FORMAT_VERSION = 1
 AUDIT_VERSION = 1
 
 
-def write_record(
-    path: StrPath, run: Run | ManifoldRun, sections: Mapping[str, Any], *packages: str
-) -> None:
-    versions = {package: version(package) for package in packages}
-    fields = {"run": run.columns, "versions": versions, **sections}
+def write_record(path: StrPath, run: Mapping[str, Any], sections: Mapping[str, Any]) -> None:
+    """`run` holds the columns that tell it apart in a table."""
+    fields = {"versions": package_versions(), **sections, "run": run}
     write_json(path, fields, FORMAT_VERSION, allow_nan=False)
 
 

@@ -3,17 +3,16 @@
 import runpy
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import pennylane as qml
 import torch
 from torch.utils._pytree import tree_leaves
 
-from qstudy.circuits.builtin.encodings import enc_angle, enc_dense, enc_iqp, enc_reupload
-from qstudy.circuits.builtin.qcnn import dilated_qcnn, dilated_qcnn_published, qcnn
-from qstudy.circuits.builtin.strongly_entangling import strongly_entangling
 from qstudy.circuits.checking import check
 from qstudy.circuits.gate_list import GateList
 from qstudy.circuits.tracing import trace
@@ -21,27 +20,48 @@ from qstudy.config.circuits import CircuitSettings, UserCircuit, input_count
 from qstudy.errors import QStudyError, TraceError
 from qstudy.layer.compiling import require_exact
 from qstudy.simulator.autograd import TorchSimulator
-
-_BUILDERS: dict[str, Callable[..., Any]] = {
-    builder.__name__: builder
-    for builder in (
-        *(qcnn, dilated_qcnn, dilated_qcnn_published, strongly_entangling),
-        *(enc_angle, enc_dense, enc_iqp, enc_reupload),
-    )
-}
+from qstudy.simulator.runner import Simulator
 
 
 def gate_list_of(settings: CircuitSettings, qubits: int, layers: int) -> GateList:
     if not isinstance(settings, UserCircuit):
         options = {key: value for key, value in settings.structure.items() if key != "builtin"}
-        function, shapes = _BUILDERS[settings.builtin](qubits, layers, **options)
+        module = import_module(f"qstudy.circuits.builtin.{settings.module}")
+        function, shapes = getattr(module, settings.builtin)(qubits, layers, **options)
         return checked_trace(function, shapes, qubits)
+    if settings.is_qasm:
+        from qstudy.circuits.from_qasm import read_qasm
+
+        circuit = read_qasm(settings.file)
+        with _running(settings):
+            if circuit.num_qubits != qubits:
+                raise QStudyError(f"it has {circuit.num_qubits} qubits, and the study {qubits}")
+            return _of_qiskit(circuit, None, settings, qubits)
     with _running(settings):
-        built = runpy.run_path(str(settings.file))[settings.function](qubits, layers)
-        match built:
+        match runpy.run_path(str(settings.file))[settings.function](qubits, layers):
             case (function, dict() as shapes) if callable(function):
                 return checked_trace(function, shapes, input_count(settings, qubits))
-        raise QStudyError(f"expected {settings.function} to return (function, weight_shapes)")
+            case (circuit, observables) if _is_qiskit(circuit):
+                return _of_qiskit(circuit, observables, settings, qubits)
+            case circuit if _is_qiskit(circuit):
+                return _of_qiskit(circuit, None, settings, qubits)
+        raise QStudyError(
+            f"expected {settings.function} to return (function, weight_shapes), a Qiskit circuit, "
+            "or (circuit, observables)"
+        )
+
+
+def _is_qiskit(built: Any) -> bool:
+    return "qiskit" in sys.modules and isinstance(built, sys.modules["qiskit"].QuantumCircuit)
+
+
+def _of_qiskit(circuit: Any, observables: Any, settings: UserCircuit, qubits: int) -> GateList:
+    from qstudy.circuits.from_qiskit import QiskitFunction
+
+    own = QiskitFunction(circuit, observables, settings.input_names, input_count(settings, qubits))
+    traced = checked_trace(own.function, own.weight_shapes, own.input_count)
+    own.check(Simulator(traced))
+    return traced
 
 
 def checked_trace(function: Any, weight_shapes: dict[str, Any], inputs: int) -> GateList:
@@ -74,17 +94,21 @@ def checked_trace(function: Any, weight_shapes: dict[str, Any], inputs: int) -> 
 @contextmanager
 def _running(settings: UserCircuit) -> Iterator[None]:
     """Let the user's file import its neighbours, and point any error at its line."""
-    folder = str(settings.file.resolve().parent)
-    sys.path.insert(0, folder)
+    folder = settings.file.resolve().parent
+    sys.path.insert(0, str(folder))
     try:
         yield
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(settings.file)]
-        place = f"{settings.file}, line {lines[-1]}" if lines else settings.file
+        places = [
+            f"{settings.file.with_name(file.name)}, line {frame.lineno}"
+            for frame in frames
+            if (file := Path(frame.filename)).is_file() and file.resolve().parent == folder
+        ]
+        place = places[-1] if places else settings.file
         cause = error if isinstance(error, QStudyError) else f"{type(error).__name__}: {error}"
         if isinstance(error, TraceError):
             cause = f"cannot trace the circuit, since {cause}"
         raise QStudyError(f"{place}: {cause}") from error
     finally:
-        sys.path.remove(folder)
+        sys.path.remove(str(folder))

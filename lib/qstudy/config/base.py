@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -21,6 +22,11 @@ def nearest(given: object, choices: Iterable[str]) -> str:
     if close := get_close_matches(str(given).lower(), names, n=1):
         return f"did you mean {close[0]!r}?"
     return f"choose from {', '.join(names)}"
+
+
+def missing_file(path: Path) -> str:
+    others = [str(other) for other in path.parent.glob(f"*{path.suffix}")]
+    return f"no file {str(path)!r}" + f"; {nearest(path, others[:20])}" * bool(others)
 
 
 class Section(BaseModel):

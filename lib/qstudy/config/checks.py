@@ -7,12 +7,14 @@ from qstudy.config.base import Misplaced, nearest
 from qstudy.config.circuits import CircuitSettings, Qcnn, input_count
 from qstudy.config.classify import Classify
 from qstudy.config.clouds import Points, Shape
-from qstudy.config.datasets import Dataset, Digits, Eeg, class_positions
+from qstudy.config.data_forms import Dataset
+from qstudy.config.datasets import Digits, Eeg
 from qstudy.config.hardware import Hardware
 from qstudy.config.manifold import OURS, Manifold
 from qstudy.config.metrics import Metrics, check_measurable
 from qstudy.config.models import BASELINES, FITTED
 from qstudy.config.overview import Overview
+from qstudy.config.splits import class_positions
 from qstudy.config.trainability import Trainability
 from qstudy.limits import max_qcnn_layers
 
@@ -31,6 +33,9 @@ def check_study(
             _check_qcnn_size(name, min(study.qubits), max(study.layers))
     if isinstance(study, Metrics):
         return
+    for name in study.compared:
+        if not getattr(circuits.get(name), "input_names", True):
+            raise Misplaced(f"{name} has no inputs, so only a metrics study takes it", f"{noun}s")
     if (dataset := datasets.get(study.dataset)) is None:
         hint = nearest(study.dataset, datasets)
         raise Misplaced(f"unknown data set {study.dataset!r}; {hint}", "dataset")
@@ -75,11 +80,11 @@ def _check_split(study: Classify | Trainability, dataset: Dataset) -> None:
 def _check_table_size(
     study: Classify | Trainability, dataset: Digits, circuits: Circuits, key: str
 ) -> None:
-    sizes, classes = study.split.sizes(dataset.row_count), len(dataset.class_names)
+    sizes, classes = study.split.sizes(dataset.extent.rows), len(dataset.class_names)
     for part, rows in sizes.items():
         if rows < classes:
             raise Misplaced(f"{part} gets {rows} rows, fewer than the {classes} classes", "split")
-    available = min(dataset.column_count, sizes["train"] - 1)
+    available = min(dataset.extent.values, sizes["train"] - 1)
     for model in study.compared:
         if (needed := input_count(circuits.get(model), max(study.qubits))) > available:
             message = f"{model} takes {needed} features, but the data give at most {available}"

@@ -2,11 +2,11 @@
 
 import symtable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, TypeAdapter, model_validator
 
-from qstudy.config.base import Count, Misplaced, Section, nearest
+from qstudy.config.base import AS_LIST, Count, Misplaced, Section, missing_file, nearest
 from qstudy.config.training import Start
 
 Readout = Literal["pauli", "z", "first_z"]
@@ -23,6 +23,8 @@ class Circuit(Section):
         "their softmax.",
     )
 
+    module: ClassVar[str] = ""  # in circuits/builtin
+
     @property
     def structure(self) -> dict[str, Any]:
         """The settings that its gates depend on."""
@@ -35,6 +37,8 @@ class Qcnn(Circuit):
     builtin: Literal["qcnn", "dilated_qcnn_published"] = Field(description="The wiring.")
     pooling: bool = Field(True, description="`false` leaves the convolutions alone.")
     readout: Readout = Field("pauli", description=_READOUT)
+
+    module = "qcnn"
 
 
 class DilatedQcnn(Qcnn):
@@ -51,6 +55,8 @@ class StronglyEntangling(Circuit):
     rotation: Literal["X", "Y"] = Field("X", description="The axis that encodes each input.")
     readout: Readout = Field("z", description=_READOUT)
 
+    module = "strongly_entangling"
+
 
 class Encoding(Circuit):
     """An encoding, then RY RZ on each wire, repeated after each of `layers` chains of CZ."""
@@ -60,22 +66,44 @@ class Encoding(Circuit):
     )
     input_scale: float = Field(1, description="Multiplies every input angle.")
 
+    module = "encodings"
+
+
+class Sim(Circuit):
+    """RY encoding, then layers of one of the circuits of Sim, Johnson and Aspuru-Guzik (2019)."""
+
+    builtin: Literal["sim"] = Field(description="The family.")
+    number: Annotated[Count, Field(le=19)] = Field(description="From 1 to 19, as in the paper.")
+    readout: Readout = Field("z", description=_READOUT)
+
+    module = "sim"
+
 
 class UserCircuit(Circuit):
-    """A PennyLane function in a file of your own."""
+    """A PennyLane function or a Qiskit circuit from a Python file, or an OpenQASM 3 file."""
 
-    file: Path = Field(description="A Python file, relative to the working directory.")
+    file: Path = Field(description="A `.py` or `.qasm` file, relative to the working directory.")
     function: str = Field(
-        "build", description="Its `build(qubits, layers) -> (function, weight_shapes)`."
+        "build",
+        description="The [function](circuits.md#your-own) of `qubits` and `layers` that builds it.",
     )
     inputs: Count | None = Field(None, description="Features it takes; by default one per qubit.")
+    input_names: Annotated[list[str], AS_LIST] = Field(
+        ["x", "input", "inputs"],
+        description="In Qiskit and OpenQASM, the parameters or vectors that are inputs, in order. "
+        "All others are weights.",
+    )
+
+    @property
+    def is_qasm(self) -> bool:
+        return self.file.suffix.lower() in (".qasm", ".qasm3")
 
     @model_validator(mode="after")
     def _find_function(self) -> Self:
         if not self.file.is_file():
-            others = [str(path) for path in self.file.parent.glob("*.py")]
-            hint = f"; {nearest(self.file, others)}" if others else ""
-            raise Misplaced(f"no file {str(self.file)!r}{hint}", "file")
+            raise Misplaced(missing_file(self.file), "file")
+        if self.is_qasm:
+            return self
         source = self.file.read_bytes()
         try:
             symbols = symtable.symtable(source, str(self.file), "exec").get_symbols()  # type: ignore[arg-type]
@@ -94,7 +122,7 @@ def _source(given: Any) -> str | None:
 
 
 _Builtin = Annotated[
-    Qcnn | DilatedQcnn | StronglyEntangling | Encoding, Field(discriminator="builtin")
+    Qcnn | DilatedQcnn | StronglyEntangling | Encoding | Sim, Field(discriminator="builtin")
 ]
 CircuitSettings = Annotated[
     Annotated[_Builtin, Tag("<builtin>")] | Annotated[UserCircuit, Tag("<file>")],
@@ -107,6 +135,7 @@ _NETWORKS = ("qcnn", "dilated_qcnn", "dilated_qcnn_published", "strongly_entangl
 _PRESETS = {
     **{name: {"builtin": name} for name in (*_NETWORKS, *_ENCODINGS)},
     **{f"{name}_rand": {"builtin": name, "start": "uniform"} for name in _ENCODINGS},
+    **{f"sim_{number}": {"builtin": "sim", "number": number} for number in range(1, 20)},
     "quantum": {"builtin": "enc_angle"},
     "quantum_random": {"builtin": "enc_angle", "start": "uniform"},
     **{

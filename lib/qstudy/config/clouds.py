@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from qstudy.config.base import AS_LIST, Count, Misplaced, Section
+from qstudy.config.base import AS_LIST, Count, Misplaced, Section, missing_file
 from qstudy.limits import MAX_POINTS
 
 
@@ -25,7 +25,7 @@ class Points(Section):
     @model_validator(mode="after")
     def _find_file(self) -> Self:
         if not self.path.is_file():
-            raise Misplaced(f"no file {str(self.path)!r}", "path")
+            raise Misplaced(missing_file(self.path), "path")
         return self
 
 

@@ -1,7 +1,6 @@
 """The `datasets` section."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 from urllib.parse import urlsplit
@@ -9,35 +8,28 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, model_validator
 
 from qstudy.config import official_files
-from qstudy.config.base import ONE_OR_MORE, Count, Misplaced, Section, nearest
+from qstudy.config.base import ONE_OR_MORE, Count, Misplaced, nearest
 from qstudy.config.clouds import Points, Shape
+from qstudy.config.data_forms import Dataset, Encoder, Extent
 from qstudy.config.official_files import Files
+from qstudy.config.own_data import ArrayFile, ImageFolder, Table
 from qstudy.limits import MAX_IMAGE_SIDE
 
 _KIND = "The kind of data set."
 _DIGITS = tuple("0123456789")
 
 
-class Dataset(Section):
-    form: ClassVar[Literal["table", "images", "texts"]]
-    class_names: ClassVar[tuple[str, ...]] = ()  # empty if only the files know them
-    has_held_out_rows: ClassVar[bool] = True  # that its publishers set apart
+class Builtin(Dataset):
     credit: ClassVar[str]
 
-    @property
-    def conversion(self) -> dict[str, Any]:
-        """The settings that the converted file depends on."""
-        return self.model_dump(exclude=set(Texts.model_fields))
 
-
-class Digits(Dataset):
+class Digits(Builtin):
     """scikit-learn's 1,797 handwritten digits, of 8 x 8 pixels. They need no download."""
 
     kind: Literal["digits"] = Field(description=_KIND)
 
     form, class_names, has_held_out_rows = "table", _DIGITS, False
-    column_count: ClassVar[int] = 64
-    row_count: ClassVar[int] = 1797
+    reader, extent = "digits", Extent(1797, 64)
     credit = (
         "Optical Recognition of Handwritten Digits (E. Alpaydin and C. Kaynak, 1998), "
         "as shipped with scikit-learn"
@@ -75,10 +67,10 @@ def _name_algorithm(checksum: str) -> str:
     return f"md5:{found[1]}" if found[1] else f"sha256:{found[2]}"
 
 
-class Published(Dataset):
+class Published(Builtin):
     """Every entry has a `kind`: `digits`, `cifar10`, `mnist`, `fashion_mnist`, `coco`, `eeg`,
-    `imdb` or `sst2`, which is by default its name. All but `digits` take these keys. Clouds of
-    points have kinds of their own, below."""
+    `imdb` or `sst2`, which is by default its name. All but `digits` take these keys. Your own
+    data and clouds of points have other kinds, below."""
 
     source: Annotated[str, AfterValidator(_check_source)] | None = Field(
         None,
@@ -122,6 +114,7 @@ class Cifar10(Published):
     kind: Literal["cifar10"] = Field(description=_KIND)
 
     form, official, credit = "images", official_files.CIFAR10, "CIFAR-10 (A. Krizhevsky, 2009)"
+    reader, extent = "cifar", Extent(60_000, 32 * 32 * 3)
     class_names = (
         *("airplane", "automobile", "bird", "cat", "deer"),
         *("dog", "frog", "horse", "ship", "truck"),
@@ -135,6 +128,7 @@ class Mnist(Published):
 
     form, official, class_names = "images", official_files.MNIST, _DIGITS
     credit = "MNIST (Y. LeCun and C. Cortes)"
+    reader, extent = "idx", Extent(70_000, 28 * 28)
 
 
 class FashionMnist(Published):
@@ -144,6 +138,7 @@ class FashionMnist(Published):
 
     form, official = "images", official_files.FASHION_MNIST
     credit = "Fashion-MNIST (Zalando SE; Xiao et al., 2017)"
+    reader, extent = "idx", Extent(70_000, 28 * 28)
     class_names = (
         *("T-shirt", "Trouser", "Pullover", "Dress", "Coat"),
         *("Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"),
@@ -162,6 +157,11 @@ class Coco(Published):
     )
 
     form, official, credit = "images", official_files.COCO, "COCO 2017 (Lin et al., 2014)"
+    reader = "coco"
+
+    @property
+    def extent(self) -> Extent:  # type: ignore[override]
+        return Extent(123_287, 3 * self.size**2)
 
 
 _Subject = Annotated[Count, Field(le=109)]
@@ -185,32 +185,22 @@ class Eeg(Published):
 
     form, class_names, has_held_out_rows = "images", ("left", "right"), False
     credit = "EEG Motor Movement/Imagery (Schalk et al., 2004; PhysioNet, doi:10.13026/C28G6P)"
+    reader = "eeg"
+
+    @property
+    def extent(self) -> Extent:  # type: ignore[override]
+        return Extent(45 * len(self.subjects), round(64 * 4 * self.rate))
 
     @property
     def files(self) -> Files:
         return official_files.eeg_files(sorted(self.subjects))
 
 
-class Encoder(Section):
-    encoder: str = Field(
-        "distilbert/distilbert-base-uncased",
-        description="A model's name on Hugging Face, or a folder. Its first token's vector in the "
-        "last layer stands for the text.",
-    )
-    max_tokens: Annotated[Count, Field(ge=3)] = Field(128, description="Longer texts are cut.")
-    bfloat16: bool = Field(
-        False, description="Faster where the hardware has it; vectors move by about 0.002."
-    )
-
-
 class Texts(Encoder, Published):
     """Keys of every data set of texts."""
 
     form, class_names = "texts", ("negative", "positive")
-
-    @property
-    def embedding(self) -> dict[str, Any]:
-        return self.model_dump(include=set(Encoder.model_fields))
+    reader, extent = "reviews", Extent(70_000, 768)
 
 
 class Imdb(Texts):
@@ -231,7 +221,19 @@ class Sst2(Texts):
 
 
 DatasetSettings = Annotated[
-    Digits | Cifar10 | Mnist | FashionMnist | Coco | Eeg | Imdb | Sst2 | Points | Shape,
+    Digits
+    | Cifar10
+    | Mnist
+    | FashionMnist
+    | Coco
+    | Eeg
+    | Imdb
+    | Sst2
+    | Points
+    | Shape
+    | Table
+    | ArrayFile
+    | ImageFolder,
     Field(discriminator="kind"),
 ]
 parse_dataset = TypeAdapter[Any](DatasetSettings).validate_python
@@ -252,17 +254,3 @@ BUILTIN_DATASETS = {
         "regular_sphere",
     )
 }
-
-
-def class_positions(wanted: Sequence[int | str], names: Sequence[str]) -> list[int]:
-    """Classes given by name, in any letter case, or by their number from 0."""
-    known = {str(place): place for place in range(len(names))}
-    known |= {name.lower(): place for place, name in enumerate(names)}
-    positions = []
-    for given in wanted:
-        if (place := known.get(str(given).lower())) is None:
-            raise Misplaced(f"unknown class {given!r}; {nearest(given, names)}", "split", "classes")
-        if place in positions:
-            raise Misplaced(f"{names[place]!r} is listed twice", "split", "classes")
-        positions.append(place)
-    return positions

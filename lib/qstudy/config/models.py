@@ -9,7 +9,7 @@ from qstudy.config.base import Section
 from qstudy.config.choices import Choices, candidate_count
 from qstudy.config.circuits import CircuitSettings, UserCircuit
 from qstudy.config.classify import CONTROLS, Classify, Control, FrontEnd
-from qstudy.config.datasets import Dataset, Encoder, Texts
+from qstudy.config.data_forms import Dataset, Encoder
 from qstudy.config.splits import Split
 from qstudy.config.training import Backend, Device, Precision, without_circuit_keys
 
@@ -61,7 +61,7 @@ def job_of(study: Classify, model: Model, dataset: Dataset) -> Job:
         own["precision"] = study.precision
     if model.circuit:
         own["simulator"] = study.simulator
-    if isinstance(dataset, Texts):
+    if dataset.form == "texts":
         own["encoder"] = dataset.embedding
     return Job(model=model, **own)
 

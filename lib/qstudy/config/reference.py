@@ -7,7 +7,7 @@ from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from qstudy.config import circuits, datasets
+from qstudy.config import circuits, datasets, own_data
 from qstudy.config.base import Section
 from qstudy.config.classify import Classify
 from qstudy.config.clouds import Points, Shape
@@ -28,6 +28,10 @@ _SECTIONS: dict[str, type[Section]] = {
     "`datasets.NAME`: COCO": datasets.Coco,
     "`datasets.NAME`: EEG": datasets.Eeg,
     "`datasets.NAME`: texts": datasets.Texts,
+    "`datasets.NAME`: your own": own_data.OwnData,
+    "`datasets.NAME`: a table": own_data.Table,
+    "`datasets.NAME`: arrays": own_data.ArrayFile,
+    "`datasets.NAME`: a folder of images": own_data.ImageFolder,
     "`datasets.NAME`: your own points": Points,
     "`datasets.NAME`: generated surfaces": Shape,
     "`circuits.NAME`": circuits.Circuit,
@@ -35,6 +39,7 @@ _SECTIONS: dict[str, type[Section]] = {
     "`circuits.NAME`: dilated QCNN": circuits.DilatedQcnn,
     "`circuits.NAME`: strongly entangling": circuits.StronglyEntangling,
     "`circuits.NAME`: encodings": circuits.Encoding,
+    "`circuits.NAME`: Sim et al.": circuits.Sim,
     "`circuits.NAME`: your own": circuits.UserCircuit,
     "`studies.NAME`": Study,
     "`studies.NAME`: metrics": Metrics,
@@ -50,7 +55,7 @@ _SECTIONS: dict[str, type[Section]] = {
     "`studies.NAME.pretraining`": Pretraining,
     "`studies.NAME.published`": PublishedParameters,
 }
-_SHARED = (datasets.Published, circuits.Circuit, Study, Training)  # their keys are listed once
+_SHARED = (datasets.Published, own_data.OwnData, circuits.Circuit, Study, Training)  # listed once
 _INTRODUCTION = """# Configuration
 
 <!-- Generated from lib/qstudy/config by `make docs`. -->

@@ -124,12 +124,14 @@ class Config(Section):
             or study.dataset not in self.all_datasets
         ):
             return study
-        form, filled = getattr(self.all_datasets[study.dataset], "form", "points"), dict[str, Any]()
+        dataset, filled = self.all_datasets[study.dataset], dict[str, Any]()
+        form = getattr(dataset, "form", "points")
         if isinstance(study, Classify):
             filled["front_end"] = study.front_end or ("joint" if form == "images" else "none")
         if study.features["standardise"] is None:
-            is_learnt = form == "texts" or filled.get("front_end") == "pretrained"
-            filled["features"] = study.features | {"standardise": is_learnt}
+            is_pixels = form == "images" or dataset.kind == "digits"
+            has_units = not is_pixels or filled.get("front_end") == "pretrained"
+            filled["features"] = study.features | {"standardise": has_units}
         return study.model_copy(update=filled)
 
     @model_validator(mode="after")
@@ -160,7 +162,10 @@ class Config(Section):
                 study.runs_per_model * len(self._models(name)) if isinstance(study, Study) else 0
             )
             if count > MAX_RUNS:
-                message = f"this is {count:,} runs; the limit is {MAX_RUNS:,} per study"
+                message = (
+                    f"this is {count:,} runs, which would take {count / 1200:,.0f} core-hours just "
+                    f"to start; the limit is {MAX_RUNS:,} per study"
+                )
                 raise Misplaced(message, "studies", name)
         return self
 

@@ -1,11 +1,12 @@
 """Which rows a study takes, and the features it makes of them."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from qstudy.config.base import AS_LIST, Count, Section
+from qstudy.config.base import AS_LIST, Count, Misplaced, Section, nearest
 
 PARTS = ("train", "validation", "test")
 Scaling = Literal["minmax", "sigmoid", "none"]
@@ -20,8 +21,8 @@ class Limits(Section):
 
 
 class Split(Section):
-    """Each seed draws its own split, stratified by class; for EEG, of whole subjects. The rows left
-    over are for training."""
+    """Each seed draws its own split, stratified by class, or of whole subjects or groups. The rows
+    left over are for training."""
 
     validation: float = Field(0.15, gt=0, lt=1, description="Share of rows that picks the epoch.")
     test: float = Field(0.2, gt=0, lt=1, description="Share of rows that is scored, once.")
@@ -72,3 +73,17 @@ class Features(Section):
     fit_on: Literal["limited", "all"] = Field(
         "limited", description="The training rows within `split.limits`, or all of them."
     )
+
+
+def class_positions(wanted: Sequence[int | str], names: Sequence[str]) -> list[int]:
+    """Classes given by name, in any letter case, or by their number from 0."""
+    known = {str(place): place for place in range(len(names))}
+    known |= {name.lower(): place for place, name in enumerate(names)}
+    positions = []
+    for given in wanted:
+        if (place := known.get(str(given).lower())) is None:
+            raise Misplaced(f"unknown class {given!r}; {nearest(given, names)}", "split", "classes")
+        if place in positions:
+            raise Misplaced(f"{names[place]!r} is listed twice", "split", "classes")
+        positions.append(place)
+    return positions

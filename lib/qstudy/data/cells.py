@@ -1,6 +1,7 @@
 """From the cells of a text file or a sheet, as people save them, to a table."""
 
 from collections import Counter
+from collections.abc import Container
 from typing import Literal
 
 import pandas as pd
@@ -11,12 +12,17 @@ from qstudy.limits import MAX_TABLE_CELLS
 # None asks where it is unclear; "text" then assumes that there is none.
 Header = bool | Literal["text"] | None
 _NUMBER = r"[+-]?(?:(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))"
-_MISSING = "(?i:|nan|na|n/a|#n/a|null|none)"
+_MISSING = "(?i:|nan|na|n/a|#n/a|null|none|[?])"
 _NOT_TEXT = [f"(?:{_NUMBER.replace('[.]', mark)}|{_MISSING})" for mark in ("[.]", "[.,]")]
 
 
-def frame_of_cells(rows: list[list[str]], header: Header, separator: str = ",") -> pd.DataFrame:
-    """Blank rows and columns are dropped, and so are titles: leading texts that fill no row."""
+def frame_of_cells(
+    rows: list[list[str]], header: Header, separator: str = ",", as_text: Container[str] = ()
+) -> pd.DataFrame:
+    """Blank rows and columns are dropped, and so are titles: leading texts that fill no row.
+
+    Columns whose name, in lower case, is in `as_text` stay text, so that 007 keeps its form.
+    """
     has_decimal_commas = separator != ","
 
     def numbers(cells: pd.Series) -> pd.Series:
@@ -70,7 +76,12 @@ def frame_of_cells(rows: list[list[str]], header: Header, separator: str = ",") 
             raise ValueError(f"two columns are named {name!r}")
     else:
         cells = cells.set_axis(range(cells.shape[1]), axis=1)
-    return cells.apply(lambda own: own.where(own != "") if is_text(own).any() else numbers(own))
+
+    def converted(own: pd.Series) -> pd.Series:
+        stays = str(own.name).lower() in as_text or is_text(own).any()
+        return own.where(own != "") if stays else numbers(own)
+
+    return cells.apply(converted)
 
 
 def _require_plain_commas(cells: pd.Series, separator: str) -> None:

@@ -1,13 +1,17 @@
-"""From a data set's official files to its one HDF5 file."""
+"""From a data set's files to its one HDF5 file."""
 
 from typing import Any
 
+from qstudy.config.own_data import OwnData
 from qstudy.data.formats.parts import Paths, reading
 from qstudy.data.store import save_arrays
+from qstudy.errors import QStudyError
 from qstudy.files import StrPath
 
 
 def convert(dataset: Any, paths: Paths, target: StrPath, threads: int = 1) -> None:
+    if isinstance(dataset, OwnData):
+        return _convert_own(dataset, target, threads)
     classes, first = dataset.class_names, next(iter(paths.values()), "")
     # Imported here, so that a job loads only the libraries of its own format.
     with reading(first if len(paths) == 1 else f"the files of {dataset.kind}"):
@@ -37,3 +41,25 @@ def convert(dataset: Any, paths: Paths, target: StrPath, threads: int = 1) -> No
 
                 arrays = (imdb if dataset.kind == "imdb" else sst2)(first, classes)
     save_arrays(target, arrays)
+
+
+def _convert_own(dataset: Any, target: StrPath, threads: int) -> None:
+    try:
+        with reading(dataset.path):
+            match dataset.kind:
+                case "table":
+                    from qstudy.data.formats.table import table_arrays
+
+                    save_arrays(target, table_arrays(dataset))
+                case "arrays":
+                    from qstudy.data.formats.arrays import user_arrays
+
+                    save_arrays(target, user_arrays(dataset))
+                case "images":
+                    from qstudy.data.formats.folder import convert_folder
+
+                    convert_folder(dataset, target, threads)
+    except QStudyError as error:
+        if str(dataset.path) in str(error):
+            raise
+        raise type(error)(f"{dataset.path}: {error}") from None

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from qstudy.data.store import Arrays
 
 MAP_ARRAYS = (
+    "fill",
     "projection",
     "offset",
     "gain",
@@ -23,6 +24,8 @@ MAP_ARRAYS = (
 def apply_map(fitted: Arrays, vectors: NDArray[Any]) -> dict[str, NDArray[Any]]:
     """The `features`, which are angles, and the `components` that they are scaled from."""
     vectors = vectors.reshape(len(vectors), -1)
+    if "fill" in fitted:
+        vectors = np.where(np.isnan(vectors), fitted["fill"], vectors)
     if "manifold_points" in fitted:
         from qstudy.manifold.placing import place
 

@@ -42,6 +42,8 @@ def extract_features(
             f"past the limit of {MAX_PCA_BYTES >> 30}; use a front end, or set split.limits.train"
         )
     train = read_rows(vectors, rows).reshape(len(rows), columns).astype(float)
+    if "parts" in dataset and embedded is None:  # a user's numbers, of which some may be missing
+        arrays["fill"] = _fill_gaps(train)
     arrays |= _fit_map(train, count, settings)
     for part in PARTS:
         numbers, step = arrays[f"{part}_rows"], max(1, BATCH_BYTES // (8 * columns))
@@ -51,6 +53,15 @@ def extract_features(
         ]
         arrays |= {f"{part}_{key}": np.concatenate([p[key] for p in pieces]) for key in pieces[0]}
     return arrays
+
+
+def _fill_gaps(train: NDArray[Any]) -> NDArray[Any]:
+    """Each column's median, which is also written into its gaps."""
+    gaps = np.isnan(train)
+    train[:, gaps.all(axis=0)] = 0
+    medians = np.nanmedian(train, axis=0) if gaps.any() else np.median(train, axis=0)
+    np.copyto(train, medians, where=gaps)
+    return medians
 
 
 def _fit_map(train: NDArray[Any], count: int, settings: Features) -> dict[str, NDArray[Any]]:
@@ -73,7 +84,9 @@ def _fit_map(train: NDArray[Any], count: int, settings: Features) -> dict[str, N
     components = pca.fit_transform(train)
     # Scaling a component with no variance would turn round-off into a feature.
     if (rank := int((pca.explained_variance_ratio_ > (1e-13 if is_tall else 1e-20)).sum())) < count:
-        raise QStudyError(f"the model takes {count} features, but the training rows span {rank}")
+        raise QStudyError(
+            f"the model takes {count} features, but the training rows span {rank}; lower `qubits`"
+        )
     spread = np.sqrt(pca.explained_variance_) if settings.whiten else np.ones(count)
     gain, shift = np.ones(count), np.zeros(count)
     if settings.scaling == "minmax":

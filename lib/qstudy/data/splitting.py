@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from sklearn.model_selection import train_test_split
 
 from qstudy.config.base import Misplaced
-from qstudy.config.datasets import class_positions
-from qstudy.config.splits import PARTS, Split
+from qstudy.config.splits import PARTS, Split, class_positions
 from qstudy.data.store import Arrays, read
 from qstudy.errors import QStudyError
 
@@ -27,7 +27,9 @@ def split_dataset(dataset: Arrays, split: Split, seed: int) -> dict[str, NDArray
         renumbered[kept] = range(len(kept))
         classes, labels = classes[kept], renumbered[labels]
     rows = np.flatnonzero(labels >= 0)
-    if "groups" in dataset:
+    if "parts" in dataset:
+        parts = _own(dataset, rows, labels, split, seed)
+    elif "groups" in dataset:
         parts = _by_group(rows, read(dataset["groups"])[rows], split, seed)
     elif "held_out" in dataset:
         is_held_out = read(dataset["held_out"])[rows]
@@ -43,11 +45,18 @@ def split_dataset(dataset: Arrays, split: Split, seed: int) -> dict[str, NDArray
     generators = np.random.default_rng(seed).spawn(len(PARTS))
     for part, numbers, generator in zip(PARTS, parts, generators, strict=True):
         if not len(numbers):
-            raise QStudyError(f"the split leaves no {part} rows, of {len(rows)} in all")
+            hint = "; if equal rows are natural, set duplicates: allow" * ("twins" in dataset)
+            raise QStudyError(f"the split leaves no {part} rows, of {len(rows)} in all{hint}")
         chosen = even_sample(np.sort(numbers), labels, getattr(split.limits, part), generator)
         arrays |= {f"{part}_rows": chosen, f"{part}_labels": labels[chosen]}
     if len(np.unique(arrays["train_labels"])) < 2:
         raise QStudyError("the training rows hold only one class")
+    if "parts" in dataset:
+        for absent in classes[np.setdiff1d(labels[rows], labels[parts[0]])]:
+            raise QStudyError(
+                f"with seed {seed}, the class {absent!r} has no training row; leave it out by "
+                "listing the others under split.classes"
+            )
     return arrays
 
 
@@ -84,6 +93,26 @@ def _official(
         return *_cut(train, split.sizes(len(train))["validation"], labels, seed), held_out
     rest, test = _cut(train, split.sizes(len(train))["test"], labels, seed)
     return rest, held_out, test
+
+
+def _own(
+    dataset: Arrays, rows: Numbers, labels: Numbers, split: Split, seed: int
+) -> tuple[Numbers, Numbers, Numbers]:
+    """The parts that a user marked. Any other is cut from the training rows, in whole groups or
+    sets of equal rows, stratified by the commonest class of each."""
+    marks = read(dataset["parts"])[rows]
+    train, validation, test = (rows[marks == part] for part in range(len(PARTS)))
+    key = next((key for key in ("groups", "twins") if key in dataset), None)
+    _, units = np.unique(read(dataset[key])[train] if key else train, return_inverse=True)
+    majority = csr_array((np.ones(len(train)), (units, labels[train]))).argmax(axis=1)
+    rest, sizes = np.arange(len(majority)), split.sizes(len(majority))
+    if not len(test):
+        rest, cut = _cut(rest, max(1, sizes["test"]), majority, seed)
+        test = train[np.isin(units, cut)]
+    if not len(validation):
+        rest, cut = _cut(rest, max(1, sizes["validation"]), majority, seed)
+        validation = train[np.isin(units, cut)]
+    return train[np.isin(units, rest)], validation, test
 
 
 def _by_group(

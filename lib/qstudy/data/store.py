@@ -1,5 +1,6 @@
 """Named arrays in an HDF5 file: the format of data sets, features, checkpoints and models."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qstudy.files import StrPath, atomic, require_version
+from qstudy.provenance import provenance
 
 FORMAT_VERSION = 1
 Arrays = Mapping[str, NDArray[Any]]
@@ -19,9 +21,14 @@ def writing(path: StrPath, arrays: Arrays) -> Iterator[h5py.File]:
     """A new file with these arrays, to which the block can add one too large for memory."""
     with atomic(path) as draft, h5py.File(draft, "w") as file:
         file.attrs["format_version"] = FORMAT_VERSION
-        for name, array in arrays.items():
-            file[name] = array.astype(h5py.string_dtype()) if array.dtype.kind in "UO" else array
+        file.attrs["provenance"] = json.dumps(provenance())
+        add_arrays(file, arrays)
         yield file
+
+
+def add_arrays(file: h5py.File, arrays: Arrays) -> None:
+    for name, array in arrays.items():
+        file[name] = array.astype(h5py.string_dtype()) if array.dtype.kind in "UO" else array
 
 
 def save_arrays(path: StrPath, arrays: Arrays) -> None:

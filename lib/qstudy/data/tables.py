@@ -1,13 +1,10 @@
 """The one reader of users' tables. Nothing here unpickles or runs a file."""
 
-import csv
 import json
 import re
 import sqlite3
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +13,21 @@ import pandas as pd
 
 from qstudy.config.base import nearest
 from qstudy.data.cells import Header, frame_of_cells
+from qstudy.data.delimited import read_delimited
 from qstudy.data.formats.parts import reading
 from qstudy.errors import QStudyError, TooLargeError
 from qstudy.files import StrPath
 from qstudy.limits import MAX_TABLE_BYTES
 
 
-def read_table(path: StrPath, table: str | None = None, header: Header = None) -> pd.DataFrame:
+def read_table(
+    path: StrPath, table: str | None = None, header: Header = None, as_text: Iterable[str] = ()
+) -> pd.DataFrame:
     """Rows are numbered from 0, after any header and without blank ones; so are unnamed columns.
 
-    `table` picks a sheet, an SQLite table or an HDF5 entry.
+    `table` picks a sheet, an SQLite table or an HDF5 entry. The columns `as_text` keep their form.
     """
-    file = Path(path)
+    file, texts = Path(path), {name.strip().lower() for name in as_text}
     if not file.is_file():
         raise QStudyError(f"no file {file}")
     if file.stat().st_size > MAX_TABLE_BYTES:
@@ -35,7 +35,7 @@ def read_table(path: StrPath, table: str | None = None, header: Header = None) -
     with reading(file):
         match file.suffix.lower():
             case ".csv" | ".tsv" | ".txt":
-                frame = _text(file, header)
+                frame = read_delimited(file, header, texts)
             case ".xlsx":
                 with pd.ExcelFile(file) as book:
                     sheet = pd.read_excel(
@@ -45,9 +45,12 @@ def read_table(path: StrPath, table: str | None = None, header: Header = None) -
                         dtype=object,
                         keep_default_na=False,
                     )
-                frame = frame_of_cells(sheet.astype(str).to_numpy().tolist(), header)
+                frame = frame_of_cells(sheet.astype(str).to_numpy().tolist(), header, ",", texts)
             case ".json":
                 frame = pd.DataFrame(json.loads(file.read_bytes()))
+            case ".jsonl":
+                lines = filter(bytes.strip, file.read_bytes().splitlines())
+                frame = pd.DataFrame(map(json.loads, lines))
             case ".parquet":
                 frame = pd.read_parquet(file)
             case ".npy":
@@ -82,20 +85,6 @@ def _one_of(names: Sequence[Any], wanted: str | None) -> Any:
     if len(found) != 1:
         raise ValueError(f"set `table` to one of its tables: {', '.join(names) or 'it has none'}")
     return found[0]
-
-
-def _text(file: Path, header: Header) -> pd.DataFrame:
-    text = file.read_text(encoding="utf-8-sig")
-    lines = [line for line in text[:100_000].splitlines() if line.strip()]
-    # A comma comes last, since beside the others it may be a decimal mark.
-    for separator in "\t;,":
-        widths = Counter(min(2, len(row)) for row in csv.reader(lines, delimiter=separator))
-        if widths[2] > widths[1]:
-            rows = list(csv.reader(StringIO(text), delimiter=separator, skipinitialspace=True))
-            return frame_of_cells(rows, header, separator)
-    rows = [line.split() for line in text.splitlines()]
-    is_spaced = all(word[-1].isdigit() or word.lower() == "nan" for row in rows[1:] for word in row)
-    return frame_of_cells(rows if is_spaced else list(csv.reader(StringIO(text))), header)
 
 
 def _of_array(array: Any) -> pd.DataFrame:

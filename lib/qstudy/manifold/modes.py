@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
+from qstudy.compiling import compiled_on_call
 from qstudy.manifold.waves import Array, Modes
 
 POINTS_PER_MODE, SPARE, ROUNDS = 11, 1.3, 3
@@ -43,7 +43,7 @@ def _orthonormal(block: Array) -> Array:
     return block @ np.linalg.inv(lower).T.astype(np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_on_call(nogil=True, fastmath=True)
 def _product(starts: Array, columns: Array, values: Array, block: Array) -> Array:
     """SciPy's own product is not vectorised."""
     result = np.zeros_like(block)

@@ -15,7 +15,7 @@ from qstudy.manifold.graphs import joined
 from qstudy.manifold.waves import Array
 
 Distances = Callable[[Array], Array]  # from these points to all
-LIBRARIES = {"umap": "umap-learn", "diffusion": "pydiffmap", "heat": "potpourri3d"}
+_LIBRARIES = {"umap": "umap-learn", "diffusion": "pydiffmap", "heat": "potpourri3d"}
 _MODULES = {"umap": "umap", "diffusion": "pydiffmap.diffusion_map", "heat": "potpourri3d"}
 
 
@@ -23,7 +23,7 @@ def library_of(method: str) -> Any:
     try:
         return import_module(_MODULES[method]) if method in _MODULES else None
     except ImportError:
-        raise QStudyError(f"the method {method} needs `pip install {LIBRARIES[method]}`") from None
+        raise QStudyError(f"the method {method} needs `pip install {_LIBRARIES[method]}`") from None
 
 
 def run_peer(

@@ -6,8 +6,8 @@ Lengths are in kernel widths.
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from qstudy.compiling import compiled_on_call
 from qstudy.manifold.modes import slow_modes
 from qstudy.manifold.waves import Array
 
@@ -83,7 +83,7 @@ def _directions(dimension: int, count: int, sources: Array) -> Array:
     return drawn / np.linalg.norm(drawn, axis=-1, keepdims=True)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled_on_call(nogil=True, fastmath=True)
 def _locate(amplitudes: Array, masses: Array, points: Array) -> tuple[Array, Array]:
     """The mean position of each density's top, and the nearest point under that top."""
     packets, size = amplitudes.shape[1:]

@@ -3,9 +3,9 @@
 import warnings
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
+from qstudy.compiling import compiled_on_call
 from qstudy.errors import QStudyError
 from qstudy.metrics.states import FloatArray, States, smaller_marginal, unit_states
 
@@ -42,7 +42,7 @@ def sampled_concentratable(
     return np.maximum(1 - purities.mean(axis=1), 0), purities.std(axis=1, ddof=1) / np.sqrt(subsets)
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
+@compiled_on_call(fastmath={"reassoc", "contract"})
 def _mean_purities(states: States, qubits: int) -> FloatArray:
     """In O(n 3^n) steps rather than 2^n partial traces.
 

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from qstudy.compiling import compiled_on_call
 from qstudy.metrics.states import FloatArray, States, smaller_marginal, unit_states
 
 
@@ -58,7 +58,7 @@ def _entropy(marginals: NDArray[Any]) -> FloatArray:
     return np.abs((weights * np.log2(weights)).sum(axis=-1))
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
+@compiled_on_call(fastmath={"reassoc", "contract"})
 def _one_qubit_marginals(states: States, qubits: int) -> States:
     marginals = np.empty((len(states), qubits, 2, 2), np.complex128)
     for draw, state in enumerate(states):
@@ -76,7 +76,7 @@ def _one_qubit_marginals(states: States, qubits: int) -> States:
     return marginals
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
+@compiled_on_call(fastmath={"reassoc", "contract"})
 def _two_qubit_marginals(states: States, qubits: int) -> States:
     """The upper triangles, for pairs in the order of `np.triu_indices`."""
     marginals = np.zeros((len(states), qubits * (qubits - 1) // 2, 4, 4), np.complex128)

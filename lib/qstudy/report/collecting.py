@@ -46,14 +46,17 @@ _COLUMNS: dict[str, Callable[[Record], Any]] = {
 }
 
 
-def collect(table: str, records: Iterable[Record]) -> pd.DataFrame:
-    """`table` is classes, or a key of `_COLUMNS`."""
-    if table == "classes":
-        return pd.DataFrame(enumerate(next(iter(records))["classes"]), columns=["label", "name"])
-    parts = []
+def collect(tables: Iterable[str], records: Iterable[Record]) -> dict[str, pd.DataFrame]:
+    """Each of `tables` is classes, or a key of `_COLUMNS`."""
+    parts: dict[str, list[pd.DataFrame]] = {table: [] for table in tables}
     for record in records:
         run = {key: record["run"][key] for key in RUN_KEYS if key in record["run"]}
-        if columns := _COLUMNS[table](record):
-            own = pd.DataFrame(columns, dtype=object if table == "tuning" else None)
-            parts.append(own.assign(**run)[[*run, *own]])
-    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*run])
+        for table, found in parts.items():
+            if table == "classes":
+                if not found:
+                    found.append(pd.DataFrame(enumerate(record[table]), columns=["label", "name"]))
+            elif columns := _COLUMNS[table](record):
+                own = pd.DataFrame(columns, dtype=object if table == "tuning" else None)
+                found.append(own.assign(**run)[[*run, *own]])
+    empty = pd.DataFrame(columns=[*run])
+    return {table: pd.concat(own or [empty], ignore_index=True) for table, own in parts.items()}

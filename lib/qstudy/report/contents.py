@@ -33,39 +33,18 @@ GRADIENT_LABELS = {
     "loss_gradient_variance_near_zero": "Loss, near zero",
 }
 
-CAPTIONS = {
-    "accuracy": "Test accuracy: the mean with its 95 % interval, and a small dot for each seed. "
-    "Controls are grey.",
-    "learning_curves": "Learning curves, a line for each seed. A line ends where its run stopped.",
-    "first_learning_curves": "Learning curves with the first seed of the first study.",
-    "confusion": "Test rows by true and predicted class, as a percentage of each true class, over "
-    "all seeds. In a sweep, each model is at its setting of best validation accuracy.",
-    "variance": "Gradient variance of each circuit, with 95 % bootstrap intervals, at the size "
-    "nearest to 8 qubits and 1 layer.",
-    "variance_scans": "Variance of the gradient of the summed outputs, against width and against "
-    "depth, with 95 % bootstrap intervals.",
-    "loss_variance_scans": "The same for the cross-entropy on real features.",
-    "accuracy_bars": "Mean test accuracy in each study, with the standard deviation over seeds.",
-    "variance_and_accuracy": "Mean test accuracy in the first study, with the sample standard "
-    "deviation over seeds, against the gradient variance of the summed outputs.",
-    "device_accuracy": "Accuracy on the sampled rows, with exact 95 % intervals, and the "
-    "difference. Depth is after transpiling.",
-    "measured_outputs": "Every measured output against its exact value, with the fitted line and, "
-    "dotted, equality.",
-    "embeddings": "Each cloud (past three columns, its principal components) and its embeddings.",
-    "distance_errors": "Mean error of the distances from 200 random points, over seeds.",
-    "paths": "Geodesic paths between the chosen rows.",
-    "scan": "The scan of epsilon and h on the first cloud. The cross marks the pair that was used.",
-    "metrics": "Each metric against width, by circuit and depth, with 95 % intervals over seeds. "
-    "Local and global are the mutual information of neighbours and of wires further apart.",
-    "effect_sizes": "Cohen's d over seeds. A star marks a Holm-corrected Welch p below 0.05, and "
-    "n/a a metric that does not vary by seed. More draws make d larger; see the intervals too.",
-    "information_by_distance": "Mean mutual information of two wires against their distance, "
-    "with 95 % intervals over seeds.",
-    "information_matrices": "Mean mutual information of each pair of wires, at the greatest depth.",
-    "fidelities": "Fidelities of independent pairs of states, from all seeds, against Haar-random "
-    "states. The closer to Haar, the more expressible. Larger fidelities are off the axis.",
+# The tables that are gathered from the records of a study's runs.
+COLLECTED = {
+    "classify": ["runs", "history", "predictions", "classes", "tuning", "draws"],
+    "metrics": ["runs", "draws"],
+    "trainability": ["runs", "draws"],
+    "hardware": ["runs", "predictions", "classes", "outputs", "jobs"],
+    "manifold": ["runs", "embeddings", "notes", "paths", "scan"],
 }
+
+
+def collected_files(kind: str) -> list[str]:
+    return [f"{name}.{'parquet' if name == 'draws' else 'csv'}" for name in COLLECTED[kind]]
 
 
 def _has_epochs(settings: Settings) -> bool:
@@ -140,18 +119,9 @@ def tables_of(settings: Settings) -> list[str]:
 def data_of(settings: Settings) -> list[str]:
     """The files that its figures and tables are made from."""
     study = settings["study"]
-    if study["kind"] == "overview":
+    if (kind := study["kind"]) == "overview":
         return ["settings.json"]
-    files = ["settings.json", "runs.csv", "summary.csv", "comparisons.csv"]
-    if study["kind"] == "manifold":
-        own = [name for name in ("paths", "scan") if name in _manifold_figures(settings)]
-        return [*files, *(f"{name}.csv" for name in ("embeddings", "notes", *own))]
-    files.append("audit.json")
-    if study["kind"] == "hardware":
-        return [*files, "predictions.csv", "classes.csv", "outputs.csv", "fits.csv", "jobs.csv"]
-    if study["kind"] == "classify":
-        files += ["history.csv", "predictions.csv", "classes.csv", "mcnemar.csv"]
-        files += ["tuning.csv"] * _is_tuned(study) + ["changes.csv"] * bool(
-            listed(study["features"])
-        )
-    return [*files, "draws.parquet"]
+    files = ["settings.json", *collected_files(kind), "summary.csv", "comparisons.csv"]
+    if kind == "classify":
+        files += ["mcnemar.csv", *["changes.csv"] * bool(listed(study["features"]))]
+    return files + ["audit.json"] * (kind != "manifold") + ["fits.csv"] * (kind == "hardware")

@@ -1,14 +1,17 @@
-"""How a report describes a study's features."""
+"""How a report describes a study's data and features."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from qstudy.config.choices import Choices, candidates
-from qstudy.config.datasets import Dataset, Texts
 from qstudy.config.splits import Features
 
 
-def feature_sentence(choices: Choices, dataset: Dataset, runs: Sequence[Mapping[str, Any]]) -> str:
+def data_sentence(dataset: Any) -> str:
+    return f"Data: {dataset.credit or dataset.path.name}."
+
+
+def feature_sentence(choices: Choices, dataset: Any, runs: Sequence[Mapping[str, Any]]) -> str:
     first, *_ = every = candidates(Features, choices)
     scalings = {
         "minmax": f"scaled to ±{first.max_angle:.3g}",
@@ -25,8 +28,9 @@ def feature_sentence(choices: Choices, dataset: Dataset, runs: Sequence[Mapping[
         f"Each text, cut at {dataset.max_tokens} tokens, became the first token's last-layer "
         f"vector in the frozen {dataset.encoder}, computed in "
         f"{'bfloat16' if dataset.bfloat16 else 'float32'}. "
-        "A text that recurs in a later part of the split was dropped from the earlier one. "
-        if isinstance(dataset, Texts)
+        + "A text that recurs in a later part of the split was dropped from the earlier one. "
+        * (dataset.kind != "table")
+        if dataset.form == "texts"
         else ""
     )
     return (

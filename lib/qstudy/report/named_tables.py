@@ -8,9 +8,9 @@ from qstudy.report.classify.tables import (
     difference_table,
     entanglement_table,
 )
-from qstudy.report.grid.tables import metric_difference_table, metric_table
 from qstudy.report.hardware import tables as hardware
 from qstudy.report.manifold.tables import score_table
+from qstudy.report.metrics.tables import metric_difference_table, metric_table
 from qstudy.report.overview.tables import overview_table
 from qstudy.report.tables import audit_table
 from qstudy.report.trainability.tables import variance_table

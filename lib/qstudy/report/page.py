@@ -3,35 +3,23 @@
 import base64
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
-import qstudy
 from qstudy.files import StrPath
-from qstudy.report.classify import wording as classify
-from qstudy.report.contents import CAPTIONS, figures_of, tables_of
-from qstudy.report.grid import wording as grid
-from qstudy.report.hardware import wording as hardware
-from qstudy.report.manifold import wording as manifold
+from qstudy.provenance import provenance
+from qstudy.report.captions import CAPTIONS
+from qstudy.report.contents import figures_of, tables_of
 from qstudy.report.named_tables import TABLES
-from qstudy.report.overview import wording as overview
 from qstudy.report.results import Results
-from qstudy.report.trainability import wording as trainability
+from qstudy.report.templates import TEMPLATES
 from qstudy.report.wording import counted, setting_name
 
-_WORDING = {
-    "classify": classify,
-    "metrics": grid,
-    "trainability": trainability,
-    "hardware": hardware,
-    "manifold": manifold,
-    "overview": overview,
-}
-_FACTS = ("run", "versions", "settings", "rows", "explained_variance")  # of a record
+_BULK = ("draws", "test", "history", "outputs", "embeddings", "paths", "scan")  # of a record
 
 
 def _embedded(png: StrPath) -> str:
@@ -58,26 +46,25 @@ def _audit_warnings(results: Results) -> list[str]:
     ]
 
 
+def _revision(made: Mapping[str, Any]) -> str:
+    commit = f" (commit {made['commit']})" if made.get("commit") else ""
+    return f"qstudy {made.get('qstudy', 'before 0.3.0')}{commit}"
+
+
 def render(
     results: Results,
     drawings: Mapping[tuple[str, int, int], StrPath],
     records: Iterable[Mapping[str, Any]],
 ) -> str:
-    environment = Environment(
-        loader=PackageLoader("qstudy", "report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(embedded=_embedded, pixels_wide=_pixels_wide)
+    TEMPLATES.filters.update(embedded=_embedded, pixels_wide=_pixels_wide)
     settings, kind = results.settings, results.settings["study"]["kind"]
-    wording = _WORDING[kind]
-    facts = [{key: record[key] for key in _FACTS if key in record} for record in records]
+    wording = import_module(f"qstudy.report.{kind}.wording")
+    facts = [{key: own for key, own in record.items() if key not in _BULK} for record in records]
     versions = {pair for run in facts for pair in run["versions"].items()}
-    return environment.get_template("page.html.jinja").render(
+    return TEMPLATES.get_template("page.html.jinja").render(
         name=results.folder.name,
         folder=results.folder,
+        headline=wording.headline(results),
         findings=wording.findings(results),
         warnings=_audit_warnings(results) if drawings else [],
         caveat=wording.CAVEAT,
@@ -87,5 +74,9 @@ def render(
         setting_name=setting_name,
         methods=wording.methods(settings, facts),
         settings=yaml.safe_dump(dict(settings), sort_keys=False, default_flow_style=None),
-        versions=[("qstudy", qstudy.__version__), *sorted(versions)],
+        data_notes=next((run["data_notes"] for run in facts if "data_notes" in run), []),
+        revisions=sorted(
+            {*map(_revision, [run.get("provenance", {}) for run in facts] or [provenance()])}
+        ),
+        versions=sorted(versions),
     )

@@ -4,7 +4,6 @@ A tile is the samples that share a vector register; it goes through the whole ci
 in cache. A chunk is a run of tiles: one thread's unit of work, and one term of the weight gradient.
 """
 
-import hashlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 from numba import njit, typeof, types
 
+from qstudy.compiling import compile_once
 from qstudy.simulator.arithmetic import evaluate, pool_samples, propagate
 from qstudy.simulator.blocks import build, differentiate
 from qstudy.simulator.evolution import advance, prepare, retreat, unprepare
@@ -139,11 +139,9 @@ def compiled(dtype: np.dtype[Any]) -> Callable[..., bool]:
     """
     package = Path(__file__).parent
     sources = [*sorted(package.glob("*.py")), package.parent / "circuits" / "gate_list.py"]
-    revision = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-    # Numba notices edits to this file only, but it names its cache files after the function.
-    _run.__qualname__ = f"run_{revision[:12]}_{dtype}"
     flat, table = typeof(np.empty(0, dtype)), typeof(np.empty((0, 0), dtype))
     arrays = (table, table, table, flat, table, table, typeof(np.empty((0, 0, 0))), flat)
     signature = (typeof(tuple(empty_plan(dtype))), *arrays, types.boolean, *[types.int64] * 3)
     # The entry point skips Numba's type dispatch, so callers must pass exactly these types.
-    return njit(cache=True, nogil=True, **OPTIONS)(_run).compile(signature)
+    code = b"".join(path.read_bytes() for path in sources)  # Numba watches this file alone
+    return compile_once(_run, signature, code, nogil=True, **OPTIONS)

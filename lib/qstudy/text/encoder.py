@@ -4,6 +4,7 @@ import hashlib
 import platform
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -80,6 +81,12 @@ class TextEncoder:
                     if isinstance(module, nn.Linear):
                         model.set_submodule(name, _PackedLinear(module, dtype))
         return model
+
+
+def download(encoder: str) -> Path:
+    """The `config.json` of an encoder that loads, in its own folder or Hugging Face's cache."""
+    _load(encoder)
+    return Path(transformers.utils.cached_file(encoder, "config.json")).absolute()
 
 
 def _load(encoder: str) -> tuple[Any, Any]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from qstudy.config.datasets import Encoder
+from qstudy.config.data_forms import Encoder
 from qstudy.data.store import Arrays, load_arrays, save_arrays
 from qstudy.files import StrPath, fingerprint
 from qstudy.jobs import Progress, log

@@ -5,7 +5,7 @@ from dataclasses import replace
 from qstudy.circuits.gate_list import GateList
 from qstudy.config.base import Section
 from qstudy.config.classify import FrontEnd
-from qstudy.config.datasets import Encoder
+from qstudy.config.data_forms import Encoder
 from qstudy.config.models import Model
 from qstudy.config.training import Precision
 
@@ -15,6 +15,7 @@ class Blueprint(Section):
     classes: list[str]
     input_shape: tuple[int, ...]  # of one raw row; empty for a text
     has_pixels: bool = False
+    columns: dict[str, list[str] | None] | None = None  # of a table, with their categories
     width: int  # the features that it takes
     circuit: GateList | None = None
     front_end: FrontEnd = "none"

@@ -1,11 +1,11 @@
 """A training job: from its input files to its output files."""
 
+import json
 import shutil
 from collections.abc import Mapping
 from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from qstudy.circuits.gate_list import GateList
 from qstudy.config.models import FITTED, Job
 from qstudy.config.study import Run
 from qstudy.data.feature_map import MAP_ARRAYS
-from qstudy.data.store import Arrays, load_arrays, open_arrays, prefixed, save_arrays, under
+from qstudy.data.store import Arrays, load_arrays, open_arrays, prefixed, read, save_arrays, under
 from qstudy.files import StrPath, atomic, fingerprint
 from qstudy.records import read_record, write_record
 from qstudy.training.blueprint import Blueprint, without_entanglement
@@ -26,9 +26,8 @@ Files = Mapping[str, StrPath]
 
 def train(run: Run, job: Job, inputs: Files, outputs: Files, code: str) -> None:
     """Resumes from a checkpoint of the same settings, `code`, packages and input files."""
-    packages = _packages(job)
     files = [path for name, path in inputs.items() if name != "kernels"]
-    key = fingerprint(run, job.model_dump(), code, [*map(version, packages)], files=files)
+    key = fingerprint(run, job.model_dump(), code, [*map(version, _packages(job))], files=files)
     checkpoints = Checkpoints(Path(outputs["record"]).with_name("checkpoints"), key)
     with open_arrays(inputs["dataset"]) as dataset, ExitStack() as stack:
         if job.split:
@@ -39,12 +38,15 @@ def train(run: Run, job: Job, inputs: Files, outputs: Files, code: str) -> None:
             parts = load_arrays(inputs["features"])
         if job.model.kind not in FITTED:
             stack.enter_context(checkpoints.saving_on_sigterm())
-        blueprint = _blueprint(run, job, inputs, dataset["inputs"], parts)
+        blueprint = _blueprint(run, job, inputs, dataset, parts)
         label = f"front end (seed {run.seed})" if job.model.kind == "cnn" else str(run)
         images = dataset if job.split else None
         settings = job.simulator, job.device, job.budget
         task = Task(blueprint, parts, run.seed, label, images, *settings, checkpoints)
         record, weights, test = train_and_test(task)
+        if "notes" in dataset:
+            record["data_notes"] = read(dataset["notes"]).tolist()
+            record["has_own_split"] = bool(read(dataset["parts"]).any())
         if "activations" in outputs:
             from qstudy.training.frozen import activations
 
@@ -53,7 +55,7 @@ def train(run: Run, job: Job, inputs: Files, outputs: Files, code: str) -> None:
     save_arrays(outputs["weights"], weights)
     save_arrays(outputs["test"], test)
     save_arrays(outputs["model"], _whole_model(blueprint, weights, parts, inputs))
-    write_record(outputs["record"], run, record, *packages)
+    write_record(outputs["record"], run.columns, record)
     checkpoints.discard()
 
 
@@ -62,7 +64,7 @@ def adopt_front_end(run: Run, inputs: Files, outputs: Files) -> None:
     for name in ("weights", "test", "model"):
         with atomic(outputs[name]) as draft:
             shutil.copyfile(inputs[name], draft)
-    write_record(outputs["record"], run, read_record(inputs["record"]) | {"run": run.columns})
+    write_record(outputs["record"], run.columns, read_record(inputs["record"]))
 
 
 def _packages(job: Job) -> list[str]:
@@ -71,7 +73,8 @@ def _packages(job: Job) -> list[str]:
     return ["numpy", learner, *[simulator] * bool(job.model.circuit)]
 
 
-def _blueprint(run: Run, job: Job, inputs: Files, raw: Any, parts: Arrays) -> Blueprint:
+def _blueprint(run: Run, job: Job, inputs: Files, dataset: Arrays, parts: Arrays) -> Blueprint:
+    raw = dataset["inputs"]
     circuit = GateList.load(inputs["circuit"]) if job.model.circuit else None
     if circuit and job.model.kind == "no_entanglement":
         circuit = without_entanglement(circuit)
@@ -80,6 +83,7 @@ def _blueprint(run: Run, job: Job, inputs: Files, raw: Any, parts: Arrays) -> Bl
         classes=list(parts["classes"]),
         input_shape=raw.shape[1:],
         has_pixels=raw.dtype == np.uint8,
+        columns=json.loads(read(dataset["columns"]).item()) if "columns" in dataset else None,
         width=job.model.inputs or run.qubits,
         circuit=circuit,
         front_end=job.front_end,

@@ -1,6 +1,5 @@
 """A trained model in one file, with every step from raw inputs to classes."""
 
-from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -31,21 +30,36 @@ def load_model(path: StrPath) -> "SavedModel":
     return SavedModel(arrays)
 
 
+def _of_table(given: Any, columns: dict[str, list[str] | None]) -> Any:
+    import pandas as pd
+
+    from qstudy.data.columns import as_features
+    from qstudy.data.tables import read_table
+
+    if isinstance(given, str | Path):
+        given = read_table(given, as_text=[name for name, own in columns.items() if own])
+    if isinstance(given, pd.DataFrame):
+        return as_features(given.rename(columns=lambda name: str(name).strip()), columns)
+    return given
+
+
 class SavedModel:
     """Takes rows as the data set has them: numbers, texts, or images as arrays, files or Pillow
-    images. Pixels run from 0 to 255."""
+    images. Pixels run from 0 to 255. A model of a table takes a data frame or a file too."""
 
     def __init__(self, arrays: Arrays) -> None:
         self._arrays = arrays
         self._blueprint = Blueprint.model_validate_json(arrays["blueprint"].item())
         self.classes = np.array(self._blueprint.classes)
 
-    def predict(self, inputs: Sequence[Any] | NDArray[Any]) -> NDArray[Any]:
+    def predict(self, inputs: Any) -> NDArray[Any]:
         """The name of each row's class."""
         return self.classes[self.scores(inputs).argmax(1)]
 
-    def scores(self, inputs: Sequence[Any] | NDArray[Any]) -> NDArray[Any]:
+    def scores(self, inputs: Any) -> NDArray[Any]:
         """Logits, of shape (rows, classes); for the SVM, votes."""
+        if self._blueprint.columns:
+            inputs = _of_table(inputs, self._blueprint.columns)
         if isinstance(inputs, str) or not hasattr(inputs, "__len__"):
             raise QStudyError("expected a list of rows; put a single one in brackets")
         rows, pieces = list(inputs), [np.empty((0, len(self.classes)))]
@@ -64,8 +78,12 @@ class SavedModel:
             return rows
         if self._blueprint.has_pixels:
             rows = [as_pixels(row, shape) for row in rows]
+        may_lack = "map.fill" in self._arrays
         for row in map(np.asarray, rows):
-            if row.dtype.kind not in "uif" or not np.isfinite(row).all():
+            if (
+                row.dtype.kind not in "uif"
+                or not (np.isfinite(row) | may_lack & np.isnan(row)).all()
+            ):
                 raise QStudyError("expected rows of finite numbers")
             if shape not in (row.shape, (*row.shape, 1)):
                 raise QStudyError(f"expected rows of shape {shape}, got {row.shape}")

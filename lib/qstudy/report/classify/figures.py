@@ -115,3 +115,10 @@ def confusion_figure(results: Results) -> Figure:
     figure.supxlabel("Predicted class", size=8)
     figure.supylabel("True class", size=8)
     return figure
+
+
+FIGURES = {
+    "accuracy": accuracy_figure,
+    "learning_curves": learning_curves,
+    "confusion": confusion_figure,
+}

@@ -5,8 +5,9 @@ from typing import Any
 
 from qstudy.config.choices import Choices, candidate_count
 from qstudy.config.classify import Classify
-from qstudy.config.datasets import Dataset, Eeg, parse_dataset
-from qstudy.report.data_wording import feature_sentence
+from qstudy.config.data_forms import Dataset
+from qstudy.config.datasets import Eeg, parse_dataset
+from qstudy.report.data_wording import data_sentence, feature_sentence
 from qstudy.report.wording import counted, listing
 
 Runs = Sequence[Mapping[str, Any]]
@@ -24,7 +25,7 @@ def methods(settings: Mapping[str, Any], runs: Runs) -> str:
     study, dataset = Classify(**settings["study"]), parse_dataset(settings["dataset"])
     trained = [run for run in runs if "rows" in run]
     sentences = [
-        f"Data: {dataset.credit}.",
+        data_sentence(dataset),
         _split_sentence(study, dataset, trained),
         _front_end_sentence(study, trained),
         feature_sentence(study.features, dataset, trained) * (study.front_end != "joint"),
@@ -50,11 +51,16 @@ def _split_sentence(study: Classify, dataset: Dataset, runs: Runs) -> str:
         "both": "Validation and test rows came from halves of the official held-out set.",
     }[split.held_out]
     how = "split by subject" if isinstance(dataset, Eeg) else "stratified split"
+    if getattr(dataset, "group", None) is not None:
+        how = "split of whole groups"
+    is_marked = any(run.get("has_own_split") for run in runs)
     return (
         f"Each seed ({', '.join(map(str, study.seeds))}) drew a {how} into {size('train')} "
         f"training, {size('validation')} validation and {size('test')} test rows, which all models "
         "of that seed share, with the batch order."
         + f" {official}" * dataset.has_held_out_rows
+        + " The parts that the data mark were kept; any other came from their training rows."
+        * is_marked
         + f" The classes were {listing(map(str, split.classes or ['']))}." * bool(split.classes)
         + " Row limits sampled evenly across classes." * any(vars(split.limits).values())
     )

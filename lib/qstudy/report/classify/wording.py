@@ -9,7 +9,7 @@ from qstudy.report.classify.tables import accuracy_pairs
 from qstudy.report.results import Results, settings_in
 from qstudy.report.wording import ALPHA, counted, listing, setting_name
 
-__all__ = ["CAVEAT", "findings", "methods"]
+__all__ = ["CAVEAT", "findings", "headline", "methods"]
 
 CAVEAT = (
     "The seeds split one data set in different ways, so their rows overlap. The intervals and "
@@ -17,6 +17,34 @@ CAVEAT = (
 )
 MOST_WINS_NAMED = 8
 _TEST = "at the 5 % level (paired t-test, Holm-corrected)"
+
+
+def headline(results: Results) -> str:
+    keys, scores = settings_in(results.summary), results.accuracy
+    best = scores.loc[scores.loc[scores["model"].isin(results.listed), "mean"].idxmax()]
+    model, setting = best["model"], list(best[keys])
+
+    def here(table: pd.DataFrame) -> pd.DataFrame:
+        return table[(table[keys] == setting).all(axis=1)]
+
+    means = here(scores).set_index("model")["mean"]
+    score = f"{100 * best['mean']:.1f} % over {counted(int(best['n']), 'seed')}"
+    score += f" at {setting_name(*setting)}" * (len(means) < len(scores))
+    clauses = [f"{model} has a mean test accuracy of {score}"]
+    if rivals := [name for name in results.listed if name != model]:
+        second, tests = means[rivals].idxmax(), here(results.comparisons)
+        tests = tests[tests["metric"] == "test_accuracy"]
+        pair = tests[tests[["model_a", "model_b"]].isin([model, second]).all(axis=1)]
+        is_clear = (pair["paired_p_holm"] < ALPHA).any()
+        verdict = "significantly more than" if is_clear else "not shown to beat"
+        clauses.append(f", {verdict} the next, {second} ({100 * means[second]:.1f} %)")
+    controls = means[results.controls.get(model, [])]
+    if len(controls) and controls.max() >= best["mean"] - 1e-12:
+        name = controls.idxmax().rpartition(".")[2]
+        clauses.append(
+            f"; its control {name} does as well or better ({100 * controls.max():.1f} %)"
+        )
+    return "".join(clauses) + "."
 
 
 def findings(results: Results) -> list[str]:

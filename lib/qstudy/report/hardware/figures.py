@@ -55,3 +55,9 @@ def measured_outputs(results: Results) -> Figure:
     figure.supxlabel("Exact output", size=8)
     figure.supylabel(f"On {device_name(results)}", size=8)
     return figure
+
+
+FIGURES = {
+    "device_accuracy": device_accuracy,
+    "measured_outputs": measured_outputs,
+}

@@ -15,6 +15,11 @@ CAVEAT = (
 )
 
 
+def headline(results: Results) -> str:
+    count, _ = agreement_cells(marked(results)["agree"])
+    return f"On {device_name(results)}, {count} predictions agree with the exact simulation."
+
+
 def findings(results: Results) -> list[str]:
     lines = [f"On {device_name(results)}:"]
     for name, own in by_model(marked(results)):

@@ -99,3 +99,11 @@ def first_scan(results: Results) -> Figure:
     rows = rows[rows["dataset"] == rows["dataset"].iloc[0]]
     table = rows.pivot(index="log_epsilon", columns="log_h", values="deviation").to_numpy()
     return scan_figure(table, *rows.loc[rows["chosen"], ["log_epsilon", "log_h"]].iloc[0])
+
+
+FIGURES = {
+    "embeddings": embeddings,
+    "distance_errors": distance_errors,
+    "paths": geodesic_paths,
+    "scan": first_scan,
+}

@@ -21,6 +21,16 @@ _SCORES = {
 }
 
 
+def headline(results: Results) -> str:
+    dataset, means = next(iter(score_means(results).groupby("dataset", sort=False)))
+    for metric, (name, style, sign) in _SCORES.items():
+        if metric in means and len(values := means.droplevel(0)[metric].dropna()):
+            method = (sign * values).idxmin()
+            rank = "the best" if len(values) > 1 else "a"
+            return f"On {dataset}, {method} has {rank} {name}: {style.format(values[method])}."
+    return f"On {dataset} the true distances are unknown, so they have no score."
+
+
 def findings(results: Results) -> list[str]:
     found, notes = [], results.table("notes")
     for dataset, means in score_means(results).groupby("dataset", sort=False):

@@ -45,3 +45,10 @@ def variance_and_accuracy(results: Results) -> Figure:
     panel.set(xlabel="Gradient variance", ylabel=f"Test accuracy in {first.folder.name} (%)")
     figure.legend(loc="outside upper center", ncols=2)
     return figure
+
+
+FIGURES = {
+    "accuracy_bars": accuracy_bars,
+    "first_learning_curves": first_learning_curves,
+    "variance_and_accuracy": variance_and_accuracy,
+}

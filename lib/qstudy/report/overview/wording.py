@@ -11,6 +11,14 @@ from qstudy.report.wording import counted, listing
 CAVEAT = "Rankings are by the mean alone. Each study's own report has the tests and the controls."
 
 
+def headline(results: Results) -> str:
+    means = {name: scores["mean"].dropna() for name, scores in accuracies(results).items()}
+    best = [
+        f"{m.idxmax()} in {name} ({100 * m.max():.1f} %)" for name, m in means.items() if len(m)
+    ]
+    return f"The highest mean test accuracy is that of {listing(best)}."
+
+
 def findings(results: Results) -> list[str]:
     lines = []
     for name, scores in accuracies(results).items():

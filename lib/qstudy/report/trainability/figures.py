@@ -1,5 +1,7 @@
 """The figures of a trainability study."""
 
+from functools import partial
+
 from matplotlib.figure import Figure
 
 from qstudy.report.contents import GRADIENT_LABELS
@@ -51,3 +53,10 @@ def variance_scans(results: Results, metric: str = "gradient_variance") -> Figur
     panels[0].set_ylabel(f"Gradient variance ({GRADIENT_LABELS[metric].lower()})")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure
+
+
+FIGURES = {
+    "variance": variance_figure,
+    "variance_scans": variance_scans,
+    "loss_variance_scans": partial(variance_scans, metric="loss_gradient_variance"),
+}

@@ -6,7 +6,7 @@ from typing import Any
 from qstudy.config.datasets import parse_dataset
 from qstudy.config.trainability import Trainability
 from qstudy.config.training import SMALL_START
-from qstudy.report.data_wording import feature_sentence
+from qstudy.report.data_wording import data_sentence, feature_sentence
 from qstudy.report.results import Results
 from qstudy.report.trainability.intervals import at, headline_size, variances
 from qstudy.report.wording import setting_name
@@ -21,6 +21,15 @@ _FORMS = {
     "gradient_variance": "the summed outputs on Gaussian inputs",
     "loss_gradient_variance": "the loss on real features",
 }
+
+
+def headline(results: Results) -> str:
+    size = headline_size(table := variances(results))
+    ranked = at(table, metric="loss_gradient_variance", **size).sort_values("mean")
+    ends = [f"{row.mean:.3g} for {row.model}" for row in ranked.iloc[[0, -1]].itertuples()]
+    span = f"runs from {ends[0]} to {ends[1]}" if len(ranked) > 1 else f"is {ends[0]}"
+    place = setting_name(size["qubits"], size["layers"])
+    return f"At {place}, the variance of the loss's gradient {span}."
 
 
 def findings(results: Results) -> list[str]:
@@ -43,7 +52,7 @@ def methods(settings: Mapping[str, Any], runs: Sequence[Mapping[str, Any]]) -> s
         "outputs: the cost is the sum of all measurements on inputs π sigmoid(N(0, 1)). Live "
         "weights: the same without weights whose gradient is always zero. On real features: the "
         "same cost on training rows. Loss: their mean cross-entropy behind a random linear layer; "
-        f"near zero, with weights from N(0, {SMALL_START}²). Data: {dataset.credit}. "
+        f"near zero, with weights from N(0, {SMALL_START}²). {data_sentence(dataset)} "
         f"{feature_sentence(study.features, dataset, runs)} Intervals resample the draws. Circuits "
         "were simulated exactly in float64, without noise or shots; nothing ran on quantum "
         "hardware."

@@ -5,10 +5,11 @@ from qstudy.jobs import job
 
 snakemake: Any
 
-with job(snakemake.log[0]):
+with job(snakemake):
     from qstudy.records import read_record
     from qstudy.report.collecting import collect
     from qstudy.report.results import write_table
 
-    path = Path(snakemake.output[0])
-    write_table(path, collect(path.stem, map(read_record, snakemake.input)))
+    paths = {Path(path).stem: path for path in snakemake.output}
+    for name, table in collect(paths, map(read_record, snakemake.input)).items():
+        write_table(paths[name], table)

@@ -164,3 +164,12 @@ def effect_sizes(results: Results) -> Figure:
         panel.set(title=f"{a} minus {b}", xlabel="Qubits, layers")
     figure.colorbar(image, ax=panels, label="Cohen's d", format="{x:g}")
     return figure
+
+
+FIGURES = {
+    "metrics": metric_panels,
+    "effect_sizes": effect_sizes,
+    "information_by_distance": information_by_distance,
+    "information_matrices": information_matrices,
+    "fidelities": fidelities,
+}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from qstudy.config.metrics import Metrics
 from qstudy.report.results import Results
-from qstudy.report.wording import ALPHA, counted
+from qstudy.report.wording import ALPHA, counted, setting_name
 
 CAVEAT = (
     "A seed only repeats the sampling, so enough draws make any difference significant: judge a "
@@ -32,6 +32,27 @@ _QUESTIONS = {
     ],
     "Which should stand noise better?": [("effective_volume", "Smaller effective volume", False)],
 }
+_HEADLINES = {
+    "meyer_wallach": ("Meyer-Wallach entanglement", False),
+    "expressibility_kl": ("KL divergence from Haar", True),
+    "effective_dimension": ("effective dimension", False),
+    "effective_volume": ("effective volume", True),
+}
+
+
+def headline(results: Results) -> str:
+    table = results.summary
+    qubits, layers = max(zip(table["qubits"], table["layers"], strict=True))
+    table = table[(table["qubits"] == qubits) & (table["layers"] == layers)]
+    means = table.pivot(index="model", columns="metric", values="mean")
+    clauses = []
+    for metric, (name, is_least) in _HEADLINES.items():
+        if metric in means:
+            model = means[metric].idxmin() if is_least else means[metric].idxmax()
+            rank = ("the lowest" if is_least else "the highest") if len(means) > 1 else "a mean"
+            clauses.append(f"{model} has {rank} {name} ({means.loc[model, metric]:.3g})")
+    found = " and ".join(clauses[:2]) or "the tables below hold the metrics"
+    return f"At {setting_name(qubits, layers)}, {found}."
 
 
 def findings(results: Results) -> list[str]:

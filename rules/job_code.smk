@@ -1,0 +1,51 @@
+# A hash of the code that each job runs. An edit to any other code does not rerun it.
+
+from qstudy.code_hash import code_hash
+from qstudy.config.circuits import UserCircuit
+from qstudy.config.models import FITTED
+from qstudy.report.captions import drawn_by
+
+
+def script_hash(rule, *unused, but=""):
+    return code_hash(ROOT / "workflow_scripts" / f"{rule}.py", *unused, but=but)
+
+
+def code(rule):
+    return lambda wildcards: script_hash(rule)
+
+
+def conversion_code(wildcards):
+    reader = DATASETS[wildcards.dataset].reader
+    return script_hash("load_dataset", "data.formats.*", but=f"data.formats.{reader}")
+
+
+def feature_code(wildcards):
+    is_linear = STUDIES[wildcards.study].features["reducer"] == "pca"
+    return script_hash("extract_features", *["manifold.*"] * is_linear)
+
+
+def tracing_code(wildcards):
+    circuit = CIRCUITS[wildcards.model]
+    if isinstance(circuit, UserCircuit):
+        return f"{script_hash('trace_circuit', 'circuits.builtin.*')}-{code_hash(circuit.file)}"
+    own = f"circuits.builtin.{circuit.module}"
+    return script_hash("trace_circuit", "circuits.builtin.*", "circuits.from_*", but=own)
+
+
+def front_end_code(wildcards):
+    unused = "manifold.*", "training.fitted*", "simulator.*", "circuits.on_pennylane*"
+    return script_hash("train_front_end", *unused)
+
+
+def training_code(wildcards):
+    job = job_of_run(wildcards)
+    unused = ["manifold.*", "training.frozen*"]
+    unused += ["training.networks*" if job.model.kind in FITTED else "training.fitted*"]
+    unused += ["simulator.*"] * (not job.model.circuit)
+    unused += ["circuits.on_pennylane*"] * (job.simulator == "qstudy")
+    return script_hash("train_model", *unused)
+
+
+def figure_code(wildcards):
+    own = f"report.{drawn_by(wildcards.figure)}.figures"
+    return script_hash("plot_figure", "report.*.figures", but=own)

@@ -1,0 +1,55 @@
+"""Each file in envs/ holds what its rules import, no more, at the pinned versions."""
+
+import re
+import sys
+from importlib.metadata import packages_distributions
+
+import pytest
+import yaml
+from packaging.utils import canonicalize_name
+from qstudy.code_hash import imported_files, imports
+from workflows import ROOT
+
+RULES = "".join(path.read_text() for path in sorted((ROOT / "rules").glob("*.smk")))
+SCRIPTS = re.findall(r'envs/(\w+)\.yaml".*?workflow_scripts/(\w+\.py)', RULES, re.S)
+DISTRIBUTIONS = packages_distributions()
+# Loaded by name, by us or by a library.
+IMPLIED = {
+    "numba": {"llvmlite"},
+    "pennylane": {"pennylane-lightning"},
+    "qstudy/manifold/peers.py": {"umap-learn", "pydiffmap", "potpourri3d"},
+    "qstudy/data/tables.py": {"openpyxl", "pyarrow"},
+    "qstudy/report/results.py": {"pyarrow"},
+    "qstudy/circuits/from_qasm.py": {"qiskit-qasm3-import"},
+}
+
+
+def needed_by(script):
+    packages = set()
+    for file in imported_files(script):
+        for name in {module.partition(".")[0] for module, _ in imports(file)}:
+            if name not in sys.stdlib_module_names and name != "qstudy":
+                packages |= {*map(canonicalize_name, DISTRIBUTIONS[name]), *IMPLIED.get(name, ())}
+        packages |= IMPLIED.get(file.as_posix().partition("/lib/")[2], set())
+    return packages
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "envs").iterdir()), ids=lambda path: path.name)
+def test_an_environment(path):
+    settings = yaml.safe_load(path.read_text())
+    assert settings["channels"] == ["conda-forge"]
+    pins = settings["dependencies"][-1]["pip"]
+    assert set(pins) <= set((ROOT / "requirements.txt").read_text().split())
+    scripts = [ROOT / "workflow_scripts" / script for own, script in SCRIPTS if own == path.stem]
+    needed = set().union(*map(needed_by, scripts))
+    assert {canonicalize_name(pin.partition("==")[0]) for pin in pins} == needed
+
+
+def test_every_script_has_an_environment():
+    scripts = [path.name for path in (ROOT / "workflow_scripts").glob("*.py")]
+    assert sorted(script for _, script in SCRIPTS) == sorted(scripts)
+
+
+def test_an_import_deep_in_the_library_is_seen(tmp_path):
+    (script := tmp_path / "job.py").write_text("def f():\n    import qstudy.devices")
+    assert needed_by(script) == {"torch"}

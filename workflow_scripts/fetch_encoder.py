@@ -1,0 +1,12 @@
+from typing import Any
+
+from qstudy.jobs import job
+
+snakemake: Any
+
+with job(snakemake):
+    from qstudy.files import atomic
+    from qstudy.text.encoder import download
+
+    with atomic(snakemake.output[0]) as draft:
+        draft.symlink_to(download(snakemake.params.encoder))
