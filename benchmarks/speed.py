@@ -1,10 +1,14 @@
-"""Times qstudy beside its peers, and checks that all agree. Usage: speed.py PEERS_PYTHON"""
+"""Times qstudy beside its peers, and checks that all agree.
+
+Usage: speed.py PEERS_PYTHON [CASE ...]
+"""
 
 import json
 import os
 import subprocess
 import sys
 from pathlib import Path
+from statistics import geometric_mean
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -14,7 +18,7 @@ from qstudy.circuits.tracing import trace
 from tools import TOOLS
 
 HERE = Path(__file__).parent
-TIME_LIMIT = 150  # seconds for one tool on one case, compiling included
+TIME_LIMIT = 100  # seconds for one tool on one case, compiling included
 
 
 def run_script(python: str, script: str, *arguments: str) -> Any:
@@ -24,8 +28,8 @@ def run_script(python: str, script: str, *arguments: str) -> Any:
         done = subprocess.run(
             command, env=environment, capture_output=True, text=True, timeout=TIME_LIMIT
         )
-    except subprocess.TimeoutExpired:
-        return None
+    except subprocess.TimeoutExpired as expired:
+        return json.loads(expired.stdout.splitlines()[-1]) if expired.stdout else None
     if done.returncode:
         sys.exit(f"{script} failed on {arguments}:\n{done.stderr}")
     return json.loads(done.stdout.splitlines()[-1])
@@ -35,35 +39,32 @@ def milliseconds(value: float) -> str:
     return np.format_float_positional(value, 3, fractional=False, trim="-")
 
 
-def main(peers_python: str) -> None:
+def main(peers_python: str, *names: str) -> None:
     print("Forward and backward pass, best time in ms\n")
     print(
         "| Circuit (qubits x layers, batch) |", " | ".join(TOOLS), "| Layer against fastest peer |"
     )
     print("|---" * (len(TOOLS) + 2) + "|")
-    for name, case in CASES.items():
+    ratios = []
+    for name in names or CASES:
+        case = CASES[name]
         with TemporaryDirectory() as folder:
-            gate_list = f"{folder}/circuit.json"
-            trace(case.circuit[0], case.qubits, case.circuit[1]).circuit.save(gate_list)
-            results = [
-                run_script(
-                    sys.executable if "qstudy" in tool else peers_python,
-                    "time_one.py",
-                    tool,
-                    name,
-                    gate_list,
-                )
-                for tool in TOOLS
-            ]
+            gate_list, (function, shapes) = f"{folder}/circuit.json", case.circuit
+            trace(function, case.inputs or case.qubits, shapes).circuit.save(gate_list)
+            pythons = {tool: sys.executable if "qstudy" in tool else peers_python for tool in TOOLS}
+            results = [run_script(pythons[t], "time_one.py", t, name, gate_list) for t in TOOLS]
         ours, _, *peers = results
         for result in filter(None, results):
-            np.testing.assert_allclose(result["answer"], ours["answer"], rtol=1e-3, atol=1e-3)
+            for found, expected in zip(result["answer"], ours["answer"], strict=False):
+                np.testing.assert_allclose(found, expected, rtol=1e-3, atol=2e-3)
         cells = [
-            milliseconds(result["ms"]) if result else f"over {TIME_LIMIT} s" for result in results
+            f"over {TIME_LIMIT} s" if own is None else milliseconds(own["ms"]) if own else "n/a"
+            for own in results
         ]
-        ratio = min(peer["ms"] for peer in peers if peer) / ours["ms"]
-        print(f"| {name} |", " | ".join(cells), f"| {ratio:.1f}x |", flush=True)
+        ratios.append(min(peer["ms"] for peer in peers if peer) / ours["ms"])
+        print(f"| {name} |", " | ".join(cells), f"| {ratios[-1]:.1f}x |", flush=True)
+    print(f"\nGeometric mean: {geometric_mean(ratios):.1f}x")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -9,24 +9,27 @@ from cases import CASES
 from qstudy.circuits.gate_list import GateList
 from tools import TOOLS
 
-SECONDS, MIN_REPEATS = 2, 3
+SECONDS = 1.5
 
 
 def main(tool: str, name: str, gate_list: str) -> None:
     case, circuit = CASES[name], GateList.load(gate_list)
     generator = np.random.default_rng(0)
-    x = generator.uniform(-np.pi, np.pi, (case.batch, case.qubits)).astype("f4")
-    w = generator.uniform(0, 2 * np.pi, circuit.weight_count).astype("f4")
+    x = generator.uniform(-np.pi, np.pi, (case.batch, circuit.input_count)).astype(case.precision)
+    w = generator.uniform(0, 2 * np.pi, circuit.weight_count).astype(case.precision)
     best = np.inf
     for step in TOOLS[tool](case, circuit, x, w):
-        value, for_inputs, *for_weights = map(np.asarray, step())
-        repeats, deadline = 0, time.perf_counter() + SECONDS
-        while repeats < MIN_REPEATS or time.perf_counter() < deadline:
-            start = time.perf_counter()
+        value, *gradients = map(np.asarray, step())
+        deadline = time.perf_counter() + SECONDS
+        while (start := time.perf_counter()) < deadline:
             step()
-            best, repeats = min(best, time.perf_counter() - start), repeats + 1
-    norms = np.linalg.norm(for_inputs), np.linalg.norm([np.linalg.norm(g) for g in for_weights])
-    print(json.dumps({"ms": 1e3 * best, "answer": [float(value), *map(float, norms)]}))
+            best = min(best, time.perf_counter() - start)
+        norms = [np.linalg.norm(gradient) for gradient in gradients]
+        answer = [value, *([norms[0], np.linalg.norm(norms[1:])] if norms else [])]
+        # After each way, so that a later one that runs out of time loses nothing.
+        print(json.dumps({"ms": 1e3 * best, "answer": [*map(float, answer)]}), flush=True)
+    if best == np.inf:
+        print("{}")
 
 
 if __name__ == "__main__":

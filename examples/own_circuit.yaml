@@ -5,6 +5,8 @@ studies:
   own_circuit:
     kind: classify
     dataset: digits
-    models: [mine, strongly_entangling, linear]
+    models: [mine, linear]
+    controls: frozen
     qubits: 6
-    layers: [1, 3]
+    layers: 3
+    seeds: [1, 2]

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pennylane as qml
@@ -9,7 +10,7 @@ from qstudy.circuits.loading import checked_trace, gate_list_of
 from qstudy.circuits.tracing import trace
 from qstudy.config.circuits import parse_circuit
 from qstudy.metrics import audit, effective_volume, measure
-from qstudy.metrics.light_cones import light_cone
+from qstudy.metrics.light_cones import light_cones
 from qstudy.simulator.runner import Simulator
 from random_circuits import INPUTS, WEIGHTS, circuits, uniform
 
@@ -78,7 +79,7 @@ def test_the_light_cone_alone_gives_the_same_result(function):
     arguments = uniform(2, INPUTS).numpy(), uniform(WEIGHTS).numpy()
     for measurement in circuit.measurements:
         whole = replace(circuit, measurements=(measurement,))
-        cone = replace(whole, gates=tuple(light_cone(circuit, measurement).gates[::-1]))
+        cone = replace(whole, gates=tuple(compress(circuit.gates, light_cones(whole)[0])))
         np.testing.assert_allclose(
             Simulator(cone)(*arguments), Simulator(whole)(*arguments), atol=1e-12
         )

@@ -46,7 +46,8 @@ def with_study(text):
         ("simulator: lightning", "did you mean 'lightning.qubit'?"),
         ("layers: [1, 4]", "studies.s.layers: qcnn halves its wires in each layer, so 8 qubits"),
         ("qubits: 1", "studies.s.qubits: qcnn needs at least 2 qubits"),
-        ("qubits: 40", "studies.s.qubits: expected a number less than or equal to 26, got 40"),
+        ("qubits: 4000", "studies.s.qubits: expected a number less than or equal to 1000"),
+        ("{qubits: 40, models: strongly_entangling}", "40 wires, whose state would take 16 TiB"),
         ("qubits: true", "studies.s.qubits: expected a valid integer, got True"),
         ("seeds: [1, 2, 1]", "studies.s.seeds: 1 is listed twice"),
         ("seeds: []", "studies.s.seeds: expected at least one entry"),
@@ -54,7 +55,10 @@ def with_study(text):
         ("split: {test: 0.001}", "studies.s.split: test gets 2 rows, fewer than the 10 classes"),
         ("training: {learning_rate: .nan}", "studies.s.training.learning_rate: expected a"),
         ("training: fast", "studies.s.training: expected keys with values, got 'fast'"),
-        (f"{{seeds: {[*range(9000)]}, qubits: [4, 5, 6]}}", "162,000 runs; the limit is 20,000"),
+        (
+            f"{{seeds: {[*range(9000)]}, qubits: [4, 5, 6]}}",
+            "162,000 runs, which would take 135 core-hours",
+        ),
     ],
     ids=lambda text: text[:24],
 )

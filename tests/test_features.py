@@ -27,7 +27,7 @@ def parts_of(dataset, seed=1, **split):
 
 
 def test_the_configuration_knows_the_digits():
-    assert DIGITS["inputs"].shape == (Digits.row_count, Digits.column_count)
+    assert DIGITS["inputs"].shape == Digits.extent
     assert tuple(DIGITS["classes"]) == Digits.class_names
 
 

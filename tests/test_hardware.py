@@ -136,6 +136,7 @@ def test_wires_keep_their_order_on_other_physical_qubits():
     assert np.abs(found).max() < 1  # the noise model is on
 
 
+@pytest.mark.filterwarnings("ignore:.*has no QubitProperties")
 def test_physical_qubits_are_read_as_logical_ones(monkeypatch):
     placed = partial(programs.generate_preset_pass_manager, initial_layout=[4, 2, 3])
     monkeypatch.setattr(programs, "generate_preset_pass_manager", placed)

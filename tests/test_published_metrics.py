@@ -1,14 +1,12 @@
 """Known values: of Sim et al.'s circuits, and of the QCNNs of Park's study."""
 
 import numpy as np
-import pennylane as qml
 import pytest
-from qstudy.circuits.loading import checked_trace, gate_list_of
+from qstudy.circuits.loading import gate_list_of
 from qstudy.config.circuits import parse_circuit
 from qstudy.config.metrics import METRICS
 from qstudy.metrics import measure
-
-CHAIN = "32 21 10"
+from tasks import gate_list
 
 
 def only(circuit, *names, **settings):
@@ -22,27 +20,20 @@ def convolutions(name, qubits, layers):
 
 
 @pytest.mark.parametrize(
-    ("layout", "kl", "meyer_wallach"),
+    ("number", "kl", "meyer_wallach"),
     [
-        ("RX, RZ", 0.30, 0),
-        (f"RX, RZ, CNOT {CHAIN}", 0.29, 159 / 256),
-        (f"RX, RZ, CRX {CHAIN}", 0.13, 0.31),
-        (f"H, CZ {CHAIN}, RX", 0.68, 1),
-        (f"RY, CZ {CHAIN} 30, RY", 0.23, 3 / 8),
-        ("RY, CRX 30 23 12 01, RY, CRX 32 03 10 21", 0.014, 0.54),
+        (1, 0.30, 0),
+        (2, 0.29, 159 / 256),
+        (4, 0.13, 0.31),
+        (9, 0.68, 1),
+        (10, 0.23, 3 / 8),
+        (14, 0.014, 0.54),
     ],
 )
-def test_sims_circuits(layout, kl, meyer_wallach):
-    def circuit(inputs, w):
-        angles = iter(w)
-        for name, *places in map(str.split, layout.split(",")):
-            for place in places or "0123":
-                gate = getattr(qml, name)
-                gate(*(next(angles) for _ in range(gate.num_params)), wires=[*map(int, place)])
-        return qml.expval(qml.Z(0))
-
-    traced = checked_trace(circuit, {"w": 16}, 1)
-    found = only(traced, "expressibility", "meyer_wallach", draws=20_000, pairs=50_000)
+def test_sims_circuits(number, kl, meyer_wallach):
+    traced = gate_list(f"sim_{number}")
+    settings = {"draws": 20_000, "pairs": 50_000, "input_range": (0, 0)}
+    found = only(traced, "expressibility", "meyer_wallach", **settings)
     assert found["expressibility_kl_sim"] == pytest.approx(kl, abs=0.025)
     assert found["meyer_wallach"] == pytest.approx(meyer_wallach, abs=0.01)
 

@@ -17,7 +17,7 @@ from qstudy.circuits.tracing import trace
 from qstudy.errors import QStudyError, TooLargeError
 from qstudy.simulator import layout
 from qstudy.simulator.runner import Simulator
-from qstudy.simulator.threads import thread_limit
+from qstudy.threads import thread_limit
 from random_circuits import INPUTS, WEIGHTS, assert_layers_agree, circuits, layer_pair, uniform
 
 SHAPES = {"weights": (WEIGHTS,)}
@@ -189,7 +189,7 @@ def test_bad_requests_are_refused():
     with pytest.raises(QStudyError, match="1 or 2 rows of weights, got 3"):
         simulator(np.zeros((2, 3)), np.zeros((3, 9)))
     with pytest.raises(TooLargeError, match="40 wires"):
-        entangling(40, 1)
+        Simulator(entangling(40, 1))
     with pytest.raises(TooLargeError, match="fewer rows"):
         Simulator(entangling(24, 1)).states(np.zeros((1000, 24)), np.zeros(72))
     assert simulator(np.zeros((0, 3)), np.zeros(9)).shape == (0, 3)

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,7 +44,9 @@ def test_seeds_needed(d, seeds):
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
 def test_holm_matches_statsmodels(p_values):
-    assert statistics.holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+    with patch("gc.collect"):  # statsmodels calls it each time, for a second
+        expected = multipletests(p_values, method="holm")[1]
+    assert statistics.holm(p_values) == pytest.approx(expected)
 
 
 def test_holm_skips_tests_that_were_not_made():

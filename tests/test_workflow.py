@@ -6,6 +6,7 @@ import re
 import pandas as pd
 import pytest
 import yaml
+from pages import compile_tables, open_in_browser
 from qstudy.manifold.shapes import sphere
 from workflows import copy_project, edit, planned, snakemake
 
@@ -87,6 +88,11 @@ def test_the_quickstart(project):
     assert "about 33 QPU seconds on ibm_none. To allow that, set spend: true" in refusal
     assert len([*project.glob("results/_qpu_jobs/*.result.h5")]) == 2
     edit(project / "config.yaml", "\n    backend: ibm_none", "")
+    compile_tables(project.glob("results/*/tables/*.tex"), project)
+    index, *_ = open_in_browser(
+        project / "results/index.html", *project.glob("results/*/report.html")
+    )
+    assert index.count("No report yet") == 20
 
 
 def test_a_users_circuit(project):
@@ -109,7 +115,7 @@ def test_a_users_circuit(project):
     assert (changes["difference"] != 0).any()
 
     edit(project / "examples/reuploading.py", "scales[layer]", "scale[layer]")
-    assert planned(project)["train_model"] == 4
+    assert planned(project)["train_model"] == 2
     output = snakemake(project, succeeds=False)
     assert "examples/reuploading.py, line 14: NameError: name 'scale' is not defined" in output
     assert "Traceback" not in output
@@ -148,9 +154,21 @@ def test_one_run_of_the_published_grid_is_a_target(project):
     assert planned(project, one) == {"compile_kernels": 1, "trace_circuit": 1, "measure_circuit": 1}
 
 
-def test_the_example_configuration_plans(project):
-    jobs = planned(project, "--configfile", "examples/own_circuit.yaml", "--", "own_circuit")
-    assert (jobs["trace_circuit"], jobs["train_model"]) == (4, 18 + 42)
+def test_the_examples_run_as_they_are(project):
+    files = sorted(project.glob("examples/*.yaml"))
+    snakemake(project, "--configfile", *files, "--", *(file.stem for file in files))
+    assert len([*project.glob("results/*/report.html")]) == len(files)
+
+    def means(study):
+        return (
+            pd.read_csv(project / f"results/{study}/summary.csv")
+            .groupby(["metric", "model"])["mean"]
+            .last()
+        )
+
+    assert means("own_circuit")["test_accuracy", "mine"] > 0.85
+    assert means("three_sources")["meyer_wallach", "sim_14"] == pytest.approx(0.54, abs=0.04)
+    assert means("wide")["effective_volume", "enc_iqp"] == pytest.approx(5.92)
 
 
 def test_the_workflow_is_a_module(project, tmp_path):

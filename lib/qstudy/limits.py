@@ -1,6 +1,7 @@
 """Limits of size, checked before any memory is taken."""
 
-MAX_WIRES = 26  # one complex128 state is then 1 GiB
+MAX_WIRES = 26  # in a light cone; one complex128 state is then 1 GiB
+MAX_WIDTH = 1_000  # of a circuit whose light cones are within that
 MAX_LAYERS = 1_000
 MAX_RUNS = 20_000  # per study; Snakemake takes minutes to plan more
 MAX_CANDIDATES = 1_000  # combinations of the lists in one section
@@ -9,7 +10,6 @@ MAX_PCA_BYTES = 4 << 30  # of the rows that PCA is fitted on, in float64
 MAX_GRADIENT_ROWS = 10_000  # inputs behind one gradient of a trainability study
 MAX_SHOTS = 1_000_000
 MAX_EXECUTIONS = 10_000_000  # circuits times shots in one job, as IBM allows
-MAX_DEVICE_QUBITS = 26  # that a transpiled circuit uses, since it is simulated before it is sent
 MAX_PUBLISHED_POINTS = 10_000  # the published manifold method then takes about 5 GB
 MAX_DENSE_POINTS = 20_000  # for a matrix of all distances, which is then 3.2 GB
 MAX_LAYOUT_POINTS = 5_000  # for the graph layout, whose time grows with their square
@@ -28,6 +28,23 @@ MAX_FISHER_BYTES = 4 << 30  # one state for each trainable gate
 MAX_DIMENSION_OUTPUTS = 1_024  # each takes a backward pass
 MIN_DATA_SIZE = 20  # below it the effective dimension divides by a logarithm that is not positive
 BATCH_BYTES = 8 << 20  # metrics work through their draws in pieces of this size
+
+
+def state_size(wires: int) -> str:
+    """
+    >>> state_size(21), state_size(40), state_size(100)
+    ('32 MiB', '16 TiB', '2^104 bytes')
+    """
+    unit, bits = divmod(wires + 4, 10)
+    units = "bytes", "KiB", "MiB", "GiB", "TiB", "PiB"
+    return f"{1 << bits} {units[unit]}" if unit < len(units) else f"2^{wires + 4} bytes"
+
+
+def too_wide(wires: int) -> str:
+    return (
+        f"an output depends on {wires} wires, whose state would take {state_size(wires)}; the "
+        f"limit is {MAX_WIRES} wires ({state_size(MAX_WIRES)})"
+    )
 
 
 def max_qcnn_layers(qubits: int) -> int:

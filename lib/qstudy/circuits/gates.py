@@ -1,5 +1,6 @@
 """The gates that a gate list may hold. A gate's first wire is the most significant bit."""
 
+from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -62,3 +63,23 @@ def matrix_parts(name: str) -> Matrix:
 DIAGONAL = frozenset(
     name for name in (*FIXED, *ROTATIONS) if np.equal(*matrix_parts(name).nonzero()[1:]).all()
 )
+
+
+def commuting_axes(matrices: Matrix) -> tuple[str, ...]:
+    """For each wire of a gate, a Pauli that commutes with all these matrices of it, or "".
+
+    >>> commuting_axes(FIXED["CX"]), commuting_axes(FIXED["H"])
+    (('Z', 'X'), ('',))
+    """
+    wires = matrices.shape[-1].bit_length() - 1
+
+    def commutes(pauli: Matrix, wire: int) -> bool:
+        whole = np.kron(np.kron(np.eye(1 << wire), pauli), np.eye(1 << wires - 1 - wire))
+        return bool(np.abs(whole @ matrices - matrices @ whole).max() < 1e-12)
+
+    return tuple(next((p for p in "ZXY" if commutes(PAULIS[p], w)), "") for w in range(wires))
+
+
+@cache
+def axes_of(name: str) -> tuple[str, ...]:
+    return commuting_axes(matrix_parts(name))

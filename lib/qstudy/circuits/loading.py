@@ -13,12 +13,11 @@ import pennylane as qml
 import torch
 from torch.utils._pytree import tree_leaves
 
-from qstudy.circuits.checking import check
+from qstudy.circuits.checking import check, reference_for, require_exact
 from qstudy.circuits.gate_list import GateList
 from qstudy.circuits.tracing import trace
 from qstudy.config.circuits import CircuitSettings, UserCircuit, input_count
 from qstudy.errors import QStudyError, TraceError
-from qstudy.layer.compiling import require_exact
 from qstudy.simulator.autograd import TorchSimulator
 from qstudy.simulator.runner import Simulator
 
@@ -82,9 +81,10 @@ def checked_trace(function: Any, weight_shapes: dict[str, Any], inputs: int) -> 
     if any(measurement.kind == "state" for measurement in circuit.measurements):
         raise TraceError("it returns a state; expected qml.expval or qml.probs")
     simulate = TorchSimulator(circuit, torch.float64)
+    reference = reference_for(qnode, simulate.simulator)
 
     def on_pennylane(x: torch.Tensor, named: dict[str, torch.Tensor]) -> torch.Tensor:
-        results = tree_leaves(qnode(inputs=x, **named))
+        results = tree_leaves(reference(inputs=x, **named))
         return torch.hstack([torch.as_tensor(part).reshape(rows or 1, -1) for part in results])
 
     check(circuit, lambda x, w: simulate(torch.atleast_2d(x), *w.values()), on_pennylane, rows)

@@ -27,6 +27,7 @@ _MOVES = {
     *("view", "_unsafe_view", "fill_"),
 }
 _CUTS_GRADIENT = (torch.Tensor.detach, torch.detach, torch.Tensor.data.__get__)  # type: ignore[attr-defined]
+_LONGEST_CHAIN = 16
 _NUMPY_NAMES = {"absolute": "abs", "power": "pow"}
 
 
@@ -141,6 +142,9 @@ def _filled(like: Symbolic, value: float, shape: Any = None) -> Symbolic:
 def _reduce(operation: str, x: Any, dim: Any = None, keepdim: bool = False, **_: Any) -> Any:
     axes = [dim] if isinstance(dim, int) else dim or range(x.ndim)
     for axis in axes:
+        while (length := x.shape[axis]) > _LONGEST_CHAIN:  # in halves, so that few steps are long
+            first, second, odd = x.split([length // 2, length // 2, length % 2], axis)
+            x = torch.cat([_elementwise(operation, first, second), odd], axis)
         x = reduce(partial(_elementwise, operation), x.split(1, axis))
     return x if keepdim else x.squeeze(tuple(axes))
 

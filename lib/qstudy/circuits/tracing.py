@@ -14,7 +14,7 @@ from qstudy.circuits.gate_list import Gate, GateList, Node, Preparation
 from qstudy.circuits.lowering import LabelledGate, lower_measurement, lower_operation
 from qstudy.circuits.symbolic import Symbolic, constant_array, numbers_of
 from qstudy.errors import TooLargeError, TraceError
-from qstudy.limits import MAX_WIRES
+from qstudy.limits import MAX_WIDTH, MAX_WIRES
 
 # Rows of a traced batch repeat after this many, so a large batch is as cheap as a small one.
 DISTINCT_ROWS = 7
@@ -70,7 +70,7 @@ def trace(
             labels = list(_standard_order(tape.wires) if wires is None else wires)
             shown = len(labels)
             tape = _defer_measurements(tape, labels)
-            labels += [wire for wire in tape.wires if wire not in labels]
+            labels = list(dict.fromkeys([*labels, *tape.wires]))
             prepared, amplitudes, gates = _lower(tape.operations, labels[0])
             numbers = {label: number for number, label in enumerate(labels)}
             measurements = tuple(lower_measurement(m, numbers, shown) for m in tape.measurements)
@@ -128,10 +128,11 @@ def _defer_measurements(tape: Any, labels: Sequence[Hashable]) -> Any:
     """Replace mid-circuit measurements by controlled gates, if the wires this takes fit."""
     (deferred,), _ = qml.defer_measurements(tape)
     added = len(deferred.wires) - len(tape.wires)
-    if (width := len({*labels, *deferred.wires})) > MAX_WIRES:
+    limit = MAX_WIRES if added else MAX_WIDTH
+    if (width := len({*labels, *deferred.wires})) > limit:
         cause = f", {added} of them to hold the outcomes of wires reused after measurement"
         raise TooLargeError(
-            f"the circuit needs {width} wires{cause if added else ''}; the limit is {MAX_WIRES}"
+            f"the circuit needs {width} wires{cause if added else ''}; the limit is {limit}"
         )
     return deferred
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from qstudy.config.base import Misplaced, nearest
-from qstudy.config.circuits import CircuitSettings, Qcnn, input_count
+from qstudy.config.circuits import CircuitSettings, Qcnn, StronglyEntangling, input_count
 from qstudy.config.classify import Classify
 from qstudy.config.clouds import Points, Shape
 from qstudy.config.data_forms import Dataset
@@ -16,7 +16,7 @@ from qstudy.config.models import BASELINES, FITTED
 from qstudy.config.overview import Overview
 from qstudy.config.splits import class_positions
 from qstudy.config.trainability import Trainability
-from qstudy.limits import max_qcnn_layers
+from qstudy.limits import MAX_WIRES, max_qcnn_layers, too_wide
 
 Circuits = Mapping[str, CircuitSettings]
 
@@ -31,8 +31,10 @@ def check_study(
             raise Misplaced(f"unknown {noun} {name!r}; {hint}", f"{noun}s")
         if isinstance(circuits.get(name), Qcnn):
             _check_qcnn_size(name, min(study.qubits), max(study.layers))
+        if isinstance(circuits.get(name), StronglyEntangling) and max(study.qubits) > MAX_WIRES:
+            raise Misplaced(f"in {name}, {too_wide(max(study.qubits))}", "qubits")
     if isinstance(study, Metrics):
-        return
+        return check_measurable(max(study.qubits), study.on_states)
     for name in study.compared:
         if not getattr(circuits.get(name), "input_names", True):
             raise Misplaced(f"{name} has no inputs, so only a metrics study takes it", f"{noun}s")

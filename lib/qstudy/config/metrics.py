@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from qstudy.config.base import AS_LIST, ONE_OR_MORE, Count, Misplaced, Section
 from qstudy.config.study import Study
-from qstudy.limits import MAX_DRAWS, MAX_MEASURED_WIRES, MIN_DATA_SIZE
+from qstudy.limits import MAX_DRAWS, MAX_MEASURED_WIRES, MIN_DATA_SIZE, state_size
 
 Entanglement = Literal["meyer_wallach", "concentratable", "mutual_information", "bipartite_entropy"]
 Metric = Literal[
@@ -78,14 +78,13 @@ class Metrics(Sampling, Study):
     def _check_work(self) -> Self:
         if not self.taken:
             raise Misplaced("every metric is skipped", "skip")
-        check_measurable(max(self.qubits), self.on_states)
         return self
 
 
 def check_measurable(qubits: int, on_states: list[str]) -> None:
     if on_states and qubits > MAX_MEASURED_WIRES:
         raise Misplaced(
-            f"metrics of the state take at most {MAX_MEASURED_WIRES} qubits, got {qubits}; "
-            f"add {', '.join(on_states)} to skip",
+            f"metrics of the state take at most {MAX_MEASURED_WIRES} qubits, got {qubits}, "
+            f"where one state is {state_size(qubits)}; add {', '.join(on_states)} to skip",
             "qubits",
         )

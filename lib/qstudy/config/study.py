@@ -7,9 +7,9 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field
 
 from qstudy.config.base import ONE_OR_MORE, Count, Section
-from qstudy.limits import MAX_LAYERS, MAX_WIRES
+from qstudy.limits import MAX_LAYERS, MAX_WIDTH
 
-Qubits = Annotated[Count, Field(le=MAX_WIRES)]
+Qubits = Annotated[Count, Field(le=MAX_WIDTH)]
 Layers = Annotated[Count, Field(le=MAX_LAYERS)]
 Seed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
 

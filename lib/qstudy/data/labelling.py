@@ -14,6 +14,7 @@ from qstudy.config.splits import PARTS
 from qstudy.errors import QStudyError
 from qstudy.jobs import log
 from qstudy.limits import MAX_CLASSES
+from qstudy.wording import counted
 
 LEAST_ROWS = len(PARTS)  # of a class
 PART_NUMBERS = {
@@ -27,10 +28,6 @@ _NO_VALUE = ("", "na", "nan", "n/a", "#n/a", "null", "?")
 def some(names: Iterable[Any], most: int = 8) -> str:
     shown = [repr(str(name)) for name in names]
     return ", ".join(shown[:most]) + f" and {len(shown) - most} more" * (len(shown) > most)
-
-
-def rows_text(count: int) -> str:
-    return f"{count:,} row{'' if count == 1 else 's'}"
 
 
 def as_texts(values: Any) -> pd.Series:
@@ -94,7 +91,7 @@ def labelled_rows(
         else:
             outcome = "A row that recurs in a later part of the split is dropped from the earlier."
         notes.append(
-            f"The inputs of {rows_text(repeats)} repeat those of an earlier row. {outcome}"
+            f"The inputs of {counted(repeats, 'row')} repeat those of an earlier row. {outcome}"
         )
         arrays |= {"twins": twins} if settings.duplicates == "apart" else {}
     for note in notes:
@@ -111,12 +108,12 @@ def _classes(labels: pd.Series, notes: list[str]) -> dict[str, NDArray[Any]]:
     is_rare = counts < LEAST_ROWS
     if len(counts) > MAX_CLASSES or counts[is_rare].sum() > counts.sum() / 4:
         raise QStudyError(
-            f"the labels have {len(counts):,} values in {rows_text(counts.sum())}, such as "
+            f"the labels have {len(counts):,} values in {counted(counts.sum(), 'row')}, such as "
             f"{some(counts.index[-3:])}; expected up to {MAX_CLASSES:,} classes of at least "
             f"{LEAST_ROWS} rows each"
         )
     if missing := int(labels.isna().sum()):
-        notes.append(f"Left out, for an empty or NA label or text: {rows_text(missing)}.")
+        notes.append(f"Left out, for an empty or NA label or text: {counted(missing, 'row')}.")
     if is_rare.any():
         notes.append(
             f"Left out, for having fewer than {LEAST_ROWS} rows: the class"

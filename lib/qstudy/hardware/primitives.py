@@ -24,4 +24,6 @@ def raw_result(job: Any) -> Arrays:
         return {"outputs": data.evs.T, "errors": data.stds.T}
     (register,) = data.values()
     bits = register.to_bool_array(order="little")
+    if bits.shape[-1] > 32:
+        return {"outcomes": np.packbits(bits, axis=-1, bitorder="little")}
     return {"outcomes": bits @ (np.uint32(1) << np.arange(bits.shape[-1], dtype=np.uint32))}

@@ -13,6 +13,7 @@ from qstudy.config.hardware import Execution
 from qstudy.errors import QStudyError
 from qstudy.hardware.translating import Translation
 from qstudy.hardware.work import Work
+from qstudy.limits import MAX_WIRES
 from qstudy.metrics.light_cones import effective_volume
 
 TRANSPILER_SEED = 42
@@ -35,7 +36,13 @@ class Program(NamedTuple):
     @property
     def used_qubits(self) -> list[int]:
         touched = {qubit for step in self.circuit.data for qubit in step.qubits}
-        return sorted({self.circuit.find_bit(qubit).index for qubit in touched} | {*self.places})
+        used = sorted({self.circuit.find_bit(qubit).index for qubit in touched} | {*self.places})
+        # A matrix product state is small only if neighbours in the circuit are neighbours in it.
+        return list(dict.fromkeys([*self.places, *used])) if len(used) > MAX_WIRES else used
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.used_qubits) > MAX_WIRES
 
     def on_used_qubits(self) -> "Program":
         """The same without the device's idle qubits, so that it can be simulated."""

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from qiskit.primitives import BindingsArray
+from qiskit.quantum_info import Pauli, SparsePauliOp
 from qiskit_aer import AerSimulator
 
-from qstudy.errors import QStudyError, TooLargeError
+from qstudy.errors import QStudyError
 from qstudy.hardware.programs import Program
-from qstudy.hardware.readout import outputs_from
+from qstudy.hardware.readout import fitting_bases, outputs_from, terms_of
 from qstudy.hardware.work import Work
-from qstudy.limits import MAX_DEVICE_QUBITS
 from qstudy.simulator.runner import Simulator
 
 TOLERANCE = 1e-6
@@ -19,11 +19,6 @@ TOLERANCE = 1e-6
 
 def prove(program: Program, work: Work) -> float:
     """The largest difference between the two."""
-    if (qubits := len(program.used_qubits)) > MAX_DEVICE_QUBITS:
-        raise TooLargeError(
-            f"the transpiled circuit has {qubits} qubits; it can be checked up to "
-            f"{MAX_DEVICE_QUBITS}"
-        )
     exact = Simulator(work.circuit)(work.inputs, work.weights)
     difference = float(np.abs(_noiseless(program.on_used_qubits(), work) - exact).max())
     if not difference <= TOLERANCE:
@@ -35,7 +30,7 @@ def prove(program: Program, work: Work) -> float:
 
 
 def _noiseless(program: Program, work: Work) -> NDArray[Any]:
-    circuit = program.circuit
+    circuit, is_wide = program.circuit, program.is_wide
     measured = {
         circuit.find_bit(step.clbits[0]).index: circuit.find_bit(step.qubits[0]).index
         for step in circuit.data
@@ -43,10 +38,19 @@ def _noiseless(program: Program, work: Work) -> NDArray[Any]:
     }
     probe = circuit.remove_final_measurements(inplace=False)
     for number, observable in enumerate(program.observables or ()):
-        probe.save_expectation_value(observable, probe.qubits, str(number))
-    if program.observables is None:
+        used = np.flatnonzero((observable.paulis.x | observable.paulis.z).any(axis=0)).tolist() or [
+            0
+        ]
+        terms = [(word, [*map(used.index, on)], c) for word, on, c in observable.to_sparse_list()]
+        probe.save_expectation_value(
+            SparsePauliOp.from_sparse_list(terms, len(used)), used, str(number)
+        )
+    if program.observables is None and is_wide:
+        _save_terms(probe, work, measured)
+    elif program.observables is None:
         probe.save_probabilities([measured[bit] for bit in range(circuit.num_clbits)])
-    simulator, values = AerSimulator(method="statevector"), BindingsArray.coerce(program.pub[-1])
+    method = "matrix_product_state" if is_wide else "statevector"
+    simulator, values = AerSimulator(method=method), BindingsArray.coerce(program.pub[-1])
     bases, rows = values.shape
     found = []
     for row in range(rows):
@@ -56,7 +60,34 @@ def _noiseless(program: Program, work: Work) -> NDArray[Any]:
         if program.observables:
             found.append([result.data(0)[str(n)] for n in range(len(program.observables))])
             continue
+        if is_wide:
+            found.append(_from_terms(result, work))
+            continue
         shares = np.array([[result.data(basis)["probabilities"]] for basis in range(bases)])
         outcomes = np.broadcast_to(np.arange(shares.shape[-1]), shares.shape)
         found.append(outputs_from(work.circuit, work.readout, outcomes, shares)[0].tolist())
     return np.array(found)
+
+
+def _save_terms(probe: Any, work: Work, measured: dict[int, int]) -> None:
+    """In place of the probabilities of all outcomes, which are too many."""
+    for number, measurement in enumerate(work.circuit.measurements):
+        for place, term in enumerate(terms_of(measurement)):
+            qubits = [measured[bit] for bit in fitting_bases(work.readout, term)[0]]
+            if measurement.kind == "probs":
+                probe.save_probabilities(qubits[::-1], f"{number}.{place}")
+            else:
+                parity = Pauli("Z" * len(qubits) or "I")
+                probe.save_expectation_value(parity, qubits or [0], f"{number}.{place}")
+
+
+def _from_terms(result: Any, work: Work) -> list[float]:
+    outputs = []
+    for number, measurement in enumerate(work.circuit.measurements):
+        total = np.zeros(measurement.columns)
+        for place, term in enumerate(terms_of(measurement)):
+            bases = fitting_bases(work.readout, term)[1]
+            saved = [result.data(basis)[f"{number}.{place}"] for basis in bases]
+            total += term.coefficient * np.mean(saved, axis=0)
+        outputs += total.tolist()
+    return outputs

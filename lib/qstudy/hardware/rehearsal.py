@@ -52,6 +52,7 @@ class _Cut(BackendV2):
 
 
 def rehearse(program: Program, backend: Any, execution: Execution, seed: int) -> Arrays:
-    simulator = AerSimulator.from_backend(_Cut(backend, program.used_qubits))
+    method = "matrix_product_state" if program.is_wide else "automatic"
+    simulator = AerSimulator.from_backend(_Cut(backend, program.used_qubits), method=method)
     options = {"seed_simulator": seed}
     return raw_result(start(program.on_used_qubits(), simulator, execution, simulator=options))

@@ -11,11 +11,11 @@ from torch._C import _are_functorch_transforms_active as _is_transforming
 from torch._C import _is_tracing as _is_jit_tracing
 from torch.autograd import forward_ad
 
-from qstudy.circuits.checking import check
+from qstudy.circuits.checking import check, reference_for, require_exact
 from qstudy.circuits.tracing import Trace, trace
 from qstudy.errors import FallbackNotice, TooLargeError, TraceError
 from qstudy.layer.captured import Captured, global_random_state
-from qstudy.layer.compiling import Compiled, Result, require_exact
+from qstudy.layer.compiling import Compiled, Result
 
 MAX_QUICK_RETRACES = 8
 CALLS_THAT_REPAY_A_TRACE = 5
@@ -76,8 +76,12 @@ class TorchLayer(qml.qnn.TorchLayer):
             return result.reshape(len(x), *result.shape[1:])  # fails where PennyLane's layer does
         return result
 
-    def _on_pennylane(self, x: torch.Tensor, weights: dict[str, torch.Tensor]) -> Result:
-        layer = SimpleNamespace(qnode=self.qnode, input_arg=self.input_arg, qnode_weights=weights)
+    def _on_pennylane(
+        self, x: torch.Tensor, weights: dict[str, torch.Tensor], qnode: Any = None
+    ) -> Result:
+        layer = SimpleNamespace(
+            qnode=qnode or self.qnode, input_arg=self.input_arg, qnode_weights=weights
+        )
         return qml.qnn.TorchLayer._evaluate_qnode(layer, x)
 
     def _compiled_for(self, x: torch.Tensor) -> Compiled | None:
@@ -134,10 +138,11 @@ class TorchLayer(qml.qnn.TorchLayer):
         else:
             circuit, returned = self._trace(x, checked_rows and checked_rows + 1)
         compiled = Compiled(circuit, returned, x.dtype, partial(self._twice_differentiable, x.ndim))
+        reference = reference_for(self.qnode, compiled.simulate.simulator)
         check(
             circuit,
             lambda inputs, weights: _joined(compiled(inputs, weights)),
-            lambda inputs, weights: _joined(self._on_pennylane(inputs, weights)),
+            lambda inputs, weights: _joined(self._on_pennylane(inputs, weights, reference)),
             checked_rows,
             x.dtype,
         )

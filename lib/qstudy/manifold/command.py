@@ -99,8 +99,7 @@ def _embed(
     graph, pieces = graphs.joined(sparse.csr_array(times), tidy.points)
     if pieces.any():
         log.warning("The graph is in %d pieces; the embedding links their gaps", pieces.max() + 1)
-    embed = graphs.lay_out if layout == "graph" else graphs.scale_distances
-    embedding = tidy.per_row(embed(graph, dimensions, 0))
+    embedding = tidy.per_row(graphs.embed(graph, dimensions, layout, 0))
     with atomic(f"{path}.csv") as draft:
         np.savetxt(draft, embedding, "%.10f", ",")
     save_figure(embedding_figure(embedding, **marks), [f"{path}.png"])

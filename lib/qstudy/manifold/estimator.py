@@ -64,8 +64,7 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         for note in self.notes_:
             warnings.warn(note, DataNotice, stacklevel=2)
         seed = check_random_state(self.random_state).randint(2**31)
-        embed = graphs.lay_out if self.layout == "graph" else graphs.scale_distances
-        self._embedding = embed(self._graph, self.n_components, seed)
+        self._embedding = graphs.embed(self._graph, self.n_components, self.layout, seed)
         self.embedding_ = tidy.per_row(self._embedding)
         self.pieces_ = tidy.per_row(pieces, missing=-1)
         self.missing_rows_, self.duplicate_rows_ = tidy.missing_rows, tidy.duplicate_rows

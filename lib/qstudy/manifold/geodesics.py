@@ -15,7 +15,7 @@ from qstudy.limits import BATCH_BYTES
 from qstudy.manifold.surface import Surface, find_surface
 from qstudy.manifold.tracks import across, arc_lengths, follow
 from qstudy.manifold.waves import Array
-from qstudy.simulator.threads import thread_limit
+from qstudy.threads import thread_limit
 
 WIDTH_NEIGHBOUR, CHORDS = 16, 10
 KERNEL_REACH, KERNEL_NEIGHBOURS, BALANCING_ROUNDS = 2.6, 128, 20

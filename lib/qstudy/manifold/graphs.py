@@ -73,3 +73,7 @@ def lay_out(graph: Any, dimensions: int, seed: Any) -> Array:
     edges = networkx.from_scipy_sparse_array(graph)
     places = networkx.spring_layout(edges, dim=dimensions, weight=None, seed=seed, method="force")
     return np.array([places[point] for point in range(size)], float)
+
+
+def embed(graph: Any, dimensions: int, layout: str, seed: int) -> Array:
+    return (lay_out if layout == "graph" else scale_distances)(graph, dimensions, seed)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qstudy.circuits.gate_list import GateList, Measurement
-from qstudy.metrics.light_cones import effective_volume, light_cone, separate_groups
+from qstudy.metrics.light_cones import effective_volume, light_cones, separate_groups
 from qstudy.simulator.runner import Simulator
 
 TRIAL_POINTS, NO_GRADIENT = 3, 1e-12
@@ -50,9 +51,10 @@ def audit(circuit: GateList) -> Audit:
         for wire in gate.wires:
             depths[wire] = depth
     reads = _inputs_of_nodes(circuit)
+    cones = zip(circuit.measurements, light_cones(circuit), effective_volume(circuit), strict=True)
     outputs = [
-        Output(output_name(circuit, measurement), _reaching(circuit, measurement, reads), volume)
-        for measurement, volume in zip(circuit.measurements, effective_volume(circuit), strict=True)
+        Output(output_name(circuit, one), _reaching(circuit, one, cone, reads), volume)
+        for one, cone, volume in cones
     ]
     pairs = [set(gate.wires) for gate in circuit.gates if len(gate.wires) == 2]
     seen = {position for output in outputs for position in output.inputs}
@@ -96,10 +98,13 @@ def _union(masks: Sequence[int], nodes: Iterable[int]) -> int:
     return union
 
 
-def _reaching(circuit: GateList, measurement: Measurement, reads: Sequence[int]) -> list[int]:
-    cone = light_cone(circuit, measurement)
-    mask = _union(reads, (gate.angle for gate in cone.gates if gate.angle is not None))
-    if cone.wires.intersection(circuit.preparation.wires):
+def _reaching(
+    circuit: GateList, measurement: Measurement, cone: NDArray[Any], reads: Sequence[int]
+) -> list[int]:
+    gates = [circuit.gates[number] for number in np.flatnonzero(cone)]
+    mask = _union(reads, (gate.angle for gate in gates if gate.angle is not None))
+    wires = set(measurement.wires).union(*(gate.wires for gate in gates))
+    if wires.intersection(circuit.preparation.wires):
         mask |= _union(reads, circuit.preparation.amplitudes)
     return [position for position in range(circuit.input_count) if mask >> position & 1]
 

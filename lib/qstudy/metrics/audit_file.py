@@ -7,7 +7,7 @@ from qstudy.files import StrPath
 from qstudy.jobs import log
 from qstudy.metrics.audit import audit
 from qstudy.records import write_audit_entries
-from qstudy.report.wording import setting_name
+from qstudy.wording import setting_name
 
 
 def write_audits(path: StrPath, circuits: Mapping[tuple[str, int, int], GateList]) -> None:

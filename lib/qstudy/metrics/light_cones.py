@@ -1,30 +1,23 @@
 """What can affect what: light cones, effective volume (Kechedzhi et al. 2024) and groups."""
 
-from typing import NamedTuple
+from typing import Any
 
-from qstudy.circuits.gate_list import Gate, GateList, Measurement
+import numpy as np
+from numpy.typing import NDArray
+
+from qstudy.circuits.cones import in_z_alone, measured_axes, seen_gates
+from qstudy.circuits.gate_list import GateList
 from qstudy.circuits.gates import DIAGONAL
 
 
-class LightCone(NamedTuple):
-    gates: list[Gate]  # last first
-    wires: set[int]
-
-
-def light_cone(circuit: GateList, measurement: Measurement) -> LightCone:
-    """The gates that can affect a measurement, and the wires it then covers."""
-    wires, gates = set(measurement.wires), []
-    # Where the observable, taken back this far, may fail to commute with Z.
-    off_diagonal = set(measurement.wires if measurement.kind == "state" else ())
-    for _, word, on in measurement.terms:
-        off_diagonal |= {wire for letter, wire in zip(word, on, strict=True) if letter != "Z"}
-    for gate in reversed(circuit.gates):
-        is_diagonal = gate.name in DIAGONAL
-        if gate.name != "GPHASE" and (off_diagonal if is_diagonal else wires) & {*gate.wires}:
-            gates.append(gate)
-            wires.update(gate.wires)
-            off_diagonal.update(() if is_diagonal else gate.wires)
-    return LightCone(gates, wires)
+def light_cones(circuit: GateList) -> NDArray[Any]:
+    """Flags of shape (measurements, gates). Only diagonal gates count as commuting, since a
+    device's errors need not commute as other gates do."""
+    gates = [
+        [(wire, "Z" * (name in DIAGONAL)) for wire in wires if name != "GPHASE"]
+        for name, wires, _ in circuit.gates
+    ]
+    return seen_gates(gates, [in_z_alone(measured_axes(own)) for own in circuit.measurements])
 
 
 def effective_volume(circuit: GateList) -> list[int]:
@@ -32,8 +25,8 @@ def effective_volume(circuit: GateList) -> list[int]:
 
     A device with error e per two-qubit gate keeps about exp(-e V) of the signal.
     """
-    cones = (light_cone(circuit, measurement) for measurement in circuit.measurements)
-    return [sum(len(gate.wires) == 2 for gate in cone.gates) for cone in cones]
+    is_pair = np.array([len(gate.wires) == 2 for gate in circuit.gates], bool)
+    return (light_cones(circuit) & is_pair).sum(axis=1).tolist()
 
 
 def separate_groups(circuit: GateList) -> list[list[int]]:

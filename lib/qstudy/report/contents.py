@@ -25,6 +25,8 @@ LABELS = {
     "predicted_fidelity": "Predicted fidelity",
 }
 
+FEW_CIRCUITS = 3  # past it, what is said or drawn for each pair keeps to the largest size
+
 GRADIENT_LABELS = {
     "gradient_variance": "Summed outputs",
     "gradient_variance_live": "Live weights",

@@ -10,6 +10,7 @@ from matplotlib.patches import Circle, Patch, Rectangle
 from qstudy.circuits.gate_list import Gate, GateList
 from qstudy.report.style import PAGE_INCHES
 
+MAX_DRAWN_WIRES = 26
 COLUMNS_PER_STRIP, MAX_STRIPS, CELL_INCHES = 22, 6, 0.33
 _FILLS = {"input": "#F6D08A", "weight": "#B5DCF4", "fixed": "#FFFFFF", "measured": "#DDDDDD"}
 _LEGEND = {"input": "depends on inputs", "weight": "weights only", "measured": "measured"}
@@ -61,25 +62,30 @@ def _draw_box(axes: Any, box: _Box, x: float, top: float) -> None:
 
 def draw_circuit(circuit: GateList) -> Figure:
     """Gates in a box act from top to bottom; a gate on distant wires has a box on each."""
-    next_free, placed = [0] * circuit.wire_count, []
+    shown = min(circuit.wire_count, MAX_DRAWN_WIRES)
+    next_free, placed = [0] * shown, []
     for box in _boxes(circuit):
         ends = [*box.wires, *([] if box.control is None else [box.control])]
+        if max(ends) >= shown:
+            continue
         crossed = slice(min(ends), max(ends) + 1)
         column = max(next_free[crossed])
         next_free[crossed] = [column + 1] * len(next_free[crossed])
         placed.append((column, box))
-    measured = {wire for measurement in circuit.measurements for wire in measurement.wires}
+    measured = {
+        wire for measurement in circuit.measurements for wire in measurement.wires if wire < shown
+    }
     placed += [(max(next_free), _Box(["M"], (wire,), "measured")) for wire in measured]
 
     columns = max(next_free) + 1
     strips = min(-(-columns // COLUMNS_PER_STRIP), MAX_STRIPS)
     per_strip = min(-(-columns // strips), COLUMNS_PER_STRIP)
-    pitch = circuit.wire_count + 0.7
+    pitch = shown + 0.7
     figure = Figure((PAGE_INCHES, 0.35 + CELL_INCHES * pitch * strips))
     axes = figure.add_subplot(xlim=(-1.3, COLUMNS_PER_STRIP), ylim=(pitch * strips - 1, -0.6))
     axes.set_axis_off()
     for strip in range(strips):
-        for wire, label in enumerate(circuit.wire_labels):
+        for wire, label in enumerate(circuit.wire_labels[:shown]):
             y = strip * pitch + wire
             axes.plot([-0.7, per_strip - 0.7], [y, y], color="0.4", linewidth=0.6, zorder=0)
             axes.text(-0.8, y, label, ha="right", va="center", size=7, parse_math=False)
@@ -87,8 +93,11 @@ def draw_circuit(circuit: GateList) -> Figure:
         strip, x = divmod(column, per_strip)
         if strip < strips:
             _draw_box(axes, box, x, strip * pitch)
-    if columns > strips * per_strip:
-        axes.set_title(f"The first {strips * per_strip} of {columns} columns")
+    counts = {"columns": (strips * per_strip, columns), "wires": (shown, circuit.wire_count)}
+    if cut := [
+        f"{part} of {whole} {what}" for what, (part, whole) in counts.items() if part < whole
+    ]:
+        axes.set_title(f"The first {' and '.join(cut)}")
     patches = [Patch(fc=_FILLS[role], ec="black", lw=0.5, label=_LEGEND[role]) for role in _LEGEND]
     figure.legend(handles=patches, loc="outside lower left", ncols=len(patches), fontsize=7)
     return figure

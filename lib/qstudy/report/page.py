@@ -17,7 +17,7 @@ from qstudy.report.contents import figures_of, tables_of
 from qstudy.report.named_tables import TABLES
 from qstudy.report.results import Results
 from qstudy.report.templates import TEMPLATES
-from qstudy.report.wording import counted, setting_name
+from qstudy.wording import counted, setting_name
 
 _BULK = ("draws", "test", "history", "outputs", "embeddings", "paths", "scan")  # of a record
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qstudy.simulator.lanes import kernel
+from qstudy.simulator.lanes import inlined, kernel
 from qstudy.simulator.plan import OPERATIONS, Array
 
 # fmt: off
@@ -16,15 +16,7 @@ from qstudy.simulator.plan import OPERATIONS, Array
 
 @kernel
 def with_slopes(operation: int, a: float, b: float) -> tuple[float, float, float]:
-    """The operation's value and its derivatives in a and in b."""
-    if operation == MUL:
-        return a * b, b, a
-    if operation == ADD:
-        return a + b, 1.0, 1.0
-    if operation == SUB:
-        return a - b, 1.0, -1.0
-    if operation == DIV:
-        return a / b, 1 / b, -a / b / b
+    """The value and the derivatives in a and in b, of an operation past the four basic ones."""
     if operation == SIN:
         return np.sin(a), np.cos(a), 0.0
     if operation == COS:
@@ -86,16 +78,35 @@ def evaluate(
 ) -> None:
     """Fill `values[node]`. Slots past `samples` repeat the last sample."""
     for index in range(start, stop):
-        node = nodes[index]
-        source = inputs if node.operation == INPUT else weights
-        value = node.value
-        for sample in range(values.shape[1]):
-            if sample < samples and node.operation > WEIGHT:
-                a, b = values[node.a, sample], values[node.b, sample]
-                value = with_slopes(node.operation, a, b)[0]
-            elif sample < samples and node.operation != CONSTANT:
-                value = source[first_row + sample, int(node.value)]
-            values[index, sample] = value
+        node, own = nodes[index], values[index]
+        a, b = values[node.a], values[node.b]
+        # The commonest operations have loops of their own, which vectorise.
+        if node.operation == MUL:
+            for sample in range(len(own)):
+                own[sample] = a[sample] * b[sample]
+        elif node.operation == DIV:
+            for sample in range(len(own)):
+                own[sample] = a[sample] / b[sample]
+        elif node.operation in (ADD, SUB):
+            sign = 1.0 if node.operation == ADD else -1.0
+            for sample in range(len(own)):
+                own[sample] = a[sample] + sign * b[sample]
+        elif node.operation == CONSTANT:
+            own[:] = node.value
+        else:
+            source, column = inputs if node.operation == INPUT else weights, int(node.value)
+            for sample in range(samples if node.operation <= WEIGHT else 0):
+                own[sample] = source[first_row + sample, column]
+            for sample in range(samples if node.operation > WEIGHT else 0):
+                own[sample] = with_slopes(node.operation, a[sample], b[sample])[0]
+            own[samples:] = own[samples - 1]
+
+
+@inlined
+def _add_product(total: Array, adjoint: Array, slope: Array, samples: int) -> None:
+    """An angle that nothing depends on passes nothing back, whatever its slope."""
+    for sample in range(samples):
+        total[sample] += adjoint[sample] * slope[sample] if adjoint[sample] != 0 else 0.0
 
 
 @kernel
@@ -112,19 +123,35 @@ def propagate(
 ) -> None:
     """Pass the adjoints of these nodes to their operands, and at last to the gradients."""
     for index in range(stop - 1, start - 1, -1):
-        node = nodes[index]
-        gradient = input_gradient if node.operation == INPUT else weight_gradient
-        for sample in range(samples):
-            adjoint = adjoints[index, sample]
-            if node.operation > WEIGHT and adjoint != 0:
-                a, b = values[node.a, sample], values[node.b, sample]
-                _, slope_a, slope_b = with_slopes(node.operation, a, b)
-                adjoints[node.a, sample] += adjoint * slope_a
-                adjoints[node.b, sample] += adjoint * slope_b
-            elif node.operation in (INPUT, WEIGHT):
-                gradient[first_row + sample, int(node.value)] += adjoint
-        for sample in range(adjoints.shape[1]):
-            adjoints[index, sample] = 0
+        node, own = nodes[index], adjoints[index]
+        a, b, for_a, for_b = values[node.a], values[node.b], adjoints[node.a], adjoints[node.b]
+        if node.operation in (INPUT, WEIGHT):
+            gradient = input_gradient if node.operation == INPUT else weight_gradient
+            for sample in range(samples):
+                gradient[first_row + sample, int(node.value)] += own[sample]
+        elif node.operation == MUL:
+            _add_product(for_a, own, b, samples)
+            _add_product(for_b, own, a, samples)
+        elif node.operation == DIV:
+            for sample in range(samples):
+                own[sample] = own[sample] / b[sample] if own[sample] != 0 else 0.0
+            for sample in range(samples):
+                for_a[sample] += own[sample]
+                own[sample] = -own[sample]
+            _add_product(for_b, own, values[index], samples)
+        elif node.operation in (ADD, SUB):
+            sign = 1.0 if node.operation == ADD else -1.0
+            for sample in range(samples):
+                for_a[sample] += own[sample]
+            for sample in range(samples):
+                for_b[sample] += sign * own[sample]
+        elif node.operation != CONSTANT:
+            for sample in range(samples):
+                if own[sample] != 0:
+                    _, slope_a, slope_b = with_slopes(node.operation, a[sample], b[sample])
+                    for_a[sample] += own[sample] * slope_a
+                    for_b[sample] += own[sample] * slope_b
+        own[:] = 0
 
 
 @kernel

@@ -1,6 +1,6 @@
 """The simulator as a differentiable PyTorch function."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,8 @@ from torch._C._functorch import is_legacy_batchedtensor
 from qstudy.circuits.gate_list import GateList
 from qstudy.errors import QStudyError
 from qstudy.simulator.runner import Simulator
-from qstudy.simulator.threads import thread_limit
+from qstudy.simulator.tensors.runner import TensorSimulator, pays_off
+from qstudy.threads import thread_limit
 
 _NUMPY_TYPES = {torch.float32: np.float32, torch.float64: np.float64}
 
@@ -20,7 +21,9 @@ def _threads() -> int:
 
 
 class TorchSimulator:
-    """Maps CPU inputs (rows, inputs) and the weight tensors, in order, to (rows, outputs).
+    """Maps inputs (rows, inputs) and the weight tensors, in order, to (rows, outputs).
+
+    A batch runs on the inputs' GPU, or on `gpu`, if it is large enough to gain from that.
 
     The adjoint method gives first derivatives only. For higher ones and for vectorised Jacobians,
     the backward pass goes through `twice_differentiable`, another implementation of the same call.
@@ -35,14 +38,41 @@ class TorchSimulator:
         self.simulator = Simulator(circuit, _NUMPY_TYPES[dtype], _threads)
         self.weight_spans = circuit.weight_spans
         self.twice_differentiable = twice_differentiable
+        self.gpu: torch.device | None = None
+        self.dtype, self._on_devices = dtype, dict[torch.device, TensorSimulator]()
 
     def __call__(self, inputs: torch.Tensor, *weights: torch.Tensor) -> torch.Tensor:
+        if self.gpu or not inputs.is_cpu:
+            device = self.gpu or inputs.device
+            if self._pays_off(device, len(inputs)):
+                return _OnDevice.apply(self, device, inputs, *weights).to(inputs.device)
+            return self._on_cpu(inputs.cpu(), [own.cpu() for own in weights]).to(inputs.device)
+        for own in weights:
+            if not own.is_cpu:
+                return self._on_cpu(inputs, [own.cpu() for own in weights])
+        return self._on_cpu(inputs, weights)
+
+    def _on_cpu(self, inputs: torch.Tensor, weights: Sequence[torch.Tensor]) -> torch.Tensor:
         if torch.is_grad_enabled():
             return _apply(self, inputs, *weights)
         return torch.from_numpy(self.simulator(inputs.numpy(), _flatten(weights)))
 
+    def _pays_off(self, device: torch.device, rows: int) -> bool:
+        plan = self.simulator.plan(0, False)
+        return pays_off(plan, rows, self.dtype.itemsize, gpu_memory(device))
 
-def _flatten(weights: tuple[torch.Tensor, ...]) -> Any:
+    def on_device(self, device: torch.device) -> TensorSimulator:
+        if device not in self._on_devices:
+            cones, outputs = self.simulator.cones, self.simulator.circuit.output_count
+            self._on_devices[device] = TensorSimulator(cones, outputs, self.dtype, device)
+        return self._on_devices[device]
+
+
+def gpu_memory(device: torch.device) -> int:
+    return torch.cuda.get_device_properties(device).total_memory if device.type == "cuda" else 0
+
+
+def _flatten(weights: Sequence[torch.Tensor]) -> Any:
     if len(weights) == 1:
         return weights[0].numpy().ravel()
     return np.concatenate([(), *(weight.numpy() for weight in weights)], axis=None)
@@ -66,6 +96,41 @@ class _Adjoint(torch.autograd.Function):
         for span, shape in owner.weight_spans:
             gradients.append(torch.from_numpy(for_weights[span].reshape(shape)))
         return tuple(gradients)
+
+
+class _OnDevice(torch.autograd.Function):
+    """Hides the graph of the tensor simulator, which has no higher derivatives either."""
+
+    @staticmethod
+    def forward(ctx: Any, owner: TorchSimulator, device: Any, *tensors: torch.Tensor) -> Any:
+        ctx.owner, ctx.device = owner, device
+        ctx.save_for_backward(*tensors)
+        ctx.graph = _OnDevice.run(owner, device, tensors, any(ctx.needs_input_grad))
+        return ctx.graph[0].detach()
+
+    @staticmethod
+    def run(owner: TorchSimulator, device: Any, tensors: Any, with_graph: bool) -> Any:
+        with torch.set_grad_enabled(with_graph):
+            leaves = [tensor.detach().requires_grad_(with_graph) for tensor in tensors]
+            inputs, *weights = (leaf.to(device, owner.dtype) for leaf in leaves)
+            flat = torch.cat([inputs.new_empty(0), *(weight.flatten() for weight in weights)])
+            return owner.on_device(device)(inputs, flat), leaves
+
+    @staticmethod
+    def backward(ctx: Any, output_gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        tensors = ctx.saved_tensors
+        if torch.is_grad_enabled() or is_legacy_batchedtensor(output_gradient):
+            seed = output_gradient.to(tensors[0].device)
+            return None, None, *_with_graph(ctx.owner, tensors, seed)
+        outputs, leaves = ctx.graph or _OnDevice.run(ctx.owner, ctx.device, tensors, True)
+        ctx.graph = None
+        if not outputs.requires_grad:
+            return None, None, *map(torch.zeros_like, leaves)
+        return (
+            None,
+            None,
+            *torch.autograd.grad(outputs, leaves, output_gradient, materialize_grads=True),
+        )
 
 
 @torch.enable_grad()

@@ -57,9 +57,9 @@ def _run(
 ) -> bool:
     plan = Plan(*tables)
     nodes, factors, blocks, lane_bits = plan.nodes, plan.factors, plan.blocks, plan.lane_bits
-    shared_nodes, shared_blocks, size = plan.shared_nodes, plan.shared_blocks, plan.size
+    shared_nodes, shared_blocks, cones = plan.shared_nodes, plan.shared_blocks, plan.cones
     backward, rows = len(input_gradient) > 0, len(inputs)
-    tile_rows, state_length = lane_count(kept) >> lane_bits, 2 * size * lane_count(kept)
+    tile_rows, vector_length = lane_count(kept) >> lane_bits, 2 * lane_count(kept)
     first_varying = blocks[shared_blocks].start if shared_blocks < len(blocks) else len(factors)
 
     values, adjoints = numbers[0], numbers[1]
@@ -68,7 +68,7 @@ def _run(
     overlaps, rest = _take(rest, 16 * len(blocks))
     sums, rest = _take(rest, len(plan.terms))
     scratch, rest = _take(rest, STRIP)
-    state, costate = _take(rest, size)
+    state, costate = _take(rest, plan.size)
     is_normalised = True
 
     def build_blocks(start: int, stop: int) -> None:
@@ -98,24 +98,34 @@ def _run(
                 set_varying_turns(factors, first_varying, shared_nodes, values, lane_bits, turns)
                 build_blocks(shared_blocks, len(blocks))
 
-            final = _aligned(kept)[row // tile_rows * state_length :] if len(kept) else state
-            if not (backward and len(kept)):
-                is_normalised &= prepare(plan.amplitudes, values, lane_bits, final)
-                advance(plan.steps, matrices, final)
-            if not backward:
-                measure_terms(plan.terms, final, size, lane_bits, sums, scratch, table)
-                for basis in plan.bases:
-                    visit_basis(basis, final, size, lane_bits, table, costate, backward)
-                continue
+            for cone in range(len(cones) - 1):
+                first, last = cones[cone], cones[cone + 1]
+                steps, size = plan.steps[first.steps : last.steps], last.start - first.start
+                terms, bases = (
+                    plan.terms[first.terms : last.terms],
+                    plan.bases[first.bases : last.bases],
+                )
+                start = row // tile_rows * cones[-1].start + first.start
+                final = _aligned(kept)[start * vector_length :] if len(kept) else state
+                if not (backward and len(kept)):
+                    is_normalised &= prepare(plan.amplitudes, values, lane_bits, final)
+                    advance(steps, matrices, final)
+                if not backward:
+                    measure_terms(terms, final, size, lane_bits, sums, scratch, table)
+                    for basis in bases:
+                        visit_basis(basis, final, size, lane_bits, table, costate, backward)
+                    continue
 
-            for index in range(size):
-                store(state, index, load(final, index))
-            clear(costate, 0, size)
-            seed_terms(plan.terms, state, size, lane_bits, sums, scratch, table, costate)
-            for basis in plan.bases:
-                visit_basis(basis, state, size, lane_bits, table, costate, backward)
-            retreat(plan.steps, blocks, matrices, state, costate, overlaps, scratch)
-            unprepare(plan.amplitudes, costate, lane_bits, adjoints)
+                for index in range(size):
+                    store(state, index, load(final, index))
+                clear(costate, 0, size)
+                seed_terms(terms, state, size, lane_bits, sums, scratch, table, costate)
+                for basis in bases:
+                    visit_basis(basis, state, size, lane_bits, table, costate, backward)
+                retreat(steps, blocks, matrices, state, costate, overlaps, scratch)
+                unprepare(plan.amplitudes, costate, lane_bits, adjoints)
+            if not backward:
+                continue
             differentiate_blocks(shared_blocks, len(blocks))
             propagate(
                 nodes, shared_nodes, len(nodes), values, adjoints,

@@ -29,7 +29,9 @@ class Layout(NamedTuple):
 def _tile_cost(plan: Plan) -> int:
     varying = plan.blocks[plan.shared_blocks :]
     gates = (varying["stop"] - varying["start"]).sum()
-    return int(plan.steps["size"].sum() + plan.size + GATE_COST * gates + len(plan.nodes))
+    return int(
+        plan.steps["size"].sum() + plan.cones["start"][-1] + GATE_COST * gates + len(plan.nodes)
+    )
 
 
 def lay_out(plan_with_lane_bits: Callable[[int], Plan], rows: int, itemsize: int) -> Layout:
@@ -46,7 +48,7 @@ def lay_out(plan_with_lane_bits: Callable[[int], Plan], rows: int, itemsize: int
     wanted_chunks = min(max(1, tiles * _tile_cost(plan) // CHUNK_COST), MAX_CHUNKS)
     chunk_tiles = -(-tiles // wanted_chunks)
     chunks = -(-tiles // chunk_tiles)
-    kept_bytes = tiles * state_bytes + VECTOR_BYTES
+    kept_bytes = (2 * tiles * int(plan.cones["start"][-1]) + 1) * VECTOR_BYTES
     return Layout(
         tables=tuple(plan),
         chunk_rows=chunk_tiles * tile_rows,

@@ -12,9 +12,14 @@ from qstudy.circuits.gate_list import BINARY, LEAVES, UNARY, GateList, Preparati
 from qstudy.circuits.gates import ROTATIONS, matrix_parts
 from qstudy.simulator.fusion import Block, Term, trim
 from qstudy.simulator.schedule import Schedule, schedule
+from qstudy.simulator.splitting import Cone, cones_of
 
 Array = NDArray[Any]
 OPERATIONS = (*LEAVES, *UNARY, *BINARY)
+NOT_NORMALISED = (
+    "expected amplitudes of norm 1; pass normalize=True to the embedding, and look for rows of "
+    "zeros"
+)
 
 NODE = np.dtype([("operation", "i4"), ("a", "i4"), ("b", "i4"), ("value", "f8")], align=True)
 FACTOR = np.dtype(
@@ -24,6 +29,7 @@ BLOCK = np.dtype([("rank", "i4"), ("start", "i4"), ("stop", "i4"), ("trainable",
 STEP = np.dtype([(name, "i8") for name in ("kind", "size", "first_mask", "second_mask", "block")])
 TERM = np.dtype([("column", "i8"), ("flips", "i8"), ("signs", "i8"), ("coefficient", "c16")])
 BASIS = np.dtype([("column", "i8"), ("is_state", "i8"), ("outcomes", "i8"), ("masks", "i8", 32)])
+CONE = np.dtype([(name, "i8") for name in ("steps", "terms", "bases", "start")])
 
 
 class Plan(NamedTuple):
@@ -42,15 +48,33 @@ class Plan(NamedTuple):
     steps: Array
     terms: Array  # sorted by flips; masks are over positions
     bases: Array  # probabilities and states: the bits of a position, measured ones first
-    size: int  # vectors in the final state
+    cones: Array  # where each one's steps, terms, bases and final state start, and the last ends
+    size: int  # vectors in the largest final state
     lane_bits: int
 
 
 def make_plan(
-    circuit: GateList, dtype: np.dtype[Any], wires_in_lanes: int, weights_per_sample: bool
+    cones: Sequence[Cone], dtype: np.dtype[Any], wires_in_lanes: int, weights_per_sample: bool
 ) -> Plan:
-    gates, terms, needed = trim(circuit)
-    order = schedule(gates, needed, circuit.preparation.wires, wires_in_lanes)
+    circuit, trimmed = cones[0].circuit, [trim(cone.circuit) for cone in cones]
+    # All cones share the lanes, so narrow ones are padded.
+    least = max(2, min(2 + wires_in_lanes, max(len(needed) for *_, needed in trimmed)))
+    orders = [
+        schedule(gates, needed, circuit.preparation.wires, wires_in_lanes, least)
+        for gates, _, needed in trimmed
+    ]
+    steps = [step for order in orders for step in order.steps]
+    terms, bases = [], []
+    for cone, (_, own, _), order in zip(cones, trimmed, orders, strict=True):
+        terms.append(_term_table(own, cone.columns, order))
+        bases.append(_basis_table(cone.circuit, cone.columns, order))
+    sizes = [1 << len(order.memory_wires) for order in orders]
+    lengths = [
+        [len(order.steps) for order in orders],
+        [*map(len, terms)],
+        [*map(len, bases)],
+        sizes,
+    ]
     trainable = circuit.depends_on("input", "weight")
     varies = trainable if weights_per_sample else circuit.depends_on("input")
     nodes, renumbered = _node_table(circuit, varies)
@@ -58,12 +82,11 @@ def make_plan(
     def has_angle(block: Block, flags: list[bool]) -> bool:
         return any(gate.angle is not None and flags[gate.angle] for gate in block.gates)
 
-    blocks = [step.block for step in order.steps if step.block]
+    blocks = [step.block for step in steps if step.block]
     blocks.sort(key=lambda block: has_angle(block, varies))
     block_numbers = {id(block): number for number, block in enumerate(blocks)}
     stops = accumulate(len(block.gates) for block in blocks)
     factors, shapes = _factor_tables(blocks, renumbered)
-    columns = [0, *accumulate(measurement.columns for measurement in circuit.measurements)]
     return Plan(
         nodes=nodes,
         shared_nodes=varies.count(False),
@@ -78,13 +101,12 @@ def make_plan(
             ),
         ),
         shared_blocks=sum(not has_angle(block, varies) for block in blocks),
-        steps=_table(
-            STEP, ((*step[:-1], block_numbers.get(id(step.block), -1)) for step in order.steps)
-        ),
-        terms=_term_table(terms, columns, order),
-        bases=_basis_table(circuit, columns, order),
-        size=1 << len(order.memory_wires),
-        lane_bits=len(order.lane_wires),
+        steps=_table(STEP, ((*step[:-1], block_numbers.get(id(step.block), -1)) for step in steps)),
+        terms=np.concatenate(terms),
+        bases=np.concatenate(bases),
+        cones=_table(CONE, zip(*(accumulate(own, initial=0) for own in lengths), strict=True)),
+        size=max(sizes),
+        lane_bits=len(orders[0].lane_wires),
     )
 
 
@@ -143,7 +165,7 @@ def _term_table(terms: Sequence[Term], columns: Sequence[int], order: Schedule) 
 def _basis_table(circuit: GateList, columns: Sequence[int], order: Schedule) -> Array:
     wires = order.lane_wires + order.memory_wires
     rows = []
-    for column, (kind, measured, _) in zip(columns, circuit.measurements, strict=False):
+    for column, (kind, measured, _) in zip(columns, circuit.measurements, strict=True):
         if kind != "expval":
             by_place = [*reversed(measured), *(wire for wire in wires if wire not in measured)]
             masks = np.zeros(BASIS["masks"].shape, np.int64)
@@ -154,4 +176,4 @@ def _basis_table(circuit: GateList, columns: Sequence[int], order: Schedule) -> 
 
 def empty_plan(dtype: np.dtype[Any]) -> Plan:
     """A plan that serves to name the kernel's argument types."""
-    return make_plan(GateList((), 0, {}, (), Preparation(), (), ()), dtype, 0, False)
+    return make_plan(cones_of(GateList((), 0, {}, (), Preparation(), (), ())), dtype, 0, False)

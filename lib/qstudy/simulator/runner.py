@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from qstudy.circuits.gate_list import GateList, Measurement
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.limits import MAX_OUTPUT_BYTES, MAX_WIRES
+from qstudy.limits import MAX_OUTPUT_BYTES
 from qstudy.simulator.kernel import compiled
 from qstudy.simulator.layout import Layout, lay_out
-from qstudy.simulator.plan import Array, make_plan
-from qstudy.simulator.threads import on_threads, thread_limit
+from qstudy.simulator.plan import NOT_NORMALISED, Array, make_plan
+from qstudy.simulator.splitting import cones_of
+from qstudy.threads import on_threads, thread_limit
 
 Memory = tuple[Array, Array]
 
@@ -43,8 +44,7 @@ class Simulator:
         dtype: DTypeLike = np.float64,
         threads: Callable[[], int] = thread_limit,
     ) -> None:
-        if circuit.wire_count > MAX_WIRES:
-            raise TooLargeError(f"expected at most {MAX_WIRES} wires, got {circuit.wire_count}")
+        self.cones = cones_of(circuit)
         self.circuit, self.dtype, self._threads = circuit, np.dtype(dtype), threads
         if self.dtype not in (np.float32, np.float64):
             raise QStudyError(f"expected float32 or float64, got {self.dtype}")
@@ -52,7 +52,7 @@ class Simulator:
         self._widths = circuit.input_count, circuit.weight_count
         self._output_count = circuit.output_count
         self._nothing, self._no_rows = np.empty(0, self.dtype), np.empty((0, 0), self.dtype)
-        self._plan = cache(partial(make_plan, circuit, self.dtype))
+        self.plan = cache(partial(make_plan, self.cones, self.dtype))
         self._layout = lru_cache(maxsize=64)(self._lay_out)
 
     def __call__(self, inputs: ArrayLike, weights: ArrayLike) -> Array:
@@ -85,10 +85,7 @@ class Simulator:
         else:
             is_normalised = self._run(layout, 0 if len(kept) else 1, arrays)
         if not is_normalised:
-            raise QStudyError(
-                "expected amplitudes of norm 1; pass normalize=True to the embedding, "
-                "and look for rows of zeros"
-            )
+            raise QStudyError(NOT_NORMALISED)
         return Pass(outputs, x, w, kept, layout, memory)
 
     def backward(self, done: Pass, output_gradient: ArrayLike) -> tuple[Array, Array]:
@@ -138,5 +135,5 @@ class Simulator:
                 f"{MAX_OUTPUT_BYTES >> 30} GiB; pass fewer rows at a time"
             )
         return lay_out(
-            lambda lane_bits: self._plan(lane_bits, weights_per_sample), rows, self.dtype.itemsize
+            lambda lane_bits: self.plan(lane_bits, weights_per_sample), rows, self.dtype.itemsize
         )

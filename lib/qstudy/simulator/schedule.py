@@ -56,11 +56,14 @@ def _queues(pairs: Sequence[Block]) -> dict[int, deque[int]]:
 
 
 def schedule(
-    gates: Sequence[Gate], needed: set[int], prepared: Sequence[int], wires_in_lanes: int
+    gates: Sequence[Gate],
+    needed: set[int],
+    prepared: Sequence[int],
+    wires_in_lanes: int,
+    least: int = 2,
 ) -> Schedule:
     entangled = [wire for gate in gates if len(gate.wires) == 2 for wire in gate.wires]
-    # A block needs two wires; -1 is an idle one for a circuit that has fewer.
-    spare = [-1] if len(needed) < 2 else []
+    spare = range(len(needed) - least, 0)  # idle wires, since a block needs two beside the lanes
     wires = list(dict.fromkeys([*prepared, *entangled, *sorted(needed), *spare]))
     lanes = wires[max(len(wires) - wires_in_lanes, len(prepared), 2) :]
     memory = list(reversed(prepared))

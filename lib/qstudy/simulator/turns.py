@@ -32,9 +32,14 @@ def _cos_sin(angle: float) -> tuple[float, float]:
 @kernel
 def set_shared_turns(factors: Array, shared_nodes: int, values: Array, turns: Array) -> None:
     for index, factor in enumerate(factors):
-        if factor.angle < shared_nodes:
-            angle = factor.frequency * values[factor.angle, 0] if factor.angle >= 0 else 0.0
-            store(turns, index, splat(turns, math.cos(angle), math.sin(angle)))
+        if factor.angle < 0:
+            store(turns, index, splat(turns, 1, 0))
+        elif factor.angle < shared_nodes:
+            angle = factor.frequency * values[factor.angle, 0]
+            cosine, sine = _cos_sin(angle)
+            if abs(angle) > _REDUCTION_LIMIT:
+                cosine, sine = math.cos(angle), math.sin(angle)
+            store(turns, index, splat(turns, cosine, sine))
 
 
 @kernel

@@ -37,7 +37,9 @@ def start(task: Task, settings: Training, train: Rows, label: str = "") -> Fit:
         else:
             mean, deviation = channel_statistics(train.inputs)
         copy_into(dict(network[0].named_buffers()), {"mean": mean, "deviation": deviation})
-        network[0].to(choose_device(task.device))
+        network[0].to(device := choose_device(task.device))
+        if device.type == "cuda" and task.blueprint.circuit and task.simulator == "qstudy":
+            network.get_submodule("circuit").simulate.gpu = device  # type: ignore[union-attr]
         # So that a seed gives one result on a GPU too, in the precision that was asked for.
         torch.backends.cudnn.deterministic, torch.backends.cudnn.allow_tf32 = True, False
     optimiser = optimiser_for(network, task.blueprint, settings)

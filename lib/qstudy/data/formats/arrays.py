@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from qstudy.config.base import nearest
 from qstudy.config.own_data import ArrayFile
 from qstudy.data.formats.parts import unit_pixels
-from qstudy.data.labelling import PART_NUMBERS, labelled_rows, rows_text
+from qstudy.data.labelling import PART_NUMBERS, labelled_rows
 from qstudy.data.store import Arrays
 from qstudy.errors import QStudyError, TooLargeError
 from qstudy.limits import MAX_ARRAY_BYTES
+from qstudy.wording import counted
 
 
 def user_arrays(settings: ArrayFile) -> Arrays:
@@ -31,7 +32,7 @@ def user_arrays(settings: ArrayFile) -> Arrays:
     for row in np.flatnonzero((~np.isfinite(flat) if settings.images else np.isinf(flat)).any(1)):
         raise QStudyError(f"row {row} has a number that is not finite")
     if gaps := int(np.isnan(flat).any(axis=1).sum()):
-        notes.append(f"Missing numbers, in {rows_text(gaps)}, take the training rows' median.")
+        notes.append(f"Missing numbers, in {counted(gaps, 'row')}, take the training rows' median.")
     own = found["label"], found.get("split"), found.get("group")
     return arrays | labelled_rows(settings, notes, flat, *own)
 
@@ -98,7 +99,9 @@ def _one_per_row(array: NDArray[Any], role: str, rows: int) -> NDArray[Any]:
     is_table = array.ndim == 2 and len(array) == rows and role == "label"
     if is_table and np.isin(array, (0, 1)).all() and (array.sum(axis=1) == 1).all():
         return array.argmax(axis=1)
-    raise QStudyError(f"expected a {role} for each of {rows_text(rows)}, got shape {array.shape}")
+    raise QStudyError(
+        f"expected a {role} for each of {counted(rows, 'row')}, got shape {array.shape}"
+    )
 
 
 def _images(inputs: NDArray[Any]) -> dict[str, NDArray[Any]]:

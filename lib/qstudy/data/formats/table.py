@@ -7,11 +7,12 @@ import pandas as pd
 
 from qstudy.config.own_data import Table
 from qstudy.data.columns import as_features, categories_of, is_row_number
-from qstudy.data.labelling import as_texts, labelled_rows, rows_text, some
+from qstudy.data.labelling import as_texts, labelled_rows, some
 from qstudy.data.store import Arrays
 from qstudy.data.tables import column, read_table
 from qstudy.errors import QStudyError, TooLargeError
 from qstudy.limits import MAX_PCA_BYTES
+from qstudy.wording import counted
 
 
 def table_arrays(settings: Table) -> Arrays:
@@ -62,13 +63,13 @@ def _features(frame: pd.DataFrame, names: list[str], settings: Table, notes: lis
     width = sum(len(categories or "1") for categories in columns.values())
     if (size := 8 * width * len(frame)) > MAX_PCA_BYTES:
         raise TooLargeError(
-            f"{rows_text(len(frame))} of {width:,} features would take {size / 2**30:.1f} GiB, "
-            f"past the limit of {MAX_PCA_BYTES >> 30}"
+            f"{counted(len(frame), 'row')} of {width:,} features would take {size / 2**30:.1f} "
+            f"GiB, past the limit of {MAX_PCA_BYTES >> 30}"
         )
     inputs = as_features(frame, columns)
     notes.append(f"The features are the columns {some(names, 20)}.")
     if worded := [name for name, categories in columns.items() if categories]:
         notes.append(f"Each category of {some(worded)} is a column of 0 and 1.")
     if gaps := int(np.isnan(inputs).any(axis=1).sum()):
-        notes.append(f"Missing numbers, in {rows_text(gaps)}, take the training rows' median.")
+        notes.append(f"Missing numbers, in {counted(gaps, 'row')}, take the training rows' median.")
     return {"inputs": inputs, "columns": np.array(json.dumps(columns))}

@@ -8,7 +8,7 @@ from qstudy.config.classify import Classify
 from qstudy.config.data_forms import Dataset
 from qstudy.config.datasets import Eeg, parse_dataset
 from qstudy.report.data_wording import data_sentence, feature_sentence
-from qstudy.report.wording import counted, listing
+from qstudy.wording import counted, listing
 
 Runs = Sequence[Mapping[str, Any]]
 

@@ -18,7 +18,7 @@ from qstudy.report.tables import (
     size_cells,
     swept_settings,
 )
-from qstudy.report.wording import features_name
+from qstudy.wording import features_name
 
 
 def accuracy_table(results: Results) -> Table:

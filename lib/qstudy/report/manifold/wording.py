@@ -8,7 +8,7 @@ import pandas as pd
 from qstudy.config.manifold import Manifold
 from qstudy.report.manifold.tables import score_means
 from qstudy.report.results import Results
-from qstudy.report.wording import listing
+from qstudy.wording import listing
 
 CAVEAT = (
     "The quantum methods are classical simulations of wave packets. Peers were not tuned. Times "

@@ -1,7 +1,7 @@
 """The figures of a metrics study."""
 
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
@@ -13,17 +13,17 @@ from matplotlib.ticker import MaxNLocator
 
 from qstudy.config.base import nearest
 from qstudy.errors import QStudyError
-from qstudy.report.contents import LABELS
+from qstudy.report.contents import FEW_CIRCUITS, LABELS
 from qstudy.report.results import SETTINGS, Results
-from qstudy.report.style import COLUMN_INCHES, LINES, PAGE_INCHES, model_styles
-from qstudy.report.wording import ALPHA, counted, setting_name
+from qstudy.report.style import COLOURS, COLUMN_INCHES, LINES, PAGE_INCHES, model_styles
+from qstudy.wording import ALPHA, counted, setting_name
 
 MARKERS = "os^Dv"
 
 
 def _with_intervals(panel: Any, x: Any, rows: pd.DataFrame, **look: Any) -> None:
     half = (rows["ci_high"] - rows["mean"]).fillna(0)
-    panel.errorbar(x, rows["mean"], half, markersize=2.5, linewidth=0.9, capsize=1.5, **look)
+    panel.errorbar(x, rows["mean"], half, markersize=3, linewidth=0.9, capsize=1.5, **look)
 
 
 def _legend(figure: Figure, looks: dict[str, dict[str, Any]], columns: int = 5) -> None:
@@ -32,32 +32,46 @@ def _legend(figure: Figure, looks: dict[str, dict[str, Any]], columns: int = 5) 
 
 
 def metric_panels(results: Results, only: str | None = None) -> Figure:
-    """Metrics against qubits: a colour for each circuit and a line style for each depth."""
+    """Against qubits: a colour and a marker for each circuit, and a line style for each depth."""
     summary = results.summary.sort_values(SETTINGS, kind="stable")
     present = set(summary["metric"])
     if only and only not in present:
         raise QStudyError(f"no figure or metric {only!r}; {nearest(only, sorted(present))}")
     names = [only] if only else [name for name in LABELS if name in present]
-    colours = {m: {"color": s["color"]} for m, s in model_styles(summary["model"].unique()).items()}
-    depths = {
-        layers: {"linestyle": line, "marker": marker}
-        for layers, line, marker in zip(sorted({*summary["layers"]}), cycle(LINES), cycle(MARKERS))
+    models, widths = list(summary["model"].unique()), summary["qubits"].unique()
+    colours = {
+        model: {"color": colour, "marker": marker}
+        for model, colour, marker in zip(models, cycle(COLOURS), cycle(MARKERS))
     }
+    depths = {
+        layers: {"linestyle": line}
+        for layers, line in zip(sorted({*summary["layers"]}), cycle(LINES))
+    }
+    # Side by side, so that no circuit hides another.
+    room = (np.diff(widths).min() * 0.3 if len(widths) > 1 else 0.8) / len(models)
+    shifts = {model: (place - (len(models) - 1) / 2) * room for place, model in enumerate(models)}
     columns = max(1, min(3, len(names)))
     rows = -(-len(names) // columns)
     figure = Figure((COLUMN_INCHES, 2.9) if columns == 1 else (PAGE_INCHES, 0.3 + 1.9 * rows))
+    figure.set_figheight(
+        figure.get_figheight() + 0.18 * (len(models) // (3 if columns == 1 else 5))
+    )
     for place, name in enumerate(names, 1):
         panel = figure.add_subplot(
             rows, columns, place, xlabel="Qubits", title=LABELS.get(name, name)
         )
         lines = summary[summary["metric"] == name].groupby(["model", "layers"], sort=False)
         for (model, layers), line in lines:
-            _with_intervals(panel, line["qubits"], line, **colours[model], **depths[layers])
+            _with_intervals(
+                panel, line["qubits"] + shifts[model], line, **colours[model], **depths[layers]
+            )
         if name == "expressibility_kl":
             floor = summary.loc[summary["metric"] == "expressibility_noise_floor", "mean"].max()
             panel.axhline(floor, color="0.5", linestyle=(0, (1, 3)), linewidth=0.8)
             panel.set_yscale("log")
-        panel.set_xticks(summary["qubits"].unique())
+        panel.set_xticks(widths)
+        if len(widths) == 1:
+            panel.set_xlim(widths[0] - 0.5, widths[0] + 0.5)
     keys = {counted(layers, "layer"): look | {"color": "0.3"} for layers, look in depths.items()}
     _legend(figure, colours | keys, 3 if columns == 1 else 5)
     return figure
@@ -66,7 +80,9 @@ def metric_panels(results: Results, only: str | None = None) -> Figure:
 def _panels_by_size(table: pd.DataFrame, xlabel: str, ylabel: str) -> tuple[Figure, Iterator[Any]]:
     """A panel for each size: widths across, depths down."""
     widths, depths = sorted({*table["qubits"]}), sorted({*table["layers"]})
-    figure = Figure((min(PAGE_INCHES, COLUMN_INCHES * len(widths)), 0.8 + 1.6 * len(depths)))
+    is_crowded = table["model"].nunique() > FEW_CIRCUITS
+    width = PAGE_INCHES if is_crowded else min(PAGE_INCHES, COLUMN_INCHES * len(widths))
+    figure = Figure((width, 0.8 + 1.6 * len(depths) + 1.2 * is_crowded))
     panels = figure.subplots(len(depths), len(widths), sharex="col", sharey=True, squeeze=False)
     figure.supxlabel(xlabel, size=8)
     figure.supylabel(ylabel, size=8)
@@ -99,12 +115,19 @@ def information_matrices(results: Results) -> Figure:
     wires = means["metric"].str.extract(r"^pair_information_(\d+)_(\d+)$").dropna().astype(int)
     pairs = means.join(wires, how="inner")
     models, widths = list(pairs["model"].unique()), sorted({*pairs["qubits"]})
-    figure = Figure((min(PAGE_INCHES, 1 + 1.8 * len(widths)), 0.2 + 1.7 * len(models)))
-    panels = figure.subplots(len(models), len(widths), squeeze=False)
-    for (model, qubits), rows in pairs.groupby(["model", "qubits"]):
+    columns = len(widths)
+    if len(models) > FEW_CIRCUITS:
+        widths, columns = widths[-1:], 4
+    places = list(product(models, widths))
+    height = -(-len(places) // columns)
+    figure = Figure((min(PAGE_INCHES, 1 + 1.8 * columns), 0.2 + 1.7 * height))
+    panels = figure.subplots(height, columns, squeeze=False)
+    for panel in panels.flat[len(places) :]:
+        panel.set_visible(False)
+    for (model, qubits), rows in pairs[pairs["qubits"].isin(widths)].groupby(["model", "qubits"]):
         matrix = np.full([rows[1].max() + 1] * 2, np.nan)
         matrix[rows[0], rows[1]] = matrix[rows[1], rows[0]] = rows["value"]
-        panel = panels[models.index(model), widths.index(qubits)]
+        panel = panels.flat[places.index((model, qubits))]
         image = panel.imshow(matrix, vmin=0, vmax=max(pairs["value"].max(), 1e-3), cmap="viridis")
         ticks = range(0, len(matrix), -(-len(matrix) // 6))
         title = f"{model}\n{setting_name(qubits, deepest['layers'].max())}"
@@ -135,19 +158,36 @@ def fidelities(results: Results) -> Figure:
 
 
 def effect_sizes(results: Results) -> Figure:
-    """A heat map for each pair of circuits: metrics down, sizes across."""
+    """Metrics down. Across: each pair's sizes or, with many circuits, all against the first."""
     table = results.comparisons[results.comparisons["metric"].isin(LABELS)]
     names = [name for name in LABELS if name in {*table["metric"]}]
-    pairs = table.groupby(["model_a", "model_b"], sort=False)
-    width = min(PAGE_INCHES, 3.4 + 0.45 * table.groupby(SETTINGS).ngroups)
-    figure = Figure((width, len(pairs) * (0.9 + 0.22 * len(names))))
-    panels = figure.subplots(len(pairs), squeeze=False)[:, 0]
+    if len(results.listed) > FEW_CIRCUITS:
+        first, size = results.listed[0], max(zip(table["qubits"], table["layers"], strict=True))
+        rows = table[(table["model_a"] == first) & (table[SETTINGS] == size).all(axis=1)]
+        maps = {f"{first} minus each circuit": rows.assign(across=rows["model_b"])}
+        label, slant = (
+            setting_name(*size),
+            {"rotation": 35, "ha": "right", "rotation_mode": "anchor"},
+        )
+    else:
+        table = table.sort_values(SETTINGS, kind="stable")
+        table["across"] = table["qubits"].astype(str) + ", " + table["layers"].astype(str)
+        pairs = table.groupby(["model_a", "model_b"], sort=False)
+        maps, label, slant = (
+            {f"{a} minus {b}": rows for (a, b), rows in pairs},
+            "Qubits, layers",
+            {},
+        )
+    across = list(next(iter(maps.values()))["across"].unique())
+    height = len(maps) * (0.9 + 0.22 * len(names)) + 0.5 * bool(slant)
+    figure = Figure((min(PAGE_INCHES, 3.4 + 0.45 * len(across)), height))
+    panels = figure.subplots(len(maps), squeeze=False)[:, 0]
     scale = SymLogNorm(1, vmin=-100, vmax=100)
-    for panel, ((a, b), rows) in zip(panels, pairs, strict=True):
+    for panel, (title, rows) in zip(panels, maps.items(), strict=True):
         d, p = (
-            rows.pivot(index="metric", columns=SETTINGS, values=column)
-            .loc[names]
-            .sort_index(axis=1)
+            rows.pivot(index="metric", columns="across", values=column).reindex(
+                index=names, columns=across
+            )
             for column in ("cohens_d", "welch_p_holm")
         )
         image = panel.imshow(d.to_numpy(float), cmap="RdBu", norm=scale, aspect="auto")
@@ -157,11 +197,9 @@ def effect_sizes(results: Results) -> Figure:
             panel.text(
                 x, y, text + "*" * int(p.iloc[y, x] < ALPHA), ha="center", va="center", **look
             )
-        panel.set_xticks(
-            range(d.shape[1]), [f"{qubits}, {layers}" for qubits, layers in d.columns], size=7
-        )
+        panel.set_xticks(range(len(across)), across, size=7, **slant)
         panel.set_yticks(range(len(names)), [LABELS[name] for name in names])
-        panel.set(title=f"{a} minus {b}", xlabel="Qubits, layers")
+        panel.set(title=title, xlabel=label)
     figure.colorbar(image, ax=panels, label="Cohen's d", format="{x:g}")
     return figure
 

@@ -6,8 +6,9 @@ from typing import Any
 import pandas as pd
 
 from qstudy.config.metrics import Metrics
+from qstudy.report.contents import FEW_CIRCUITS
 from qstudy.report.results import Results
-from qstudy.report.wording import ALPHA, counted, setting_name
+from qstudy.wording import ALPHA, counted, setting_name
 
 CAVEAT = (
     "A seed only repeats the sampling, so enough draws make any difference significant: judge a "
@@ -40,11 +41,29 @@ _HEADLINES = {
 }
 
 
-def headline(results: Results) -> str:
+def _at_the_largest_size(results: Results) -> tuple[str, pd.DataFrame]:
     table = results.summary
     qubits, layers = max(zip(table["qubits"], table["layers"], strict=True))
     table = table[(table["qubits"] == qubits) & (table["layers"] == layers)]
-    means = table.pivot(index="model", columns="metric", values="mean")
+    return setting_name(qubits, layers), table.pivot(index="model", columns="metric", values="mean")
+
+
+def _rankings(results: Results) -> list[str]:
+    size, means = _at_the_largest_size(results)
+    found = [f"The first three by their means at {size}; the tables have the tests."]
+    for question, metrics in _QUESTIONS.items():
+        answers = []
+        for metric, name, more_is_more in (own for own in metrics if own[0] in means):
+            first = means[metric].sort_values(ascending=not more_is_more, kind="stable")[:3]
+            answers.append(
+                f"{name}: {', '.join(f'{m} {value:.3g}' for m, value in first.items())}."
+            )
+        found += ["\n".join([question, *answers])] * bool(answers)
+    return found
+
+
+def headline(results: Results) -> str:
+    size, means = _at_the_largest_size(results)
     clauses = []
     for metric, (name, is_least) in _HEADLINES.items():
         if metric in means:
@@ -52,13 +71,15 @@ def headline(results: Results) -> str:
             rank = ("the lowest" if is_least else "the highest") if len(means) > 1 else "a mean"
             clauses.append(f"{model} has {rank} {name} ({means.loc[model, metric]:.3g})")
     found = " and ".join(clauses[:2]) or "the tables below hold the metrics"
-    return f"At {setting_name(qubits, layers)}, {found}."
+    return f"At {size}, {found}."
 
 
 def findings(results: Results) -> list[str]:
     """For each question and metric, at how many sizes each circuit of a pair clearly leads."""
     if results.comparisons.empty:
         return ["This study has one circuit, so nothing is compared."]
+    if len(results.listed) > FEW_CIRCUITS:
+        return _rankings(results)
     by_metric = {
         metric: rows.groupby(["model_a", "model_b"], sort=False)
         for metric, rows in results.comparisons.groupby("metric")

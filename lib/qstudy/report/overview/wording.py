@@ -6,7 +6,7 @@ from typing import Any
 from qstudy.config.overview import Overview
 from qstudy.report.overview.sources import accuracies
 from qstudy.report.results import Results
-from qstudy.report.wording import counted, listing
+from qstudy.wording import counted, listing
 
 CAVEAT = "Rankings are by the mean alone. Each study's own report has the tests and the controls."
 

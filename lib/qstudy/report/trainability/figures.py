@@ -8,7 +8,7 @@ from qstudy.report.contents import GRADIENT_LABELS
 from qstudy.report.results import SETTINGS, Results
 from qstudy.report.style import PAGE_INCHES, model_styles, plain_log_axis
 from qstudy.report.trainability.intervals import at, headline_size, variances
-from qstudy.report.wording import counted, setting_name
+from qstudy.wording import counted, setting_name
 
 
 def variance_figure(results: Results) -> Figure:

@@ -1,4 +1,4 @@
-"""Phrases that every report uses."""
+"""Phrases that reports and messages share."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Runs the kernel, which releases the GIL, on several threads."""
+"""Runs compiled code, which releases the GIL, on several threads."""
 
 import os
 from collections.abc import Callable

@@ -1,0 +1,1 @@
+"""The simulator's plan, run with PyTorch operations on any device."""

@@ -1,0 +1,95 @@
+"""The simulator for GPUs: on CPU tensors, on meta ones, and on a GPU if there is one."""
+
+import pennylane as qml
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from qstudy.circuits.builtin.strongly_entangling import strongly_entangling
+from qstudy.circuits.tracing import trace
+from qstudy.errors import FallbackNotice, QStudyError
+from qstudy.simulator import autograd
+from qstudy.simulator.autograd import TorchSimulator
+from qstudy.simulator.tensors.runner import pays_off
+from random_circuits import INPUTS, WEIGHTS, assert_layers_agree, circuits, layer_pair, uniform
+from tasks import gate_list
+
+GPU = pytest.param(
+    "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+)
+
+
+@pytest.fixture(params=["cpu", GPU])
+def on_tensors(request, monkeypatch):
+    """Every batch then takes the path of a large one."""
+    start = TorchSimulator.__init__
+
+    def with_gpu(simulator, *arguments):
+        start(simulator, *arguments)
+        simulator.gpu = torch.device(request.param)
+
+    monkeypatch.setattr(TorchSimulator, "__init__", with_gpu)
+    monkeypatch.setattr(TorchSimulator, "_on_cpu", None)
+    monkeypatch.setattr(autograd, "pays_off", lambda *_: True)
+
+
+@settings(max_examples=settings().max_examples // 2)
+@given(circuits(max_wires=9), st.sampled_from([1, 5]), st.booleans())
+def test_values_and_gradients_match_default_qubit(on_tensors, circuit, rows, is_single):
+    dtype, tolerance = (torch.float32, 1e-4) if is_single else (torch.float64, 1e-10)
+    qnode = qml.QNode(circuit.__call__, qml.device("default.qubit", wires=circuit.wires))
+    pair = layer_pair(qnode, {"weights": (WEIGHTS,)}, dtype)
+    assert_layers_agree(*pair, uniform(rows, INPUTS, dtype=dtype), tolerance)
+
+
+def test_amplitudes_and_higher_derivatives(on_tensors):
+    @qml.qnode(qml.device("default.qubit"))
+    def circuit(inputs, weights):
+        qml.AmplitudeEmbedding(inputs, range(6), normalize=True)
+        qml.BasicEntanglerLayers(weights, range(7))
+        return qml.probs([6, 0, 3])
+
+    ours, theirs = layer_pair(circuit, {"weights": (2, 7)})
+    assert_layers_agree(ours, theirs, inputs := uniform(3, 64))
+    with pytest.raises(QStudyError, match="norm 1"):
+        ours(0 * inputs)
+
+    def curvature(layer):
+        (slope,) = torch.autograd.grad(layer(inputs)[0, 1], layer.weights, create_graph=True)
+        return torch.autograd.grad(slope.square().sum(), layer.weights)
+
+    with pytest.warns(FallbackNotice):
+        torch.testing.assert_close(curvature(ours), curvature(theirs))
+
+
+def test_no_tensor_is_left_on_the_cpu():
+    """Tensors of the meta device, like CUDA ones, cannot be mixed with others."""
+    circuit, meta = gate_list("enc_iqp", 12), torch.device("meta")
+    inputs = torch.empty((4, 12), device=meta, requires_grad=True)
+    weights = torch.empty(circuit.weight_count, device=meta, requires_grad=True)
+    TorchSimulator(circuit, torch.float32).on_device(meta)(inputs, weights).sum().backward()
+    assert inputs.grad.is_meta and weights.grad.shape == weights.shape
+
+
+def test_it_keeps_the_same_states_at_any_depth():
+    def states_kept(layers):
+        function, shapes = strongly_entangling(10, layers)
+        circuit, sizes = trace(function, 10, shapes).circuit, []
+        simulate = TorchSimulator(circuit, torch.float32).on_device(torch.device("cpu"))
+        with torch.autograd.graph.saved_tensors_hooks(lambda t: sizes.append(t.shape), print):
+            simulate(torch.rand(3, 10), torch.rand(circuit.weight_count, requires_grad=True))
+        return sizes.count((3, 1024))
+
+    assert states_kept(3) == states_kept(9) > 0
+
+
+def test_only_large_batches_that_fit_go_to_a_gpu():
+    def goes(name, qubits, rows):
+        function, shapes = strongly_entangling(qubits, 4)
+        circuit = gate_list(name, qubits) if name else trace(function, qubits, shapes).circuit
+        return pays_off(
+            TorchSimulator(circuit, torch.float32).simulator.plan(0, False), rows, 4, 40 << 30
+        )
+
+    assert goes("", 20, 32)
+    assert not (goes("qcnn", 8, 32) or goes("enc_angle", 100, 4096) or goes("", 26, 32))
