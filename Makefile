@@ -44,6 +44,7 @@ bench: install .venv-peers/installed
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "qstudy needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --requirement requirements.txt --editable .
+	$(BIN)/python -m compileall -q lib
 	touch $@
 
 .venv-peers/installed: benchmarks/requirements.txt

@@ -43,6 +43,16 @@ studies:
     models: [enc_angle, enc_iqp]
     rows_per_class: 1
 
+  small_scan:
+    kind: trainability
+    quickstart: true
+    circuits: [enc_angle, enc_iqp]
+    qubits: [8, 40]
+    layers: 1
+    seeds: 1
+
+  small_overview: {kind: overview, quickstart: true, studies: [encodings], trainability: small_scan}
+
   small_manifold:
     kind: manifold
     quickstart: true

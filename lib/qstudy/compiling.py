@@ -6,7 +6,17 @@ from functools import cache
 from typing import Any
 
 from numba import njit, typeof
+from numba.core.caching import FunctionCache
 from numba.core.registry import cpu_target
+from numba.core.runtime import rtsys
+
+
+class _QuickCache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba would first import its whole compiler, which takes a third of a short job."""
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def compile_once(
@@ -20,7 +30,9 @@ def compile_once(
     processor = cpu_target.target_context.codegen().magic_tuple()
     digest = hashlib.sha256(f"{processor}{signature}".encode() + sources).hexdigest()
     function.__qualname__ = f"{function.__name__}_{digest[:16]}"
-    return njit(cache=True, **options)(function).compile(signature)
+    dispatcher = njit(**options)(function)
+    dispatcher._cache = _QuickCache(function)
+    return dispatcher.compile(signature)
 
 
 def compiled_on_call(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
