@@ -33,6 +33,8 @@ docs: install
 
 bench: install .venv-peers/installed
 	$(BIN)/python benchmarks/speed.py .venv-peers/bin/python
+	$(BIN)/python benchmarks/wide.py
+	$(BIN)/python benchmarks/first_call.py
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/metrics.py .venv-peers/bin/python
 	$(BIN)/python benchmarks/training.py

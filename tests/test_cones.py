@@ -60,7 +60,8 @@ def test_cones_give_what_the_whole_state_gives(function, rows, is_merged, has_ow
 def test_pennylane_by_cones_gives_what_it_gives_whole(function):
     qnode = qml.QNode(function.__call__, qml.device("default.qubit"))
     arguments = uniform(2, INPUTS), uniform(WEIGHTS)
-    torch.testing.assert_close(by_light_cones(qnode)(*arguments), qnode(*arguments))
+    for part, expected in zip(by_light_cones(qnode)(*arguments), qnode(*arguments), strict=True):
+        torch.testing.assert_close(torch.as_tensor(part), expected)
 
 
 @pytest.mark.parametrize("name", ["enc_angle", "enc_iqp"])

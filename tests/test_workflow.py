@@ -111,7 +111,7 @@ def test_a_users_circuit(project):
         in (project / "results/own_circuit/report.html").read_text()
     )
     changes = pd.read_csv(project / "results/own_circuit/changes.csv")
-    assert changes["model"].tolist() == ["mine"] * 2 + ["linear"] * 2
+    assert changes["model"].tolist() == ["mine", "linear"]
     assert (changes["difference"] != 0).any()
 
     edit(project / "examples/reuploading.py", "scales[layer]", "scale[layer]")

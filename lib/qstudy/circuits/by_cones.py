@@ -5,8 +5,8 @@ from collections.abc import Callable
 from itertools import compress
 from typing import Any
 
-import numpy as np
 import pennylane as qml
+import torch
 
 from qstudy.circuits.cones import Axes, seen_gates
 from qstudy.circuits.gates import commuting_axes
@@ -33,7 +33,8 @@ def _axes(operator: Any, wires: Any) -> Axes:
         return list(next(iter(sentence)).items())
     if not len(wires) or len(wires) > 2 or not operator.has_matrix:
         return [(wire, "") for wire in wires]
-    return list(zip(wires, commuting_axes(np.asarray(operator.matrix())), strict=True))
+    matrix = torch.as_tensor(operator.matrix()).numpy(force=True)
+    return list(zip(wires, commuting_axes(matrix), strict=True))
 
 
 @qml.transform

@@ -27,8 +27,8 @@ _CAPTIONS = {
     "trainability": {
         "variance": "Gradient variance of each circuit, with 95 % bootstrap intervals, at the "
         "size nearest to 8 qubits and 1 layer.",
-        "variance_scans": "Variance of the gradient of the summed outputs, against width and "
-        "against depth, with 95 % bootstrap intervals.",
+        "variance_scans": "Variance of the gradient of the summed outputs, against each size "
+        "that is scanned, with 95 % bootstrap intervals.",
         "loss_variance_scans": "The same for the cross-entropy on real features.",
     },
     "hardware": {

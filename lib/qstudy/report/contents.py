@@ -112,7 +112,7 @@ def tables_of(settings: Settings) -> list[str]:
         case "hardware":
             return ["hardware", "agreement_by_class", "fits", "jobs", "audit"]
         case "trainability":
-            return ["variance", "audit"]
+            return ["variance", "loss_variance", "audit"]
         case "overview":
             return ["overview"]
     return ["metrics", "metric_differences", "audit"]

@@ -16,7 +16,15 @@ from qstudy.simulator.plan import OPERATIONS, Array
 
 @kernel
 def with_slopes(operation: int, a: float, b: float) -> tuple[float, float, float]:
-    """The value and the derivatives in a and in b, of an operation past the four basic ones."""
+    """The value and the derivatives in a and in b."""
+    if operation == ADD:
+        return a + b, 1.0, 1.0
+    if operation == SUB:
+        return a - b, 1.0, -1.0
+    if operation == MUL:
+        return a * b, b, a
+    if operation == DIV:
+        return a / b, 1 / b, -a / (b * b)
     if operation == SIN:
         return np.sin(a), np.cos(a), 0.0
     if operation == COS:

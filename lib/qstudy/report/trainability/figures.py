@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from qstudy.report.contents import GRADIENT_LABELS
 from qstudy.report.results import SETTINGS, Results
-from qstudy.report.style import PAGE_INCHES, model_styles, plain_log_axis
+from qstudy.report.style import COLUMN_INCHES, PAGE_INCHES, model_styles, plain_log_axis
 from qstudy.report.trainability.intervals import at, headline_size, variances
 from qstudy.wording import counted, setting_name
 
@@ -38,9 +38,11 @@ def variance_scans(results: Results, metric: str = "gradient_variance") -> Figur
         results = results.of_study(source)
     table, styles = at(variances(results), metric=metric), model_styles(results.listed)
     size = headline_size(table)
-    figure = Figure((PAGE_INCHES, 2.4 + 0.2 * -(-len(styles) // 4)))
-    panels = figure.subplots(1, 2, sharey=True)
-    for panel, scanned, fixed in zip(panels, SETTINGS, SETTINGS[::-1], strict=True):
+    scans = [pair for pair in (SETTINGS, SETTINGS[::-1]) if table[pair[0]].nunique() > 1]
+    width, columns = (PAGE_INCHES, 4) if len(scans) == 2 else (COLUMN_INCHES, 2)
+    figure = Figure((width, 2.4 + 0.2 * -(-len(styles) // columns)))
+    panels = figure.subplots(1, max(1, len(scans)), sharey=True, squeeze=False)[0]
+    for panel, (scanned, fixed) in zip(panels, scans or [SETTINGS], strict=True):
         lines = at(table, **{fixed: size[fixed]}).sort_values(scanned, kind="stable")
         for model, line in lines.groupby("model", sort=False):
             look = styles[model]
@@ -51,7 +53,7 @@ def variance_scans(results: Results, metric: str = "gradient_variance") -> Figur
     if (table["low"] > 0).any():
         plain_log_axis(panels[0].yaxis)
     panels[0].set_ylabel(f"Gradient variance ({GRADIENT_LABELS[metric].lower()})")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=columns)
     return figure
 
 
