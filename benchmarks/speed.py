@@ -40,11 +40,9 @@ def milliseconds(value: float) -> str:
 
 
 def main(peers_python: str, *names: str) -> None:
-    print("Forward and backward pass, best time in ms\n")
-    print(
-        "| Circuit (qubits x layers, batch) |", " | ".join(TOOLS), "| Layer against fastest peer |"
-    )
-    print("|---" * (len(TOOLS) + 2) + "|")
+    print("Forward and backward pass, best time in ms, and gains over the fastest peer\n")
+    header = ["Circuit (qubits x layers, batch)", *TOOLS, "Layer's gain", "NumPy's gain"]
+    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
     ratios = []
     for name in names or CASES:
         case = CASES[name]
@@ -53,17 +51,20 @@ def main(peers_python: str, *names: str) -> None:
             trace(function, case.inputs or case.qubits, shapes).circuit.save(gate_list)
             pythons = {tool: sys.executable if "qstudy" in tool else peers_python for tool in TOOLS}
             results = [run_script(pythons[t], "time_one.py", t, name, gate_list) for t in TOOLS]
-        ours, _, *peers = results
+        ours, on_numpy, *peers = results
         for result in filter(None, results):
             for found, expected in zip(result["answer"], ours["answer"], strict=False):
-                np.testing.assert_allclose(found, expected, rtol=1e-3, atol=2e-3)
+                np.testing.assert_allclose(found, expected, rtol=1e-3, atol=5e-3)  # peers' float32
         cells = [
             f"over {TIME_LIMIT} s" if own is None else milliseconds(own["ms"]) if own else "n/a"
             for own in results
         ]
-        ratios.append(min(peer["ms"] for peer in peers if peer) / ours["ms"])
-        print(f"| {name} |", " | ".join(cells), f"| {ratios[-1]:.1f}x |", flush=True)
-    print(f"\nGeometric mean: {geometric_mean(ratios):.1f}x")
+        fastest = min(peer["ms"] for peer in peers if peer)
+        ratios.append([fastest / ours["ms"], fastest / on_numpy["ms"]])
+        cells += [f"{ratio:.1f}x" for ratio in ratios[-1]]
+        print(f"| {name} |", " | ".join(cells), "|", flush=True)
+    means = (f"{geometric_mean(column):.1f}x" for column in zip(*ratios, strict=True))
+    print("| Geometric mean |" + " |" * len(TOOLS), " | ".join(means), "|")
 
 
 if __name__ == "__main__":

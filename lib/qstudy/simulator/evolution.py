@@ -1,13 +1,10 @@
 """Compiled: takes a tile's state through the steps of a plan, and back with its costate."""
 
-from typing import Any
-
 from qstudy.simulator.lanes import (
     clear,
     conj,
     flip_lanes,
     fma,
-    inlined,
     kernel,
     lane_count,
     load,
@@ -17,6 +14,7 @@ from qstudy.simulator.lanes import (
     store,
 )
 from qstudy.simulator.plan import Array
+from qstudy.simulator.products import add_overlap, apply, next_index
 from qstudy.simulator.schedule import APPLY, GROW
 
 # The backward pass reads each amplitude four times; this many quartets stay in the nearest cache.
@@ -47,81 +45,6 @@ def unprepare(amplitudes: Array, costate: Array, lane_bits: int, adjoints: Array
             adjoints[amplitudes[index], sample] += slope
 
 
-@inlined
-def _next_index(index: int, held_clear: int) -> int:
-    return (index | held_clear) + 1 & ~held_clear
-
-
-@inlined
-def _quartet(state: Array, index: int, high: int, low: int) -> tuple[Any, ...]:
-    return (
-        load(state, index),
-        load(state, index + low),
-        load(state, index + high),
-        load(state, index + high + low),
-    )
-
-
-@inlined
-def _dot(matrix: Array, at: int, x: Any) -> Any:
-    total = fma(load(matrix, at + 1), x[1], load(matrix, at) * x[0])
-    return fma(load(matrix, at + 3), x[3], fma(load(matrix, at + 2), x[2], total))
-
-
-@kernel
-def _apply(
-    matrix: Array, base: int, state: Array, index: int, count: int, high: int, low: int
-) -> int:
-    """Multiply `count` quartets from `index` on by a 4 x 4 matrix; return the next index."""
-    for _ in range(count):
-        x = _quartet(state, index, high, low)
-        y0, y1 = _dot(matrix, base, x), _dot(matrix, base + 4, x)
-        y2, y3 = _dot(matrix, base + 8, x), _dot(matrix, base + 12, x)
-        store(state, index, y0)
-        store(state, index + low, y1)
-        store(state, index + high, y2)
-        store(state, index + high + low, y3)
-        index = _next_index(index, high | low)
-    return index
-
-
-@inlined
-def _add_scaled(x: Any, scale: Any, total: Any) -> tuple[Any, ...]:
-    return (
-        fma(scale, x[0], total[0]),
-        fma(scale, x[1], total[1]),
-        fma(scale, x[2], total[2]),
-        fma(scale, x[3], total[3]),
-    )
-
-
-@kernel
-def _add_overlap(
-    state: Array,
-    costate: Array,
-    first: int,
-    count: int,
-    high: int,
-    low: int,
-    overlaps: Array,
-    base: int,
-) -> None:
-    """Add state costate^H over some quartets, two columns at a time to fit the registers."""
-    zero = splat(state, 0, 0)
-    for half in range(2):
-        left = right = (zero, zero, zero, zero)
-        index = first
-        for _ in range(count):
-            x = _quartet(state, index, high, low)
-            left = _add_scaled(x, conj(load(costate, index + half * high)), left)
-            right = _add_scaled(x, conj(load(costate, index + half * high + low)), right)
-            index = _next_index(index, high | low)
-        for row in range(4):
-            at = base + 4 * row + 2 * half
-            store(overlaps, at, left[row] + load(overlaps, at))
-            store(overlaps, at + 1, right[row] + load(overlaps, at + 1))
-
-
 @kernel
 def _swap(state: Array, size: int, memory_mask: int, lane_mask: int) -> None:
     index = 0
@@ -130,7 +53,7 @@ def _swap(state: Array, size: int, memory_mask: int, lane_mask: int) -> None:
         crossing = flip_lanes(select_lanes(lane_mask, a, b), lane_mask)
         store(state, index, select_lanes(lane_mask, crossing, a))
         store(state, index + memory_mask, select_lanes(lane_mask, b, crossing))
-        index = _next_index(index, memory_mask)
+        index = next_index(index, memory_mask)
 
 
 @kernel
@@ -152,11 +75,11 @@ def _shrink(
 
 
 @kernel
-def advance(steps: Array, matrices: Array, state: Array) -> None:
+def advance(steps: Array, blocks: Array, matrices: Array, state: Array) -> None:
     for step in steps:
         base = 16 * step.block
         if step.kind == APPLY:
-            _apply(matrices, base, state, 0, step.size // 4, step.first_mask, step.second_mask)
+            apply(matrices, base, blocks[step.block], False, state, 0, step.size // 4, step)
         elif step.kind == GROW:
             up, down = load(matrices, base), load(matrices, base + 4)
             for index in range(step.size):
@@ -184,12 +107,12 @@ def retreat(
         if step.kind == APPLY:
             for entry in range(16):
                 store(inverse, entry, conj(load(matrices, base + entry % 4 * 4 + entry // 4)))
-            count, index = min(STRIP, step.size // 4), 0
+            block, count, index = blocks[step.block], min(STRIP, step.size // 4), 0
             while index < step.size:
-                if blocks[step.block].trainable:
-                    _add_overlap(state, costate, index, count, high, low, overlaps, base)
-                _apply(inverse, 0, state, index, count, high, low)
-                index = _apply(inverse, 0, costate, index, count, high, low)
+                if block.trainable:
+                    add_overlap(block, state, costate, index, count, step, overlaps)
+                apply(inverse, 0, block, True, state, index, count, step)
+                index = apply(inverse, 0, block, True, costate, index, count, step)
         elif step.kind == GROW:
             _shrink(matrices, base, state, costate, step.size, overlaps)
         else:

@@ -109,7 +109,7 @@ def _run(
                 final = _aligned(kept)[start * vector_length :] if len(kept) else state
                 if not (backward and len(kept)):
                     is_normalised &= prepare(plan.amplitudes, values, lane_bits, final)
-                    advance(steps, matrices, final)
+                    advance(steps, blocks, matrices, final)
                 if not backward:
                     measure_terms(terms, final, size, lane_bits, sums, scratch, table)
                     for basis in bases:

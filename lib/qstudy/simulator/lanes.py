@@ -133,6 +133,19 @@ def fma_real(_: Any, a: Any, b: Any, total: Any) -> Any:
 
 
 @intrinsic
+def add_real_overlap(_: Any, a: Any, b: Any, total: Any) -> Any:
+    """Re(a conj(b)) + total."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first, second, (real, imag) = (_parts(builder, argument) for argument in arguments)
+        for part in (0, 1):
+            real = _multiply_add(builder, first[part], second[part], real)
+        return cgutils.pack_array(builder, [real, imag])
+
+    return a(a, a, a), emit
+
+
+@intrinsic
 def conj(_: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         real, imag = _parts(builder, arguments[0])

@@ -1,7 +1,6 @@
 """Turns a gate list into the tables that the one compiled kernel reads."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -9,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qstudy.circuits.gate_list import BINARY, LEAVES, UNARY, GateList, Preparation
-from qstudy.circuits.gates import ROTATIONS, matrix_parts
+from qstudy.circuits.gates import ROTATIONS
+from qstudy.simulator.forms import Placed, factor_shape, form_of, placed_gates
 from qstudy.simulator.fusion import Block, Term, trim
 from qstudy.simulator.schedule import Schedule, schedule
 from qstudy.simulator.splitting import Cone, cones_of
@@ -25,7 +25,10 @@ NODE = np.dtype([("operation", "i4"), ("a", "i4"), ("b", "i4"), ("value", "f8")]
 FACTOR = np.dtype(
     [("shape", "i4"), ("partner", "i4"), ("angle", "i4"), ("frequency", "f8")], align=True
 )
-BLOCK = np.dtype([("rank", "i4"), ("start", "i4"), ("stop", "i4"), ("trainable", "i4")])
+BLOCK = np.dtype(
+    [(name, "i4") for name in ("rank", "start", "stop", "trainable", "form")]
+    + [("rows", "i4", 4), ("columns", "i4", 4)]
+)
 STEP = np.dtype([(name, "i8") for name in ("kind", "size", "first_mask", "second_mask", "block")])
 TERM = np.dtype([("column", "i8"), ("flips", "i8"), ("signs", "i8"), ("coefficient", "c16")])
 BASIS = np.dtype([("column", "i8"), ("is_state", "i8"), ("outcomes", "i8"), ("masks", "i8", 32)])
@@ -82,10 +85,13 @@ def make_plan(
     def has_angle(block: Block, flags: list[bool]) -> bool:
         return any(gate.angle is not None and flags[gate.angle] for gate in block.gates)
 
+    def block_row(block: Block, stop: int) -> tuple[Any, ...]:
+        span, form = (stop - len(block.gates), stop), form_of(placed_gates(block))
+        return 2 ** len(block.wires), *span, has_angle(block, trainable), *form
+
     blocks = [step.block for step in steps if step.block]
     blocks.sort(key=lambda block: has_angle(block, varies))
     block_numbers = {id(block): number for number, block in enumerate(blocks)}
-    stops = accumulate(len(block.gates) for block in blocks)
     factors, shapes = _factor_tables(blocks, renumbered)
     return Plan(
         nodes=nodes,
@@ -93,13 +99,7 @@ def make_plan(
         amplitudes=renumbered[list(circuit.preparation.amplitudes)],
         shapes=shapes.astype(dtype),
         factors=factors,
-        blocks=_table(
-            BLOCK,
-            (
-                (2 ** len(block.wires), stop - len(block.gates), stop, has_angle(block, trainable))
-                for block, stop in zip(blocks, stops, strict=True)
-            ),
-        ),
+        blocks=_table(BLOCK, map(block_row, blocks, accumulate(len(b.gates) for b in blocks))),
         shared_blocks=sum(not has_angle(block, varies) for block in blocks),
         steps=_table(STEP, ((*step[:-1], block_numbers.get(id(step.block), -1)) for step in steps)),
         terms=np.concatenate(terms),
@@ -124,31 +124,15 @@ def _node_table(circuit: GateList, varies: list[bool]) -> tuple[Array, Array]:
     return _table(NODE, rows), renumbered
 
 
-@cache
-def _factor_shape(name: str, places: tuple[int, ...], rank: int) -> tuple[int, Array]:
-    """A gate on the wires at `places` of a block: its partner mask and its entries."""
-    parts = matrix_parts(name)
-    if parts.shape[-1] < rank:
-        parts = np.kron(parts, np.eye(2))
-    if places[0] == 1:
-        parts = parts[:, [0, 2, 1, 3]][:, :, [0, 2, 1, 3]]
-    (partner,) = set(np.bitwise_xor(*np.nonzero(parts.any(axis=0)))) - {0} or {1}
-    entries = np.zeros((4, 2, 3), complex)
-    for row in range(rank):
-        entries[row] = parts[:, row, [row, row ^ partner]].T
-    return int(partner), np.stack([entries.real, entries.imag], axis=-1)
-
-
 def _factor_tables(blocks: Sequence[Block], renumbered: Array) -> tuple[Array, Array]:
-    shape_numbers: dict[tuple[str, tuple[int, ...], int], int] = {}
+    shape_numbers: dict[Placed, int] = {}
     rows = []
     for block in blocks:
-        for name, wires, angle in block.gates:
-            key = (name, tuple(map(block.wires.index, wires)), 2 ** len(block.wires))
-            shape = shape_numbers.setdefault(key, len(shape_numbers))
+        for placed, (name, _, angle) in zip(placed_gates(block), block.gates, strict=True):
+            shape = shape_numbers.setdefault(placed, len(shape_numbers))
             turn = (-1, 0) if angle is None else (renumbered[angle], ROTATIONS[name].frequency)
-            rows.append((shape, _factor_shape(*key)[0], *turn))
-    shapes = np.array([_factor_shape(*key)[1] for key in shape_numbers]).reshape(-1, 4, 2, 3, 2)
+            rows.append((shape, factor_shape(placed)[0], *turn))
+    shapes = np.array([factor_shape(key)[1] for key in shape_numbers]).reshape(-1, 4, 2, 3, 2)
     return _table(FACTOR, rows), shapes
 
 

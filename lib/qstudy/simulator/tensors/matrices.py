@@ -54,7 +54,7 @@ class Blocks:
         parts = np.zeros((3, longest, len(blocks), 4, 4), complex)
         parts[0] = np.eye(4)
         angles, frequencies = np.zeros((2, longest, len(blocks)))
-        for number, (rank, start, stop, _) in enumerate(blocks.tolist()):
+        for number, (rank, start, stop, *_) in enumerate(blocks.tolist()):
             rows = np.arange(rank)
             for place, (shape, partner, angle, frequency) in enumerate(
                 plan.factors[start:stop].tolist()

@@ -1,0 +1,70 @@
+"""The entries of gates within a block, and which of its entries are zero or real at every angle."""
+
+from functools import cache
+from itertools import permutations, product
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qstudy.circuits.gates import matrix_parts
+from qstudy.simulator.fusion import Block
+
+# The last two take half the arithmetic of the first.
+DENSE, REAL, PAIRED = range(3)
+_ORDERS = [order for order in permutations(range(4)) if order[0] < order[1] and order[2] < order[3]]
+
+Placed = tuple[str, tuple[int, ...], int]  # a gate, the places of its wires, and its block's rank
+
+
+class Form(NamedTuple):
+    """In a PAIRED block the first two `rows` take only the first two `columns`, and likewise the
+    last two. A CNOT with any gates on one of its wires is such a block."""
+
+    kind: int
+    rows: tuple[int, ...] = (0, 1, 2, 3)
+    columns: tuple[int, ...] = (0, 1, 2, 3)
+
+
+def placed_gates(block: Block) -> tuple[Placed, ...]:
+    rank = 2 ** len(block.wires)
+    return tuple((name, tuple(map(block.wires.index, on)), rank) for name, on, _ in block.gates)
+
+
+@cache
+def _parts(name: str, places: tuple[int, ...], rank: int) -> NDArray[Any]:
+    parts = matrix_parts(name)
+    if parts.shape[-1] < rank:
+        parts = np.kron(parts, np.eye(2))
+    return parts[:, [0, 2, 1, 3]][:, :, [0, 2, 1, 3]] if places[0] == 1 else parts
+
+
+@cache
+def factor_shape(gate: Placed) -> tuple[int, NDArray[Any]]:
+    """Its partner mask and its entries."""
+    parts = _parts(*gate)
+    (partner,) = set(np.bitwise_xor(*np.nonzero(parts.any(axis=0)))) - {0} or {1}
+    entries = np.zeros((4, 2, 3), complex)
+    for row in range(parts.shape[-1]):
+        entries[row] = parts[:, row, [row, row ^ partner]].T
+    return int(partner), np.stack([entries.real, entries.imag], axis=-1)
+
+
+@cache
+def form_of(gates: tuple[Placed, ...]) -> Form:
+    """
+    >>> form_of((("CX", (0, 1), 4), ("RX", (0,), 4)))
+    Form(kind=2, rows=(0, 2, 1, 3), columns=(0, 3, 1, 2))
+    >>> form_of((("CZ", (0, 1), 4), ("RY", (0,), 4), ("RY", (1,), 4))).kind == REAL
+    True
+    """
+    if not gates or gates[0][2] < 4:
+        return Form(DENSE)
+    reached = np.eye(4, dtype=bool)
+    for gate in gates:
+        reached = _parts(*gate).any(axis=0) @ reached
+    for rows, columns in product(_ORDERS, _ORDERS) if reached.sum() <= 8 else ():
+        ordered = reached[np.ix_(rows, columns)]
+        if not ordered[:2, 2:].any() and not ordered[2:, :2].any():
+            return Form(PAIRED, rows, columns)
+    return Form(DENSE if any(_parts(*gate).imag.any() for gate in gates) else REAL)
