@@ -5,6 +5,7 @@ from qstudy.simulator.lanes import (
     conj,
     flip_lanes,
     fma,
+    inlined,
     kernel,
     lane_count,
     load,
@@ -45,8 +46,8 @@ def unprepare(amplitudes: Array, costate: Array, lane_bits: int, adjoints: Array
             adjoints[amplitudes[index], sample] += slope
 
 
-@kernel
-def _swap(state: Array, size: int, memory_mask: int, lane_mask: int) -> None:
+@inlined
+def _swap_lanes(state: Array, size: int, memory_mask: int, lane_mask: int) -> None:
     index = 0
     for _ in range(size // 2):
         a, b = load(state, index), load(state, index + memory_mask)
@@ -54,6 +55,19 @@ def _swap(state: Array, size: int, memory_mask: int, lane_mask: int) -> None:
         store(state, index, select_lanes(lane_mask, crossing, a))
         store(state, index + memory_mask, select_lanes(lane_mask, b, crossing))
         index = next_index(index, memory_mask)
+
+
+@kernel
+def _swap(state: Array, size: int, memory_mask: int, lane_mask: int) -> None:
+    """With a constant mask, the selections and the flip become single shuffles."""
+    if lane_mask == 1:
+        _swap_lanes(state, size, memory_mask, 1)
+    elif lane_mask == 2:
+        _swap_lanes(state, size, memory_mask, 2)
+    elif lane_mask == 4:
+        _swap_lanes(state, size, memory_mask, 4)
+    else:
+        _swap_lanes(state, size, memory_mask, 8)
 
 
 @kernel

@@ -137,7 +137,9 @@ def _add_four(x: Any, co: Any, totals: Any, is_real: bool) -> tuple[Any, ...]:
 @inlined
 def _add_corners(overlaps: Array, base: int, corners: tuple[int, ...], totals: Any) -> None:
     for place in range(4):
-        store(overlaps, base + corners[place], load(overlaps, base + corners[place]) + totals[place])
+        store(
+            overlaps, base + corners[place], load(overlaps, base + corners[place]) + totals[place]
+        )
 
 
 @inlined
