@@ -10,7 +10,7 @@ from matplotlib.patches import Circle, Patch, Rectangle
 from qstudy.circuits.gate_list import Gate, GateList
 from qstudy.report.style import PAGE_INCHES
 
-MAX_DRAWN_WIRES = 26
+MAX_DRAWN_WIRES, SAMPLE_WIRES = 26, 10
 COLUMNS_PER_STRIP, MAX_STRIPS, CELL_INCHES = 22, 6, 0.33
 _FILLS = {"input": "#F6D08A", "weight": "#B5DCF4", "fixed": "#FFFFFF", "measured": "#DDDDDD"}
 _LEGEND = {"input": "depends on inputs", "weight": "weights only", "measured": "measured"}
@@ -62,7 +62,7 @@ def _draw_box(axes: Any, box: _Box, x: float, top: float) -> None:
 
 def draw_circuit(circuit: GateList) -> Figure:
     """Gates in a box act from top to bottom; a gate on distant wires has a box on each."""
-    shown = min(circuit.wire_count, MAX_DRAWN_WIRES)
+    shown = circuit.wire_count if circuit.wire_count <= MAX_DRAWN_WIRES else SAMPLE_WIRES
     next_free, placed = [0] * shown, []
     for box in _boxes(circuit):
         ends = [*box.wires, *([] if box.control is None else [box.control])]

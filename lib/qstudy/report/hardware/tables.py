@@ -1,5 +1,7 @@
 """The tables of a hardware study."""
 
+from textwrap import shorten
+
 import pandas as pd
 
 from qstudy import statistics
@@ -88,7 +90,8 @@ def job_table(results: Results) -> Table:
     rows = [
         [
             *(name, row.backend, "simulated" if pd.isna(row.job_id) else row.job_id),
-            *(row.layout.strip("[]"), str(row.rows), number_text(row.estimate_seconds, 0)),
+            shorten(row.layout.strip("[]"), 48, placeholder=" ..."),
+            *(str(row.rows), number_text(row.estimate_seconds, 0)),
             NOTHING if pd.isna(row.usage_seconds) else f"{row.usage_seconds:g}",
         ]
         for name, own in by_model(results.jobs)

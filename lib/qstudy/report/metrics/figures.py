@@ -192,7 +192,7 @@ def effect_sizes(results: Results) -> Figure:
         )
         image = panel.imshow(d.to_numpy(float), cmap="RdBu", norm=scale, aspect="auto")
         for (y, x), value in np.ndenumerate(d.to_numpy(float)):
-            text = "n/a" if np.isnan(value) else f"{value:.{int(abs(value) < 9.95)}f}"
+            text = "n/a" if np.isnan(value) else f"{value:z.{int(abs(value) < 9.95)}f}"
             look = {"size": 6, "color": "white" if abs(value) > 5 else "black"}
             panel.text(
                 x, y, text + "*" * int(p.iloc[y, x] < ALPHA), ha="center", va="center", **look
