@@ -46,12 +46,12 @@ studies:
   small_scan:
     kind: trainability
     quickstart: true
-    circuits: [enc_angle, enc_iqp]
+    circuits: enc_angle
     qubits: [8, 40]
     layers: 1
     seeds: 1
 
-  small_overview: {kind: overview, quickstart: true, studies: [encodings], trainability: small_scan}
+  small_overview: {kind: overview, quickstart: true, studies: encodings}
 
   small_manifold:
     kind: manifold

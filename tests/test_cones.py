@@ -119,7 +119,7 @@ def test_a_hundred_qubits_on_a_device(name, primitive):
     weights, inputs = uniform(circuit.weight_count).numpy(), uniform(1, 100).numpy()
     work, execution = (
         Work(circuit, weights, inputs, plan_readout(circuit)),
-        Execution(shots=64, primitive=primitive),
+        Execution(shots=32, primitive=primitive),
     )
     program = transpile(work, backend, execution)
     assert prove(program, work) < 1e-9

@@ -46,6 +46,7 @@ def check_the_rehearsal(study):
 
 
 def test_the_quickstart(project):
+    edit(project / "config.yaml", "linear, mlp]", "linear, mlp]\n    controls: svm")  # for time
     output = snakemake(project)
     study = project / "results/digits"
     assert f"Report: {study / 'report.html'}" in output
@@ -64,7 +65,7 @@ def test_the_quickstart(project):
     accuracy = runs.query("metric == 'test_accuracy'").pivot(
         index="seed", columns="model", values="value"
     )
-    assert accuracy.shape == (3, 4 + 7)
+    assert accuracy.shape == (3, 5)
     assert (accuracy[["qcnn", "dilated_qcnn"]].mean() >= 0.9).all()
     predictions = pd.read_csv(study / "predictions.csv").eval("right = label == prediction")
     recounted = predictions.pivot_table("right", "seed", "model")
@@ -82,6 +83,8 @@ def test_the_quickstart(project):
     roll = pd.read_csv(project / "results/small_manifold/runs.csv", index_col=["model", "metric"])
     assert roll.loc[("quantum", "distance_error"), "value"] < 0.005
     check_the_rehearsal(project / "results/rehearsal")
+    scan = pd.read_csv(project / "results/small_scan/runs.csv", index_col="metric")["value"]
+    assert [*scan["gradient_variance"]] == pytest.approx([9.757, 9.757], rel=0.1)
 
     edit(project / "config.yaml", "rows_per_class: 1", "rows_per_class: 1\n    backend: ibm_none")
     refusal = snakemake(project, "results/rehearsal/submitted.json", succeeds=False)

@@ -48,3 +48,4 @@ def save_figure(figure: Figure, paths: Iterable[StrPath]) -> None:
         with atomic(path) as draft:
             # Without a date, the same figure is the same file.
             figure.savefig(draft, metadata={"CreationDate": None} if draft.suffix == ".pdf" else {})
+        figure.set_layout_engine("none")  # the next format keeps this layout

@@ -33,7 +33,7 @@ class TensorSimulator:
     def __init__(
         self, cones: Sequence[Cone], outputs: int, dtype: torch.dtype, device: torch.device
     ) -> None:
-        self._plan = plan = make_plan(cones, np.dtype(float), 0, weights_per_sample=False)
+        plan = make_plan(cones, np.dtype(float), 0, weights_per_sample=False)
         self._outputs, self._complex = outputs, dtype.to_complex()
         self._arithmetic = Arithmetic(plan.nodes, device)
         self._shared, self._varying = (
