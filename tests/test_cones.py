@@ -112,7 +112,7 @@ def test_a_wide_cone_is_refused_with_its_size():
 
 
 @pytest.mark.parametrize(
-    ("name", "primitive"), [("enc_angle", "estimator"), ("enc_iqp", "sampler")]
+    ("name", "primitive"), [("enc_angle", "sampler"), ("enc_iqp", "estimator")]
 )
 def test_a_hundred_qubits_on_a_device(name, primitive):
     circuit, backend = gate_list(name, 100), fake_backend("fake_fez")

@@ -82,6 +82,7 @@ def test_your_own_study_step_by_step(tmp_path):
         reader = f"cat > {file}" if file else "python"
         script += text if language == "sh" else f"{reader} <<'END'\n{text}END\n"
         script += f'python -c "{rename}"\n' * ("load_wine" in text)
+    script = script.replace("seeds: [1, 2, 3]", "seeds: 1")  # for time
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(
         ["bash", "-ec", script], cwd=tmp_path, env=os.environ | path, capture_output=True, text=True

@@ -52,7 +52,7 @@ def test_the_main_job_from_a_read_only_wheel(source, tmp_path):
     run("chmod", "-R", "a-w", tmp_path / "venv", home)
     study, environment = tmp_path / "my study", {"HOME": home, "PATH": os.defpath}
     run(qstudy, "init", study)
-    edit(study / "config.yaml", "[1, 2, 3]", "[1]\n    controls: []")
+    edit(study / "config.yaml", "[1, 2, 3]", "[1]\n    controls: []\n    precision: float64")
     environment["XDG_CACHE_HOME"] = study / "cache"  # Snakemake needs one
     output = run(*WITHOUT_OVERRIDE, qstudy, "run", cwd=study, env=environment)
     assert f"Report: {study}/results/first/report.html" in output

@@ -108,7 +108,7 @@ def test_fashion_mnist(project):
         shorten(project, {"fashion_mnist": {"source": url}}, **studies)
         assert planned(project, "all")["train_front_end"] == 2
         three = "results/fashion_mnist_3/runs/strongly_entangling/q4_l4/seed1"
-        snakemake(project, "fashion_mnist_tuned", f"{three}/run.json")
+        snakemake(project, "results/fashion_mnist_tuned/tables/choices.tex", f"{three}/run.json")
     models, _ = check_saved_models(project, "fashion_mnist_tuned", "fashion_mnist")
     assert models == ["cnn", "logistic", "mlp", "strongly_entangling", "svm"]
     tuning = pd.read_csv(project / "results/fashion_mnist_tuned/tuning.csv")

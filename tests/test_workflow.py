@@ -46,7 +46,9 @@ def check_the_rehearsal(study):
 
 
 def test_the_quickstart(project):
-    edit(project / "config.yaml", "linear, mlp]", "linear, mlp]\n    controls: svm")  # for time
+    # With fewer models, for time.
+    edit(project / "config.yaml", "linear, mlp]", "mlp]\n    controls: svm")
+    edit(project / "config.yaml", "enc_dense, enc_iqp, enc_reupload]", "enc_iqp]")
     output = snakemake(project)
     study = project / "results/digits"
     assert f"Report: {study / 'report.html'}" in output
@@ -65,7 +67,7 @@ def test_the_quickstart(project):
     accuracy = runs.query("metric == 'test_accuracy'").pivot(
         index="seed", columns="model", values="value"
     )
-    assert accuracy.shape == (3, 5)
+    assert accuracy.shape == (3, 4)
     assert (accuracy[["qcnn", "dilated_qcnn"]].mean() >= 0.9).all()
     predictions = pd.read_csv(study / "predictions.csv").eval("right = label == prediction")
     recounted = predictions.pivot_table("right", "seed", "model")

@@ -101,7 +101,7 @@ def manifold(method: str, points: int) -> Cost:
 def rehearsal(qubits: int, executions: int) -> Cost:
     """Aer evolves a density matrix where that fits, and otherwise a state for each shot."""
     if qubits > MAX_WIRES:  # a matrix product state for each shot
-        return Cost(2000, 60 + 3e-4 * qubits * executions)
+        return Cost(2000, 60 + 3e-3 * qubits * executions)
     amplitudes = 2**qubits
     work = min(executions * amplitudes, executions / 4096 * amplitudes**2)
     return Cost(2000, 60 + 1e-6 * qubits * work)
