@@ -1,6 +1,6 @@
 """The memory and time that a job may need on one core, from its size.
 
-The rates are two to three times those in docs/performance.md, since clusters' cores differ.
+The rates leave room above those in docs/performance.md, since clusters' cores differ.
 """
 
 import math
