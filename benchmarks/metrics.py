@@ -13,8 +13,8 @@ import numpy as np
 from plain_metrics import Plain
 from qstudy import metrics
 from qstudy.circuits.gate_list import GateList
-from qstudy.circuits.tracing import trace
 from qstudy.simulator.runner import Simulator
+from qstudy.tracing.from_pennylane import trace
 from speed import TIME_LIMIT, milliseconds, run_script
 
 # Rows of inputs and weights: the study's 100, unless the plain version would take minutes.

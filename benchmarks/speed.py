@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 from cases import CASES
-from qstudy.circuits.tracing import trace
+from qstudy.tracing.from_pennylane import trace
 from tools import TOOLS
 
 HERE = Path(__file__).parent

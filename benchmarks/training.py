@@ -20,8 +20,8 @@ from qstudy.circuits.builtin.readouts import Circuit
 from qstudy.circuits.loading import checked_trace
 from qstudy.config.models import Model
 from qstudy.config.training import Training
+from qstudy.core.hdf5 import open_arrays, save_arrays
 from qstudy.data.formats.parts import unit_pixels
-from qstudy.data.store import open_arrays, save_arrays
 from qstudy.training.blueprint import Blueprint
 from qstudy.training.checkpoints import Checkpoints
 from qstudy.training.loop import Fit

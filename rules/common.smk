@@ -23,7 +23,7 @@ if not os.access(LIBRARY / "qstudy", os.W_OK) and "NUMBA_CACHE_DIR" not in os.en
 EXPORTS = shlex.join(f"{name}={value}" for name, value in VARIABLES.items())
 shell.prefix(f"set -euo pipefail; export {EXPORTS}; ")
 
-from qstudy.config.loading import check_study_names, check_yaml, validate
+from qstudy.config.validation import check_study_names, check_yaml, validate
 from qstudy.errors import QStudyError
 
 

@@ -1,6 +1,6 @@
 # A hash of the code that each job runs. An edit to any other code does not rerun it.
 
-from qstudy.code_hash import code_hash
+from qstudy.core.code_hash import code_hash
 from qstudy.config.circuits import UserCircuit
 from qstudy.config.models import FITTED
 from qstudy.report.captions import drawn_by
@@ -29,11 +29,11 @@ def tracing_code(wildcards):
     if isinstance(circuit, UserCircuit):
         return f"{script_hash('trace_circuit', 'circuits.builtin.*')}-{code_hash(circuit.file)}"
     own = f"circuits.builtin.{circuit.module}"
-    return script_hash("trace_circuit", "circuits.builtin.*", "circuits.from_*", but=own)
+    return script_hash("trace_circuit", "circuits.builtin.*", "tracing.from_q*", but=own)
 
 
 def front_end_code(wildcards):
-    unused = "manifold.*", "training.fitted*", "simulator.*", "circuits.on_pennylane*"
+    unused = "manifold.*", "training.fitted*", "simulator.*", "tracing.on_pennylane*"
     return script_hash("train_front_end", *unused)
 
 
@@ -42,7 +42,7 @@ def training_code(wildcards):
     unused = ["manifold.*", "training.frozen*"]
     unused += ["training.networks*" if job.model.kind in FITTED else "training.fitted*"]
     unused += ["simulator.*"] * (not job.model.circuit)
-    unused += ["circuits.on_pennylane*"] * (job.simulator == "qstudy")
+    unused += ["tracing.on_pennylane*"] * (job.simulator == "qstudy")
     return script_hash("train_model", *unused)
 
 

@@ -7,7 +7,7 @@ from qstudy.config.datasets import Published
 from qstudy.config.metrics import Sampling
 from qstudy.config.models import Model, job_of, listed_model
 from qstudy.config.study import variant_settings
-from qstudy.files import fingerprint
+from qstudy.core.files import fingerprint
 
 
 def downloads_of(name):

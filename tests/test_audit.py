@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from qstudy.circuits.loading import checked_trace, gate_list_of
-from qstudy.circuits.tracing import trace
 from qstudy.config.circuits import parse_circuit
 from qstudy.metrics import audit, effective_volume, measure
 from qstudy.metrics.light_cones import light_cones
 from qstudy.simulator.runner import Simulator
+from qstudy.tracing.from_pennylane import trace
 from random_circuits import INPUTS, WEIGHTS, circuits, uniform
 
 

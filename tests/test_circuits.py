@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from qstudy.circuits.builtin import qcnn as wiring
 from qstudy.circuits.gate_list import GateList
 from qstudy.circuits.loading import checked_trace, gate_list_of
-from qstudy.circuits.on_pennylane import on_pennylane
-from qstudy.circuits.tracing import trace
 from qstudy.config.circuits import parse_circuit
+from qstudy.core.limits import max_qcnn_layers
 from qstudy.errors import QStudyError, TraceError
-from qstudy.limits import max_qcnn_layers
 from qstudy.simulator.autograd import TorchSimulator
 from qstudy.simulator.runner import Simulator
+from qstudy.tracing.from_pennylane import trace
+from qstudy.tracing.on_pennylane import on_pennylane
 from random_circuits import INPUTS, WEIGHTS, circuits, uniform
 
 QCNNS = ["qcnn", "dilated_qcnn", "dilated_qcnn_published"]

@@ -10,9 +10,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from qstudy.circuits.builtin import encodings
-from qstudy.circuits.by_cones import by_light_cones
 from qstudy.circuits.gate_list import Measurement
-from qstudy.circuits.tracing import trace
 from qstudy.config.hardware import Execution
 from qstudy.errors import TooLargeError
 from qstudy.hardware.programs import describe, transpile
@@ -24,6 +22,8 @@ from qstudy.metrics.audit import audit
 from qstudy.metrics.gradient_variance import summed_output_gradients
 from qstudy.simulator import splitting
 from qstudy.simulator.runner import Simulator
+from qstudy.tracing.by_cones import by_light_cones
+from qstudy.tracing.from_pennylane import trace
 from random_circuits import INPUTS, WEIGHTS, circuits, uniform
 from tasks import gate_list
 

@@ -8,9 +8,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from qstudy.config.classify import Classify
-from qstudy.config.loading import check_study_names, check_yaml, validate
 from qstudy.config.metrics import METRICS
 from qstudy.config.reference import reference_page
+from qstudy.config.validation import check_study_names, check_yaml, validate
 from qstudy.errors import QStudyError
 
 ROOT = Path(__file__).parent.parent
@@ -216,7 +216,7 @@ def test_any_value_is_accepted_or_gets_a_message(key, value):
 
 
 def test_importing_the_configuration_loads_no_heavy_library():
-    code = "import sys, qstudy.config.loading, qstudy.code_hash; print(*sys.modules)"
+    code = "import sys, qstudy.config.validation, qstudy.core.code_hash; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "torch", "pennylane", "numba", "pandas"} & set(loaded)
 

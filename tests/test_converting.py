@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from PIL import Image
 from qstudy.config.datasets import parse_dataset
+from qstudy.core.hdf5 import load_arrays
 from qstudy.data.converting import convert
-from qstudy.data.store import load_arrays
 from qstudy.errors import QStudyError
 from samples import sample_files, sample_folder
 

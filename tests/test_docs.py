@@ -12,7 +12,7 @@ import yaml
 from pages import compile_tables, open_in_browser
 from qstudy.circuits.loading import gate_list_of
 from qstudy.config.circuits import parse_circuit
-from qstudy.config.loading import validate
+from qstudy.config.validation import validate
 from qstudy.manifold.shapes import sphere
 from workflows import ROOT
 

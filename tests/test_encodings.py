@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import torch
 from qstudy.circuits.loading import gate_list_of
-from qstudy.circuits.on_pennylane import on_pennylane
 from qstudy.config.circuits import parse_circuit
 from qstudy.metrics import audit
 from qstudy.metrics.gradient_variance import (
@@ -13,6 +12,7 @@ from qstudy.metrics.gradient_variance import (
     summed_output_gradients,
 )
 from qstudy.simulator.runner import Simulator
+from qstudy.tracing.on_pennylane import on_pennylane
 from scipy.special import expit
 from tasks import features, gate_list
 

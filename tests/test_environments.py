@@ -7,7 +7,7 @@ from importlib.metadata import packages_distributions
 import pytest
 import yaml
 from packaging.utils import canonicalize_name
-from qstudy.code_hash import imported_files, imports
+from qstudy.core.code_hash import imported_files, imports
 from workflows import ROOT
 
 RULES = "".join(path.read_text() for path in sorted((ROOT / "rules").glob("*.smk")))
@@ -20,7 +20,7 @@ IMPLIED = {
     "qstudy/manifold/peers.py": {"umap-learn", "pydiffmap", "potpourri3d"},
     "qstudy/data/tables.py": {"openpyxl", "pyarrow"},
     "qstudy/report/results.py": {"pyarrow"},
-    "qstudy/circuits/from_qasm.py": {"qiskit-qasm3-import"},
+    "qstudy/tracing/from_qasm.py": {"qiskit-qasm3-import"},
 }
 
 
@@ -51,5 +51,5 @@ def test_every_script_has_an_environment():
 
 
 def test_an_import_deep_in_the_library_is_seen(tmp_path):
-    (script := tmp_path / "job.py").write_text("def f():\n    import qstudy.devices")
+    (script := tmp_path / "job.py").write_text("def f():\n    import qstudy.core.devices")
     assert needed_by(script) == {"torch"}

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from qstudy.config.datasets import Digits
 from qstudy.config.splits import PARTS, Features, Split
+from qstudy.core.files import atomic
+from qstudy.core.hdf5 import load_arrays, read_rows, save_arrays
 from qstudy.data.features import extract_features
 from qstudy.data.formats.digits import digits
 from qstudy.data.splitting import even_sample, split_dataset
-from qstudy.data.store import load_arrays, read_rows, save_arrays
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.files import atomic
 from scipy.special import expit
 from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline

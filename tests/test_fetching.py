@@ -6,8 +6,8 @@ import socket
 import tarfile
 
 import pytest
-from qstudy import jobs
 from qstudy.config.datasets import parse_dataset
+from qstudy.core import progress
 from qstudy.data import fetching
 from qstudy.errors import QStudyError
 from samples import Quiet, sample_folder, serving, sha256
@@ -58,7 +58,7 @@ def scripted(*answers):
 
 
 def test_a_download_shows_progress(mirror, monkeypatch, caplog):
-    monkeypatch.setattr(jobs, "SECONDS_BETWEEN_PROGRESS_LINES", 0)
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_PROGRESS_LINES", 0)
     with serving(mirror) as url, caplog.at_level(logging.INFO, "qstudy"):
         assert fetch(mirror, url + "/").read_bytes() == CONTENT
     assert "Downloading SST-2.zip: 2 MB" in caplog.text

@@ -9,11 +9,11 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from qstudy.circuits.loading import checked_trace
-from qstudy.circuits.tracing import trace
 from qstudy.errors import QStudyError, TooLargeError
 from qstudy.metrics.estimates import jackknife, mean_of
 from qstudy.metrics.expressibility import divergences
 from qstudy.metrics.trained import before_and_after
+from qstudy.tracing.from_pennylane import trace
 from random_circuits import INPUTS, WEIGHTS, circuits, uniform
 from scipy import special, stats
 from scipy.spatial.distance import jensenshannon

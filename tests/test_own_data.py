@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from PIL import Image
 from qstudy.config.datasets import parse_dataset
 from qstudy.config.splits import PARTS, Features, Split
+from qstudy.core.hdf5 import load_arrays
 from qstudy.data import delimited
 from qstudy.data.converting import convert
 from qstudy.data.features import extract_features
 from qstudy.data.splitting import split_dataset
-from qstudy.data.store import load_arrays
 from qstudy.data.tables import read_table
 from qstudy.errors import QStudyError
 from sklearn.datasets import load_wine

@@ -9,11 +9,11 @@ from qiskit.circuit import Parameter, ParameterVector
 from qiskit.circuit.library import efficient_su2, qaoa_ansatz, real_amplitudes, zz_feature_map
 from qiskit.circuit.random import random_circuit
 from qiskit.quantum_info import Pauli, SparsePauliOp, Statevector
-from qstudy.circuits.from_qiskit import QiskitFunction
 from qstudy.circuits.loading import checked_trace, gate_list_of
 from qstudy.config.circuits import parse_circuit
 from qstudy.errors import QStudyError
 from qstudy.simulator.runner import Simulator
+from qstudy.tracing.from_qiskit import QiskitFunction
 
 
 def simulator(circuit, observables=None, names=("x",), inputs=1):

@@ -9,14 +9,14 @@ import pytest
 import qstudy
 from qstudy.config.data_forms import Encoder
 from qstudy.config.hardware import Hardware
-from qstudy.config.loading import validate
 from qstudy.config.splits import Features
+from qstudy.config.validation import validate
+from qstudy.core.hdf5 import load_arrays
+from qstudy.core.records import read_record
 from qstudy.data.features import extract_features
-from qstudy.data.store import load_arrays
 from qstudy.hardware.analysis import analyse
 from qstudy.hardware.ledger import Ledger
 from qstudy.hardware.work import load_trained, split_into_jobs
-from qstudy.records import read_record
 from qstudy.report.collecting import collect
 from qstudy.report.comparisons import comparison_table
 from qstudy.report.results import Results

@@ -12,7 +12,7 @@ import pytest
 import torch
 from qstudy.config.models import Job, Model
 from qstudy.config.study import Run
-from qstudy.data.store import load_arrays, save_arrays
+from qstudy.core.hdf5 import load_arrays, save_arrays
 from qstudy.errors import QStudyError
 from qstudy.training import checkpoints
 from qstudy.training.job import train

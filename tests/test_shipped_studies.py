@@ -10,7 +10,7 @@ import pytest
 import qstudy
 import yaml
 from PIL import Image
-from qstudy.data.store import load_arrays, open_arrays, read, read_rows
+from qstudy.core.hdf5 import load_arrays, open_arrays, read, read_rows
 from qstudy.errors import QStudyError
 from samples import sample_files, sample_folder, serving, sha256
 from workflows import copy_project, edit, planned, snakemake

@@ -13,11 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from qstudy.circuits.builtin.strongly_entangling import strongly_entangling
 from qstudy.circuits.gate_list import BINARY, UNARY
-from qstudy.circuits.tracing import trace
+from qstudy.core.threads import thread_limit
 from qstudy.errors import QStudyError, TooLargeError
 from qstudy.simulator import layout
 from qstudy.simulator.runner import Simulator
-from qstudy.threads import thread_limit
+from qstudy.tracing.from_pennylane import trace
 from random_circuits import INPUTS, WEIGHTS, assert_layers_agree, circuits, layer_pair, uniform
 
 SHAPES = {"weights": (WEIGHTS,)}

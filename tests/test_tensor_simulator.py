@@ -6,11 +6,11 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from qstudy.circuits.builtin.strongly_entangling import strongly_entangling
-from qstudy.circuits.tracing import trace
 from qstudy.errors import FallbackNotice, QStudyError
 from qstudy.simulator import autograd
 from qstudy.simulator.autograd import TorchSimulator
 from qstudy.simulator.tensors.runner import pays_off
+from qstudy.tracing.from_pennylane import trace
 from random_circuits import INPUTS, WEIGHTS, assert_layers_agree, circuits, layer_pair, uniform
 from tasks import gate_list
 

@@ -7,13 +7,13 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from qstudy import jobs
-from qstudy.circuits.tracing import trace
 from qstudy.config.models import Model
 from qstudy.config.training import Training
+from qstudy.core import progress
 from qstudy.errors import QStudyError
 from qstudy.metrics import meyer_wallach
 from qstudy.simulator.runner import Simulator
+from qstudy.tracing.from_pennylane import trace
 from qstudy.training import rows
 from qstudy.training.course import Course, Epoch
 from qstudy.training.front_ends import joint_front_end
@@ -248,7 +248,7 @@ def test_the_default_rate_keeps_the_front_end_alive_on_large_images(rate, is_sat
 
 
 def test_long_runs_show_progress(monkeypatch, caplog):
-    monkeypatch.setattr(jobs, "SECONDS_BETWEEN_PROGRESS_LINES", 0)
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_PROGRESS_LINES", 0)
     with caplog.at_level(logging.INFO, "qstudy"):
         train_and_test(task("linear", epochs=2))
     assert "model: epoch 2 of 2, loss" in caplog.text

@@ -2,17 +2,17 @@ import json
 from pathlib import Path
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
     from qstudy.config.study import Run
+    from qstudy.core.records import write_record
     from qstudy.hardware.analysis import analyse
     from qstudy.hardware.exporting import export
     from qstudy.hardware.ledger import Ledger
     from qstudy.hardware.work import load_trained
-    from qstudy.records import write_record
 
     folder, ledger = Path(snakemake.input.model).parent, Ledger(snakemake.params.ledger)
     tags = json.loads(Path(snakemake.input.collected).read_bytes())[str(folder)]

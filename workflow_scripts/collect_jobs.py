@@ -2,12 +2,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
-    from qstudy.files import write_text
+    from qstudy.core.files import write_text
     from qstudy.hardware.ledger import Ledger
 
     text, ledger = Path(snakemake.input[0]).read_text(), Ledger(snakemake.params.ledger)

@@ -1,12 +1,12 @@
 from pathlib import Path
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
-    from qstudy.records import read_record
+    from qstudy.core.records import read_record
     from qstudy.report.collecting import collect
     from qstudy.report.results import write_table
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 

@@ -1,13 +1,13 @@
 from pathlib import Path
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
     from qstudy.config.data_forms import Encoder
-    from qstudy.data.store import load_arrays, save_arrays
+    from qstudy.core.hdf5 import load_arrays, save_arrays
     from qstudy.text.shards import embed_texts
 
     texts, output = list(load_arrays(snakemake.input.dataset)["inputs"]), Path(snakemake.output[0])

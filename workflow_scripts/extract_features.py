@@ -1,13 +1,13 @@
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
     from qstudy.config.splits import Features, Split
+    from qstudy.core.hdf5 import load_arrays, open_arrays, save_arrays
     from qstudy.data.features import extract_features
-    from qstudy.data.store import load_arrays, open_arrays, save_arrays
 
     embedded = snakemake.input.get("embedded")
     with open_arrays(snakemake.input.dataset) as dataset:

@@ -1,11 +1,11 @@
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
-    from qstudy.files import atomic
+    from qstudy.core.files import atomic
     from qstudy.text.encoder import download
 
     with atomic(snakemake.output[0]) as draft:

@@ -1,6 +1,6 @@
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 

@@ -1,16 +1,16 @@
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
     from qstudy.config.datasets import parse_dataset
     from qstudy.config.manifold import Manifold, ManifoldRun
-    from qstudy.data.store import save_arrays
+    from qstudy.core.hdf5 import save_arrays
+    from qstudy.core.records import write_record
     from qstudy.manifold.clouds import load_cloud
     from qstudy.manifold.scoring import run_method
-    from qstudy.records import write_record
 
     names = snakemake.wildcards
     run = ManifoldRun(names.model, int(names.seed), names.dataset)

@@ -1,14 +1,14 @@
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
     from qstudy.circuits.gate_list import GateList
     from qstudy.config.study import Run
+    from qstudy.core.records import write_record
     from qstudy.metrics.measuring import measure
-    from qstudy.records import write_record
 
     run, sampling = Run.of(snakemake.wildcards), snakemake.params.sampling
     record = measure(GateList.load(snakemake.input.circuit), run.seed, **sampling).record()

@@ -1,15 +1,15 @@
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
     from qstudy.circuits.gate_list import GateList
     from qstudy.config.study import Run
-    from qstudy.data.store import load_arrays
+    from qstudy.core.hdf5 import load_arrays
+    from qstudy.core.records import write_record
     from qstudy.metrics.gradient_variance import measure_gradients
-    from qstudy.records import write_record
 
     run, study = Run.of(snakemake.wildcards), snakemake.params.study
     circuit, data = GateList.load(snakemake.input.circuit), load_arrays(snakemake.input.features)

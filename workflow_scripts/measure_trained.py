@@ -1,15 +1,15 @@
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
     from qstudy.circuits.gate_list import GateList
     from qstudy.config.study import Run
-    from qstudy.data.store import load_arrays
+    from qstudy.core.hdf5 import load_arrays
+    from qstudy.core.records import write_record
     from qstudy.metrics.trained import before_and_after
-    from qstudy.records import write_record
 
     run, weights = Run.of(snakemake.wildcards), load_arrays(snakemake.input.weights)
     record = before_and_after(

@@ -2,13 +2,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
     from qstudy.config.hardware import Hardware
-    from qstudy.files import write_text
+    from qstudy.core.files import write_text
     from qstudy.hardware.ledger import Ledger
     from qstudy.hardware.submitting import submit
     from qstudy.hardware.work import load_trained, split_into_jobs

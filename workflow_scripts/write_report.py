@@ -1,13 +1,13 @@
 from pathlib import Path
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
-    from qstudy.files import write_text
-    from qstudy.records import read_record
+    from qstudy.core.files import write_text
+    from qstudy.core.records import read_record
     from qstudy.report.page import render
     from qstudy.report.results import Results
 

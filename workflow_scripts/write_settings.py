@@ -1,11 +1,11 @@
 import json
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
-    from qstudy.files import write_text
+    from qstudy.core.files import write_text
 
     write_text(snakemake.output[0], json.dumps(snakemake.params.settings, indent=2))

@@ -1,12 +1,12 @@
 from pathlib import Path
 from typing import Any
 
-from qstudy.jobs import job
+from qstudy.core.progress import job
 
 snakemake: Any
 
 with job(snakemake):
-    from qstudy.files import write_text
+    from qstudy.core.files import write_text
     from qstudy.report.named_tables import TABLES
     from qstudy.report.results import Results
 

@@ -10,7 +10,7 @@ from qstudy.config.choices import candidate_count
 from qstudy.config.data_forms import Extent
 from qstudy.config.metrics import Sampling
 from qstudy.config.models import FITTED, Job
-from qstudy.limits import MAX_WIRES
+from qstudy.core.limits import MAX_WIRES
 
 START_MB, START_SECONDS = 1500, 45  # libraries, read from a shared file system
 SHORT_SECONDS = 120  # shorter jobs share an allocation

@@ -10,7 +10,7 @@ import numpy as np
 import scipy  # its submodules load on first use, which spares the jobs that only draw
 from numpy.typing import ArrayLike
 
-from qstudy.limits import MAX_SEEDS
+from qstudy.core.limits import MAX_SEEDS
 
 ALPHA, POWER = 0.05, 0.8
 ROUND_OFF = 1e-12

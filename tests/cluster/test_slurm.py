@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from qstudy.data.store import load_arrays
-from qstudy.files import fingerprint
+from qstudy.core.files import fingerprint
+from qstudy.core.hdf5 import load_arrays
 from samples import sha256
 from slurm import POLLING, one_node_slurm, wait_until
 from tasks import IMAGES

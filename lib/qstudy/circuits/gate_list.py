@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 
-from qstudy.files import StrPath, read_json, write_json
+from qstudy.core.files import StrPath, read_json, write_json
 
 FORMAT_VERSION = 1
 

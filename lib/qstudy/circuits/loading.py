@@ -13,13 +13,13 @@ import pennylane as qml
 import torch
 from torch.utils._pytree import tree_leaves
 
-from qstudy.circuits.checking import check, reference_for, require_exact
 from qstudy.circuits.gate_list import GateList
-from qstudy.circuits.tracing import trace
 from qstudy.config.circuits import CircuitSettings, UserCircuit, input_count
 from qstudy.errors import QStudyError, TraceError
 from qstudy.simulator.autograd import TorchSimulator
 from qstudy.simulator.runner import Simulator
+from qstudy.tracing.checking import check, reference_for, require_exact
+from qstudy.tracing.from_pennylane import trace
 
 
 def gate_list_of(settings: CircuitSettings, qubits: int, layers: int) -> GateList:
@@ -29,7 +29,7 @@ def gate_list_of(settings: CircuitSettings, qubits: int, layers: int) -> GateLis
         function, shapes = getattr(module, settings.builtin)(qubits, layers, **options)
         return checked_trace(function, shapes, qubits)
     if settings.is_qasm:
-        from qstudy.circuits.from_qasm import read_qasm
+        from qstudy.tracing.from_qasm import read_qasm
 
         circuit = read_qasm(settings.file)
         with _running(settings):
@@ -55,7 +55,7 @@ def _is_qiskit(built: Any) -> bool:
 
 
 def _of_qiskit(circuit: Any, observables: Any, settings: UserCircuit, qubits: int) -> GateList:
-    from qstudy.circuits.from_qiskit import QiskitFunction
+    from qstudy.tracing.from_qiskit import QiskitFunction
 
     own = QiskitFunction(circuit, observables, settings.input_names, input_count(settings, qubits))
     traced = checked_trace(own.function, own.weight_shapes, own.input_count)

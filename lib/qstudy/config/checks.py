@@ -16,7 +16,7 @@ from qstudy.config.models import BASELINES, FITTED
 from qstudy.config.overview import Overview
 from qstudy.config.splits import class_positions
 from qstudy.config.trainability import Trainability
-from qstudy.limits import MAX_WIRES, max_qcnn_layers, too_wide
+from qstudy.core.limits import MAX_WIRES, max_qcnn_layers, too_wide
 
 Circuits = Mapping[str, CircuitSettings]
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BeforeValidator
 
 from qstudy.config.base import Misplaced, Section
-from qstudy.limits import MAX_CANDIDATES
+from qstudy.core.limits import MAX_CANDIDATES
 
 Choices = dict[str, Any]
 S = TypeVar("S", bound=Section)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from qstudy.config.base import AS_LIST, Count, Misplaced, Section, missing_file
-from qstudy.limits import MAX_POINTS
+from qstudy.core.limits import MAX_POINTS
 
 
 class Points(Section):

@@ -13,7 +13,7 @@ from qstudy.config.clouds import Points, Shape
 from qstudy.config.data_forms import Dataset, Encoder, Extent
 from qstudy.config.official_files import Files
 from qstudy.config.own_data import ArrayFile, ImageFolder, Table
-from qstudy.limits import MAX_IMAGE_SIDE
+from qstudy.core.limits import MAX_IMAGE_SIDE
 
 _KIND = "The kind of data set."
 _DIGITS = tuple("0123456789")

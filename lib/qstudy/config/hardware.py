@@ -6,7 +6,7 @@ from pydantic import Field
 
 from qstudy.config.base import AS_LIST, ONE_OR_MORE, Count, Section
 from qstudy.config.study import Layers, Qubits, Seed
-from qstudy.limits import MAX_SHOTS
+from qstudy.core.limits import MAX_SHOTS
 
 
 class Execution(Section):

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from qstudy.config.base import AS_LIST, ONE_OR_MORE, Count, Misplaced, Section
 from qstudy.config.study import Study
-from qstudy.limits import MAX_DRAWS, MAX_MEASURED_WIRES, MIN_DATA_SIZE, state_size
+from qstudy.core.limits import MAX_DRAWS, MAX_MEASURED_WIRES, MIN_DATA_SIZE, state_size
 
 Entanglement = Literal["meyer_wallach", "concentratable", "mutual_information", "bipartite_entropy"]
 Metric = Literal[

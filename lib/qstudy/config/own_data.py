@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from qstudy.config.base import AS_LIST, Count, Misplaced, missing_file
 from qstudy.config.data_forms import Dataset, Encoder, Extent
-from qstudy.limits import MAX_IMAGE_SIDE
+from qstudy.core.limits import MAX_IMAGE_SIDE
 
 _KIND = "The kind of data set."
 _SPLIT = "that marks each row as `train`, `validation` or `test`."

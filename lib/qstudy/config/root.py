@@ -18,7 +18,7 @@ from qstudy.config.models import Lineup, line_up
 from qstudy.config.overview import Overview
 from qstudy.config.study import Run, Study
 from qstudy.config.trainability import Trainability
-from qstudy.limits import MAX_RUNS
+from qstudy.core.limits import MAX_RUNS
 
 AnyStudy = Annotated[
     Classify | Metrics | Trainability | Hardware | Manifold | Overview, Field(discriminator="kind")

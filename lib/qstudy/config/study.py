@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field
 
 from qstudy.config.base import ONE_OR_MORE, Count, Section
-from qstudy.limits import MAX_LAYERS, MAX_WIDTH
+from qstudy.core.limits import MAX_LAYERS, MAX_WIDTH
 
 Qubits = Annotated[Count, Field(le=MAX_WIDTH)]
 Layers = Annotated[Count, Field(le=MAX_LAYERS)]

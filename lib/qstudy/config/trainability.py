@@ -9,7 +9,7 @@ from qstudy.config.choices import Choices, choices_of
 from qstudy.config.metrics import Draws
 from qstudy.config.splits import Features, Split
 from qstudy.config.study import Study
-from qstudy.limits import MAX_GRADIENT_ROWS
+from qstudy.core.limits import MAX_GRADIENT_ROWS
 
 
 class Trainability(Study):

@@ -7,7 +7,7 @@ from typing import Literal
 import pandas as pd
 import pyarrow as pa
 
-from qstudy.limits import MAX_TABLE_CELLS
+from qstudy.core.limits import MAX_TABLE_CELLS
 
 # None asks where it is unclear; "text" then assumes that there is none.
 Header = bool | Literal["text"] | None

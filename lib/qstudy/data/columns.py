@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from qstudy.core.limits import MAX_CATEGORIES
 from qstudy.data.labelling import as_texts, in_one_spelling, natural_order
 from qstudy.data.tables import column
 from qstudy.errors import QStudyError
-from qstudy.limits import MAX_CATEGORIES
 
 Columns = dict[str, list[str] | None]  # each one's categories, or None for numbers
 _LIKE_A_NUMBER = r"[-+$€£ ]*\d[\d.,' ]*(?:[eE][-+]?\d+)?[%$€£ ]*"

@@ -3,10 +3,10 @@
 from typing import Any
 
 from qstudy.config.own_data import OwnData
+from qstudy.core.files import StrPath
+from qstudy.core.hdf5 import save_arrays
 from qstudy.data.formats.parts import Paths, reading
-from qstudy.data.store import save_arrays
 from qstudy.errors import QStudyError
-from qstudy.files import StrPath
 
 
 def convert(dataset: Any, paths: Paths, target: StrPath, threads: int = 1) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qstudy.data.store import Arrays
+from qstudy.core.hdf5 import Arrays
 
 MAP_ARRAYS = (
     "fill",

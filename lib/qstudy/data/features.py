@@ -9,11 +9,11 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
 from qstudy.config.splits import PARTS, Features, Split
+from qstudy.core.hdf5 import Arrays, read, read_rows
+from qstudy.core.limits import BATCH_BYTES, MAX_PCA_BYTES
 from qstudy.data.feature_map import apply_map
 from qstudy.data.splitting import split_dataset
-from qstudy.data.store import Arrays, read, read_rows
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.limits import BATCH_BYTES, MAX_PCA_BYTES
 
 LARGE_TABLE = 1_000_000  # cells; past this, PCA works on the covariance matrix
 

@@ -10,9 +10,9 @@ import requests
 from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt, wait_exponential
 
 from qstudy.config.datasets import Download, is_address
+from qstudy.core.files import StrPath, atomic
+from qstudy.core.progress import Progress, log
 from qstudy.errors import QStudyError
-from qstudy.files import StrPath, atomic
-from qstudy.jobs import Progress, log
 
 ATTEMPTS, TIMEOUT_SECONDS, CHUNK_BYTES = 4, 60, 1 << 20
 

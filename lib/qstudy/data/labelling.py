@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from qstudy.config.own_data import OwnData
 from qstudy.config.splits import PARTS
+from qstudy.core.limits import MAX_CLASSES
+from qstudy.core.progress import log
+from qstudy.core.wording import counted
 from qstudy.errors import QStudyError
-from qstudy.jobs import log
-from qstudy.limits import MAX_CLASSES
-from qstudy.wording import counted
 
 LEAST_ROWS = len(PARTS)  # of a class
 PART_NUMBERS = {

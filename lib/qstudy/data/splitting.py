@@ -9,7 +9,7 @@ from sklearn.model_selection import train_test_split
 
 from qstudy.config.base import Misplaced
 from qstudy.config.splits import PARTS, Split, class_positions
-from qstudy.data.store import Arrays, read
+from qstudy.core.hdf5 import Arrays, read
 from qstudy.errors import QStudyError
 
 Numbers = NDArray[Any]

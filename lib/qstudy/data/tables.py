@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from qstudy.config.base import nearest
+from qstudy.core.files import StrPath
+from qstudy.core.limits import MAX_TABLE_BYTES
 from qstudy.data.cells import Header, frame_of_cells
 from qstudy.data.delimited import read_delimited
 from qstudy.data.formats.parts import reading
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.files import StrPath
-from qstudy.limits import MAX_TABLE_BYTES
 
 
 def read_table(

@@ -9,11 +9,11 @@ from qiskit_ibm_runtime.api.exceptions import RequestsApiError
 from qiskit_ibm_runtime.exceptions import IBMRuntimeError, RuntimeJobNotFound
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
+from qstudy.core.progress import log
 from qstudy.errors import QStudyError
 from qstudy.hardware.account import connected
 from qstudy.hardware.ledger import Ledger
 from qstudy.hardware.primitives import raw_result
-from qstudy.jobs import log
 
 POLL_SECONDS = 30
 _ADVICE = {"code 6073": " Lower rows_per_job.", "maximum execution": " Raise budget_seconds."}

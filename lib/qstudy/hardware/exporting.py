@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qstudy.files import StrPath, atomic, write_text
+from qstudy.core.files import StrPath, atomic, write_text
 from qstudy.hardware.ledger import Ledger
 
 

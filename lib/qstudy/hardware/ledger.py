@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from qstudy.data.store import Arrays, load_arrays, save_arrays
-from qstudy.files import StrPath, read_json, write_json
+from qstudy.core.files import StrPath, read_json, write_json
+from qstudy.core.hdf5 import Arrays, load_arrays, save_arrays
 
 FORMAT_VERSION = 1
 Entry = dict[str, Any]

@@ -6,7 +6,7 @@ import numpy as np
 from qiskit_ibm_runtime import Estimator, Sampler
 
 from qstudy.config.hardware import Execution
-from qstudy.data.store import Arrays
+from qstudy.core.hdf5 import Arrays
 from qstudy.hardware.programs import Program
 
 

@@ -10,10 +10,10 @@ from qiskit.quantum_info import SparsePauliOp
 
 from qstudy.circuits.gate_list import Gate, Measurement, Preparation
 from qstudy.config.hardware import Execution
+from qstudy.core.limits import MAX_WIRES
 from qstudy.errors import QStudyError
 from qstudy.hardware.translating import Translation
 from qstudy.hardware.work import Work
-from qstudy.limits import MAX_WIRES
 from qstudy.metrics.light_cones import effective_volume
 
 TRANSPILER_SEED = 42

@@ -9,7 +9,7 @@ from qiskit_ibm_runtime import fake_provider
 
 from qstudy.config.base import nearest
 from qstudy.config.hardware import Execution
-from qstudy.data.store import Arrays
+from qstudy.core.hdf5 import Arrays
 from qstudy.errors import QStudyError
 from qstudy.hardware.primitives import raw_result, start
 from qstudy.hardware.programs import Program

@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 
 from qstudy.config.hardware import Hardware
+from qstudy.core.progress import log
 from qstudy.errors import QStudyError
 from qstudy.hardware import budget
 from qstudy.hardware.account import connected, real_backend
@@ -17,7 +18,6 @@ from qstudy.hardware.programs import Program, describe, transpile
 from qstudy.hardware.proving import prove
 from qstudy.hardware.rehearsal import fake_backend, rehearse
 from qstudy.hardware.work import Work
-from qstudy.jobs import log
 
 LISTING_DELAY_SECONDS = 60  # allowed for a job that was just sent to show up in a search
 PACKAGES = ("qiskit", "qiskit-ibm-runtime", "qiskit-aer")

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from qstudy.circuits.gate_list import GateList
 from qstudy.config.hardware import Hardware
-from qstudy.data.store import Arrays, load_arrays, under
-from qstudy.files import StrPath, fingerprint
+from qstudy.core.files import StrPath, fingerprint
+from qstudy.core.hdf5 import Arrays, load_arrays, under
+from qstudy.core.limits import MAX_EXECUTIONS
 from qstudy.hardware.readout import Readout, plan_readout
-from qstudy.limits import MAX_EXECUTIONS
 from qstudy.training.blueprint import Blueprint
 
 SAMPLE_SEED = 42

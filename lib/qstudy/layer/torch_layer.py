@@ -11,11 +11,11 @@ from torch._C import _are_functorch_transforms_active as _is_transforming
 from torch._C import _is_tracing as _is_jit_tracing
 from torch.autograd import forward_ad
 
-from qstudy.circuits.checking import check, reference_for, require_exact
-from qstudy.circuits.tracing import Trace, trace
 from qstudy.errors import FallbackNotice, TooLargeError, TraceError
 from qstudy.layer.captured import Captured, global_random_state
 from qstudy.layer.compiling import Compiled, Result
+from qstudy.tracing.checking import check, reference_for, require_exact
+from qstudy.tracing.from_pennylane import Trace, trace
 
 MAX_QUICK_RETRACES = 8
 CALLS_THAT_REPAY_A_TRACE = 5

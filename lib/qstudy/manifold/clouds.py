@@ -5,9 +5,9 @@ import pandas as pd
 
 from qstudy.config.clouds import Points, Shape
 from qstudy.config.datasets import Digits
+from qstudy.core.files import StrPath
 from qstudy.data.tables import column, read_table
 from qstudy.errors import QStudyError
-from qstudy.files import StrPath
 from qstudy.manifold.shapes import Cloud, sphere, swiss_roll
 from qstudy.manifold.waves import Array
 

@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import ValidationError
 
 from qstudy.config.published_manifold import PublishedParameters, is_on
+from qstudy.core.files import atomic
+from qstudy.core.progress import log
 from qstudy.data.formats.parts import reading
 from qstudy.data.tables import read_table
 from qstudy.errors import QStudyError
-from qstudy.files import atomic
-from qstudy.jobs import log
 from qstudy.manifold.clouds import as_labels, as_numbers
 from qstudy.manifold.published import arrival_times
 from qstudy.manifold.scan import best_scales, scan
@@ -49,7 +49,7 @@ def _read_parameters(path: Path) -> tuple[dict[str, Any], PublishedParameters]:
     try:
         return given, PublishedParameters(**{key: given[key] for key in given.keys() & known})
     except ValidationError as error:
-        from qstudy.config.loading import describe_fault  # slow to load, so only when needed
+        from qstudy.config.validation import describe_fault  # slow to load, so only when needed
 
         raise QStudyError(f"{path}: {describe_fault(error, given)}") from None
 

@@ -14,8 +14,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qstudy.config.published_manifold import PublishedParameters
+from qstudy.core.limits import MAX_DENSE_POINTS
 from qstudy.errors import DataNotice, QStudyError, TooLargeError
-from qstudy.limits import MAX_DENSE_POINTS
 from qstudy.manifold import graphs
 from qstudy.manifold.placing import place
 from qstudy.manifold.published import arrival_times

@@ -10,12 +10,12 @@ from scipy.sparse.csgraph import dijkstra
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import threadpool_limits
 
-from qstudy.jobs import Progress
-from qstudy.limits import BATCH_BYTES
+from qstudy.core.limits import BATCH_BYTES
+from qstudy.core.progress import Progress
+from qstudy.core.threads import thread_limit
 from qstudy.manifold.surface import Surface, find_surface
 from qstudy.manifold.tracks import across, arc_lengths, follow
 from qstudy.manifold.waves import Array
-from qstudy.threads import thread_limit
 
 WIDTH_NEIGHBOUR, CHORDS = 16, 10
 KERNEL_REACH, KERNEL_NEIGHBOURS, BALANCING_ROUNDS = 2.6, 128, 20

@@ -7,8 +7,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 from sklearn.metrics import pairwise_distances_argmin
 
+from qstudy.core.limits import MAX_LAYOUT_POINTS
 from qstudy.errors import TooLargeError
-from qstudy.limits import MAX_LAYOUT_POINTS
 from qstudy.manifold.waves import Array
 
 LANDMARKS, FEWER_LANDMARKS, MANY_POINTS = 400, 100, 20_000

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from qstudy.compiling import compiled_on_call
+from qstudy.core.numba_cache import compiled_on_call
 from qstudy.manifold.waves import Array, Modes
 
 POINTS_PER_MODE, SPARE, ROUNDS = 11, 1.3, 3

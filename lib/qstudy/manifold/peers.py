@@ -9,8 +9,8 @@ from scipy.sparse.csgraph import dijkstra
 from sklearn import manifold
 from sklearn.neighbors import kneighbors_graph
 
+from qstudy.core.limits import MAX_DENSE_POINTS
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.limits import MAX_DENSE_POINTS
 from qstudy.manifold.graphs import joined
 from qstudy.manifold.waves import Array
 

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from qstudy.limits import BATCH_BYTES
+from qstudy.core.limits import BATCH_BYTES
 from qstudy.manifold.waves import Array
 
 NEIGHBOURS, RIDGE = 10, 1e-2

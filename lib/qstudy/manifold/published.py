@@ -8,9 +8,9 @@ import numpy as np
 import scipy
 
 from qstudy.config.published_manifold import PublishedParameters
+from qstudy.core.limits import MAX_PUBLISHED_POINTS
+from qstudy.core.progress import Progress, log
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.jobs import Progress, log
-from qstudy.limits import MAX_PUBLISHED_POINTS
 from qstudy.manifold.charts import Chart, chart_at
 from qstudy.manifold.waves import Array, Modes, single
 

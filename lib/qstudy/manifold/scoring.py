@@ -9,7 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import trustworthiness
 
 from qstudy.config.manifold import OURS, Manifold
-from qstudy.data.store import Arrays
+from qstudy.core.hdf5 import Arrays
 from qstudy.errors import QStudyError
 from qstudy.manifold.estimator import QuantumManifold
 from qstudy.manifold.peers import library_of, run_peer

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from qstudy.limits import BATCH_BYTES
+from qstudy.core.limits import BATCH_BYTES
 from qstudy.manifold.waves import Array
 
 SIZES = (12, 24, 48, 96, 192)  # of the neighbourhoods in which to look for a flat one

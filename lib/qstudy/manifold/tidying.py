@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from qstudy.core.limits import MAX_POINTS
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.limits import MAX_POINTS
 from qstudy.manifold.waves import Array
 
 ROWS_NAMED = 10

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from qstudy.compiling import compiled_on_call
+from qstudy.core.numba_cache import compiled_on_call
 from qstudy.manifold.modes import slow_modes
 from qstudy.manifold.waves import Array
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from qstudy.circuits.gate_list import GateList
-from qstudy.files import StrPath
-from qstudy.jobs import log
+from qstudy.core.files import StrPath
+from qstudy.core.progress import log
+from qstudy.core.records import write_audit_entries
+from qstudy.core.wording import setting_name
 from qstudy.metrics.audit import audit
-from qstudy.records import write_audit_entries
-from qstudy.wording import setting_name
 
 
 def write_audits(path: StrPath, circuits: Mapping[tuple[str, int, int], GateList]) -> None:

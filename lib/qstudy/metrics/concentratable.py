@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qstudy.compiling import compiled_on_call
+from qstudy.core.numba_cache import compiled_on_call
 from qstudy.errors import QStudyError
 from qstudy.metrics.states import FloatArray, States, smaller_marginal, unit_states
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qstudy.circuits.gate_list import GateList
+from qstudy.core.limits import BATCH_BYTES, MAX_DIMENSION_OUTPUTS, MIN_DATA_SIZE
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.limits import BATCH_BYTES, MAX_DIMENSION_OUTPUTS, MIN_DATA_SIZE
 from qstudy.metrics.states import FloatArray
 from qstudy.simulator.runner import Simulator
 

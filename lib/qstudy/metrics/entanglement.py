@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from qstudy.compiling import compiled_on_call
+from qstudy.core.numba_cache import compiled_on_call
 from qstudy.metrics.states import FloatArray, States, smaller_marginal, unit_states
 
 

@@ -10,8 +10,8 @@ from scipy.linalg.lapack import dpstrf
 
 from qstudy.circuits.gate_list import GateList, Measurement, Node, Preparation
 from qstudy.circuits.gates import ROTATIONS
+from qstudy.core.limits import MAX_FISHER_BYTES
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.limits import MAX_FISHER_BYTES
 from qstudy.metrics.light_cones import separate_groups
 from qstudy.metrics.states import FloatArray
 from qstudy.simulator.arithmetic import with_slopes

@@ -8,7 +8,7 @@ import torch
 
 from qstudy.circuits.gate_list import GateList
 from qstudy.config.training import SMALL_START
-from qstudy.data.store import Arrays
+from qstudy.core.hdf5 import Arrays
 from qstudy.errors import QStudyError
 from qstudy.metrics.audit import NO_GRADIENT
 from qstudy.metrics.estimates import Estimate

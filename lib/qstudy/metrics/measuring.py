@@ -11,9 +11,9 @@ import numpy as np
 
 from qstudy.circuits.gate_list import GateList
 from qstudy.config.metrics import ENTANGLEMENT, Sampling
+from qstudy.core.limits import BATCH_BYTES, MAX_MEASURED_WIRES
+from qstudy.core.progress import Progress
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.jobs import Progress
-from qstudy.limits import BATCH_BYTES, MAX_MEASURED_WIRES
 from qstudy.metrics.concentratable import MAX_EXACT_QUBITS, concentratable, sampled_concentratable
 from qstudy.metrics.effective_dimension import dimension_of, information_spectra
 from qstudy.metrics.entanglement import bipartite_entropy, meyer_wallach, mutual_information

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from qstudy.files import write_text
+from qstudy.core.files import write_text
 from qstudy.report.templates import TEMPLATES
 
 

@@ -10,14 +10,14 @@ from typing import Any
 import yaml
 from PIL import Image
 
-from qstudy.files import StrPath
-from qstudy.provenance import provenance
+from qstudy.core.files import StrPath
+from qstudy.core.provenance import provenance
+from qstudy.core.wording import counted, setting_name
 from qstudy.report.captions import CAPTIONS
 from qstudy.report.contents import figures_of, tables_of
 from qstudy.report.named_tables import TABLES
 from qstudy.report.results import Results
 from qstudy.report.templates import TEMPLATES
-from qstudy.wording import counted, setting_name
 
 _BULK = ("draws", "test", "history", "outputs", "embeddings", "paths", "scan")  # of a record
 

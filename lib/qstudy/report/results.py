@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from qstudy.files import StrPath, atomic
-from qstudy.records import read_audit_entries
+from qstudy.core.files import StrPath, atomic
+from qstudy.core.records import read_audit_entries
 
 SETTINGS = ["qubits", "layers"]
 FEATURE_SETTINGS = ["scaling", "whiten"]  # columns only where a study sweeps them

@@ -8,7 +8,7 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from qstudy.files import StrPath, atomic
+from qstudy.core.files import StrPath, atomic
 
 COLUMN_INCHES, PAGE_INCHES = 3.4, 7.0
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.

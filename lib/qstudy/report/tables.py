@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from qstudy.limits import MAX_SEEDS
+from qstudy.core.limits import MAX_SEEDS
 from qstudy.report.results import Results, settings_in
 
 ROWS_PER_PAGE = 45

@@ -8,10 +8,10 @@ import torch
 from torch._C._functorch import is_legacy_batchedtensor
 
 from qstudy.circuits.gate_list import GateList
+from qstudy.core.threads import thread_limit
 from qstudy.errors import QStudyError
 from qstudy.simulator.runner import Simulator
 from qstudy.simulator.tensors.runner import TensorSimulator, pays_off
-from qstudy.threads import thread_limit
 
 _NUMPY_TYPES = {torch.float32: np.float32, torch.float64: np.float64}
 

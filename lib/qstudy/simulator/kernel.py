@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numba import njit, typeof, types
 
-from qstudy.compiling import compile_once
+from qstudy.core.numba_cache import compile_once
 from qstudy.simulator.arithmetic import evaluate, pool_samples, propagate
 from qstudy.simulator.blocks import build, differentiate
 from qstudy.simulator.evolution import advance, prepare, retreat, unprepare

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from qstudy.circuits.gate_list import GateList, Measurement
+from qstudy.core.limits import MAX_OUTPUT_BYTES
+from qstudy.core.threads import on_threads, thread_limit
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.limits import MAX_OUTPUT_BYTES
 from qstudy.simulator.kernel import compiled
 from qstudy.simulator.layout import Layout, lay_out
 from qstudy.simulator.plan import NOT_NORMALISED, Array, make_plan
 from qstudy.simulator.splitting import cones_of
-from qstudy.threads import on_threads, thread_limit
 
 Memory = tuple[Array, Array]
 

@@ -10,8 +10,8 @@ import numpy as np
 from qstudy.circuits.cones import measured_axes, seen_gates
 from qstudy.circuits.gate_list import GateList, Measurement
 from qstudy.circuits.gates import axes_of
+from qstudy.core.limits import MAX_WIRES, too_wide
 from qstudy.errors import TooLargeError
-from qstudy.limits import MAX_WIRES, too_wide
 from qstudy.simulator.fusion import trim
 from qstudy.simulator.schedule import schedule
 

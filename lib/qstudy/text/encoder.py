@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from qstudy.devices import choose_device
+from qstudy.core.devices import choose_device
 from qstudy.errors import QStudyError
 
 TOKENS_PER_BATCH = {"cpu": 2048, "cuda": 32768}

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from qstudy.config.data_forms import Encoder
-from qstudy.data.store import Arrays, load_arrays, save_arrays
-from qstudy.files import StrPath, fingerprint
-from qstudy.jobs import Progress, log
+from qstudy.core.files import StrPath, fingerprint
+from qstudy.core.hdf5 import Arrays, load_arrays, save_arrays
+from qstudy.core.progress import Progress, log
 from qstudy.text.encoder import TextEncoder
 
 TEXTS_PER_SHARD = 1024

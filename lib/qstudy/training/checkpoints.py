@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from qstudy.data.store import Arrays, load_arrays, save_arrays
+from qstudy.core.files import StrPath, fingerprint
+from qstudy.core.hdf5 import Arrays, load_arrays, save_arrays
 from qstudy.errors import QStudyError
-from qstudy.files import StrPath, fingerprint
 
 SECONDS_BETWEEN_EPOCH_SAVES, SECONDS_BETWEEN_STEP_SAVES = 1, 60
 

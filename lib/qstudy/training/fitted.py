@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qstudy.data.store import Arrays
-from qstudy.limits import BATCH_BYTES
+from qstudy.core.hdf5 import Arrays
+from qstudy.core.limits import BATCH_BYTES
 from qstudy.training.scores import cross_entropy
 from qstudy.training.trials import Task, Trial
 

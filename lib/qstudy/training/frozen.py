@@ -10,8 +10,8 @@ from torch import nn
 
 from qstudy.config.splits import PARTS
 from qstudy.config.training import Training
-from qstudy.data.store import Arrays
-from qstudy.devices import choose_device
+from qstudy.core.devices import choose_device
+from qstudy.core.hdf5 import Arrays
 from qstudy.training.blueprint import Blueprint
 from qstudy.training.front_ends import DENSE_UNITS, pretrained_front_end
 from qstudy.training.loop import copy_into, predict

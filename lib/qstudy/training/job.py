@@ -12,10 +12,10 @@ import numpy as np
 from qstudy.circuits.gate_list import GateList
 from qstudy.config.models import FITTED, Job
 from qstudy.config.study import Run
+from qstudy.core.files import StrPath, atomic, fingerprint
+from qstudy.core.hdf5 import Arrays, load_arrays, open_arrays, prefixed, read, save_arrays, under
+from qstudy.core.records import read_record, write_record
 from qstudy.data.feature_map import MAP_ARRAYS
-from qstudy.data.store import Arrays, load_arrays, open_arrays, prefixed, read, save_arrays, under
-from qstudy.files import StrPath, atomic, fingerprint
-from qstudy.records import read_record, write_record
 from qstudy.training.blueprint import Blueprint, without_entanglement
 from qstudy.training.checkpoints import Checkpoints
 from qstudy.training.run import train_and_test

@@ -36,7 +36,7 @@ class CircuitLayer(nn.Module):
 
             self.simulate = TorchSimulator(replace(circuit, weight_shapes={"all": (count,)}), dtype)
         else:
-            from qstudy.circuits.on_pennylane import on_pennylane
+            from qstudy.tracing.on_pennylane import on_pennylane
 
             self.simulate = partial(on_pennylane, circuit, backend)
 

@@ -10,9 +10,9 @@ from torch import nn
 from torch.nn.functional import cross_entropy
 
 from qstudy.config.training import Training
-from qstudy.data.store import Arrays, prefixed, under
+from qstudy.core.hdf5 import Arrays, prefixed, under
+from qstudy.core.progress import Progress, log
 from qstudy.errors import QStudyError
-from qstudy.jobs import Progress, log
 from qstudy.training.adam import Adam
 from qstudy.training.checkpoints import Checkpoints
 from qstudy.training.course import Course, Epoch

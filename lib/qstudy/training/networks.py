@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from qstudy.config.choices import candidates, listed
 from qstudy.config.training import Training, without_circuit_keys
-from qstudy.data.store import read
-from qstudy.devices import choose_device
+from qstudy.core.devices import choose_device
+from qstudy.core.hdf5 import read
 from qstudy.training.course import Epoch
 from qstudy.training.loop import Fit, arrays_of, copy_into, predict
 from qstudy.training.models import build, optimiser_for

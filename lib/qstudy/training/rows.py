@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from qstudy.data.store import read_rows
+from qstudy.core.hdf5 import read_rows
 
 IN_MEMORY_BYTES = 512 << 20  # for each part
 PREDICTION_ROWS, PREDICTION_VALUES = 1024, 1 << 18  # the most in a batch that is not trained on

@@ -6,7 +6,7 @@ import numpy as np
 
 from qstudy.config.models import FITTED
 from qstudy.config.splits import PARTS
-from qstudy.data.store import Arrays
+from qstudy.core.hdf5 import Arrays
 from qstudy.training.scores import classification_scores, cross_entropy
 from qstudy.training.trials import Task, Trial
 

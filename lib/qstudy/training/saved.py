@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qstudy.config.models import FITTED
+from qstudy.core.files import StrPath
+from qstudy.core.hdf5 import Arrays, load_arrays, under
 from qstudy.data.feature_map import apply_map
 from qstudy.data.images import as_pixels
-from qstudy.data.store import Arrays, load_arrays, under
 from qstudy.errors import QStudyError
-from qstudy.files import StrPath
 from qstudy.training.blueprint import Blueprint
 from qstudy.training.fitted import fitted_scores
 from qstudy.training.frozen import Step, frozen_front_end, frozen_network

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from qstudy.config.training import Backend, Device
-from qstudy.data.store import Arrays
+from qstudy.core.hdf5 import Arrays
 from qstudy.training.blueprint import Blueprint
 from qstudy.training.checkpoints import Checkpoints
 

@@ -12,8 +12,8 @@ import pennylane as qml
 
 from qstudy.circuits.builtin.readouts import Circuit, measure
 from qstudy.config.circuits import Readout
+from qstudy.core.limits import max_qcnn_layers
 from qstudy.errors import QStudyError
-from qstudy.limits import max_qcnn_layers
 
 Wires = Sequence[int]
 Pairs = list[tuple[int, int]]

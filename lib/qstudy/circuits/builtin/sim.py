@@ -10,8 +10,8 @@ import pennylane as qml
 
 from qstudy.circuits.builtin.readouts import Circuit, measure
 from qstudy.circuits.gates import ROTATIONS
-from qstudy.circuits.lowering import PENNYLANE_GATES
 from qstudy.config.circuits import Readout
+from qstudy.tracing.lowering import PENNYLANE_GATES
 
 # A bare gate acts on every wire.
 _LAYERS = {

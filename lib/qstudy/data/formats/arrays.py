@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from qstudy.config.base import nearest
 from qstudy.config.own_data import ArrayFile
+from qstudy.core.hdf5 import Arrays
+from qstudy.core.limits import MAX_ARRAY_BYTES
+from qstudy.core.wording import counted
 from qstudy.data.formats.parts import unit_pixels
 from qstudy.data.labelling import PART_NUMBERS, labelled_rows
-from qstudy.data.store import Arrays
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.limits import MAX_ARRAY_BYTES
-from qstudy.wording import counted
 
 
 def user_arrays(settings: ArrayFile) -> Arrays:

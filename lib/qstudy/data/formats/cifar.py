@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from qstudy.core.files import StrPath
+from qstudy.core.hdf5 import Arrays
 from qstudy.data.formats.parts import Part, joined, unit_pixels
-from qstudy.data.store import Arrays
-from qstudy.files import StrPath
 
 
 def _batch(pickled: bytes) -> Part:

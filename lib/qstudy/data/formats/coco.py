@@ -9,11 +9,11 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from qstudy.core.files import StrPath
+from qstudy.core.hdf5 import writing
+from qstudy.core.progress import Progress, log
 from qstudy.data.formats.parts import Paths, labelled, reading
 from qstudy.data.images import pixels_of
-from qstudy.data.store import writing
-from qstudy.files import StrPath
-from qstudy.jobs import Progress, log
 
 IMAGENET = {
     "mean": 255 * np.array([0.485, 0.456, 0.406]),

@@ -2,7 +2,7 @@
 
 from sklearn.datasets import load_digits
 
-from qstudy.data.store import Arrays
+from qstudy.core.hdf5 import Arrays
 
 
 def digits() -> Arrays:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import mne
 import numpy as np
 
+from qstudy.core.files import StrPath
+from qstudy.core.hdf5 import Arrays
 from qstudy.data.formats.parts import Part, Paths, reading
-from qstudy.data.store import Arrays
-from qstudy.files import StrPath
 
 CUES = {"T1": 1, "T2": 2}  # left and right fist, in runs 4, 8 and 12; T0 is rest
 FIRST_SECOND, LAST_SECOND = 1.0, 4.1  # after the cue

@@ -9,14 +9,14 @@ import numpy as np
 from PIL import Image
 
 from qstudy.config.own_data import ImageFolder
+from qstudy.core.files import StrPath
+from qstudy.core.hdf5 import add_arrays, writing
+from qstudy.core.limits import MAX_IMAGE_BYTES
+from qstudy.core.progress import Progress
 from qstudy.data.formats.parts import unit_pixels
 from qstudy.data.images import as_pixels
 from qstudy.data.labelling import PART_NUMBERS, labelled_rows, some
-from qstudy.data.store import add_arrays, writing
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.files import StrPath
-from qstudy.jobs import Progress
-from qstudy.limits import MAX_IMAGE_BYTES
 
 IMAGES_AT_ONCE = 256
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "GIF", "PPM")

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from qstudy.core.files import StrPath
+from qstudy.core.hdf5 import Arrays
 from qstudy.data.formats.parts import Part, Paths, joined, reading, unit_pixels
-from qstudy.data.store import Arrays
-from qstudy.files import StrPath
 
 
 def _array(path: StrPath, dimensions: int) -> NDArray[Any]:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from qstudy.core.files import StrPath
 from qstudy.errors import QStudyError
-from qstudy.files import StrPath
 
 Paths = Mapping[str, StrPath]  # by official name
 Part = tuple[Any, Any]  # inputs and labels

@@ -9,9 +9,9 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from qstudy.core.files import StrPath
+from qstudy.core.hdf5 import Arrays
 from qstudy.data.formats.parts import Part, joined
-from qstudy.data.store import Arrays
-from qstudy.files import StrPath
 
 
 def _with_twins(train: Part, held_out: Part, classes: Sequence[str]) -> Arrays:

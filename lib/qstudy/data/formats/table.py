@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from qstudy.config.own_data import Table
+from qstudy.core.hdf5 import Arrays
+from qstudy.core.limits import MAX_PCA_BYTES
+from qstudy.core.wording import counted
 from qstudy.data.columns import as_features, categories_of, is_row_number
 from qstudy.data.labelling import as_texts, labelled_rows, some
-from qstudy.data.store import Arrays
 from qstudy.data.tables import column, read_table
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.limits import MAX_PCA_BYTES
-from qstudy.wording import counted
 
 
 def table_arrays(settings: Table) -> Arrays:

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from qstudy.core.wording import setting_name
 from qstudy.report.results import Results, settings_in
 from qstudy.report.style import COLUMN_INCHES, PAGE_INCHES, model_styles
-from qstudy.wording import setting_name
 
 CONTROL_COLOUR = "0.45"
 MOST_NAMED_CLASSES, MOST_NUMBERED_CLASSES = 20, 10

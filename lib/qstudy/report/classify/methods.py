@@ -7,8 +7,8 @@ from qstudy.config.choices import Choices, candidate_count
 from qstudy.config.classify import Classify
 from qstudy.config.data_forms import Dataset
 from qstudy.config.datasets import Eeg, parse_dataset
+from qstudy.core.wording import counted, listing
 from qstudy.report.data_wording import data_sentence, feature_sentence
-from qstudy.wording import counted, listing
 
 Runs = Sequence[Mapping[str, Any]]
 

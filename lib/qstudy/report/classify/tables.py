@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from qstudy.core.wording import features_name
 from qstudy.report.contents import LABELS
 from qstudy.report.results import Results, settings_in
 from qstudy.report.tables import (
@@ -18,7 +19,6 @@ from qstudy.report.tables import (
     size_cells,
     swept_settings,
 )
-from qstudy.wording import features_name
 
 
 def accuracy_table(results: Results) -> Table:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from qstudy.core.wording import ALPHA, counted, listing, setting_name
 from qstudy.report.classify.methods import methods
 from qstudy.report.classify.tables import accuracy_pairs
 from qstudy.report.results import Results, settings_in
-from qstudy.wording import ALPHA, counted, listing, setting_name
 
 __all__ = ["CAVEAT", "findings", "headline", "methods"]
 

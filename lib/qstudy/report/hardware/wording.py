@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from qstudy.config.hardware import Hardware
+from qstudy.core.wording import ALPHA, counted, listing
 from qstudy.report.hardware.summaries import by_model, device_name, marked
 from qstudy.report.hardware.tables import agreement_cells
 from qstudy.report.results import Results
-from qstudy.wording import ALPHA, counted, listing
 
 CAVEAT = (
     "Few rows give wide intervals, and agreement on labels does not show that the outputs are "

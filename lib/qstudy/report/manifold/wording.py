@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from qstudy.config.manifold import Manifold
+from qstudy.core.wording import listing
 from qstudy.report.manifold.tables import score_means
 from qstudy.report.results import Results
-from qstudy.wording import listing
 
 CAVEAT = (
     "The quantum methods are classical simulations of wave packets. Peers were not tuned. Times "

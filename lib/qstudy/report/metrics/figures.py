@@ -12,11 +12,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from qstudy.config.base import nearest
+from qstudy.core.wording import ALPHA, counted, setting_name
 from qstudy.errors import QStudyError
 from qstudy.report.contents import FEW_CIRCUITS, LABELS
 from qstudy.report.results import SETTINGS, Results
 from qstudy.report.style import COLOURS, COLUMN_INCHES, LINES, PAGE_INCHES, model_styles
-from qstudy.wording import ALPHA, counted, setting_name
 
 MARKERS = "os^Dv"
 

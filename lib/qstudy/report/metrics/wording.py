@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from qstudy.config.metrics import Metrics
+from qstudy.core.wording import ALPHA, counted, setting_name
 from qstudy.report.contents import FEW_CIRCUITS
 from qstudy.report.results import Results
-from qstudy.wording import ALPHA, counted, setting_name
 
 CAVEAT = (
     "A seed only repeats the sampling, so enough draws make any difference significant: judge a "

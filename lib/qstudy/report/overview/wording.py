@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from qstudy.config.overview import Overview
+from qstudy.core.wording import counted, listing
 from qstudy.report.overview.sources import accuracies
 from qstudy.report.results import Results
-from qstudy.wording import counted, listing
 
 CAVEAT = "Rankings are by the mean alone. Each study's own report has the tests and the controls."
 

@@ -4,11 +4,11 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
+from qstudy.core.wording import counted, setting_name
 from qstudy.report.contents import GRADIENT_LABELS
 from qstudy.report.results import SETTINGS, Results
 from qstudy.report.style import COLUMN_INCHES, PAGE_INCHES, model_styles, plain_log_axis
 from qstudy.report.trainability.intervals import at, headline_size, variances
-from qstudy.wording import counted, setting_name
 
 
 def variance_figure(results: Results) -> Figure:

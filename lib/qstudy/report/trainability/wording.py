@@ -6,10 +6,10 @@ from typing import Any
 from qstudy.config.datasets import parse_dataset
 from qstudy.config.trainability import Trainability
 from qstudy.config.training import SMALL_START
+from qstudy.core.wording import setting_name
 from qstudy.report.data_wording import data_sentence, feature_sentence
 from qstudy.report.results import Results
 from qstudy.report.trainability.intervals import at, headline_size, variances
-from qstudy.wording import setting_name
 
 CAVEAT = (
     "The variance of summed outputs grows with the number of inputs and is no gradient of a loss. "

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from qstudy.files import StrPath, read_json, write_json
-from qstudy.provenance import package_versions
+from qstudy.core.files import StrPath, read_json, write_json
+from qstudy.core.provenance import package_versions
 
 FORMAT_VERSION = 1
 AUDIT_VERSION = 1

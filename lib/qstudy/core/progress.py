@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
+from qstudy.core.provenance import note_job, provenance
 from qstudy.errors import QStudyError
-from qstudy.provenance import note_job, provenance
 
 log = logging.getLogger("qstudy")
 SECONDS_BETWEEN_PROGRESS_LINES = 10

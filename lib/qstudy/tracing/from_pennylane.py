@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import pennylane as qml
 import torch
 
-from qstudy.circuits.expressions import Expressions
 from qstudy.circuits.gate_list import Gate, GateList, Node, Preparation
-from qstudy.circuits.lowering import LabelledGate, lower_measurement, lower_operation
-from qstudy.circuits.symbolic import Symbolic, constant_array, numbers_of
+from qstudy.core.limits import MAX_WIDTH, MAX_WIRES
 from qstudy.errors import TooLargeError, TraceError
-from qstudy.limits import MAX_WIDTH, MAX_WIRES
+from qstudy.tracing.expressions import Expressions
+from qstudy.tracing.lowering import LabelledGate, lower_measurement, lower_operation
+from qstudy.tracing.symbolic import Symbolic, constant_array, numbers_of
 
 # Rows of a traced batch repeat after this many, so a large batch is as cheap as a small one.
 DISTINCT_ROWS = 7

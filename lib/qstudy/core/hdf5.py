@@ -9,8 +9,8 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from qstudy.files import StrPath, atomic, require_version
-from qstudy.provenance import provenance
+from qstudy.core.files import StrPath, atomic, require_version
+from qstudy.core.provenance import provenance
 
 FORMAT_VERSION = 1
 Arrays = Mapping[str, NDArray[Any]]

@@ -11,8 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from qstudy.core.provenance import provenance
 from qstudy.errors import QStudyError
-from qstudy.provenance import provenance
 
 StrPath = str | os.PathLike[str]
 

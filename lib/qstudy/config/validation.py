@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from qstudy.config.base import nearest
 from qstudy.config.root import Config
+from qstudy.core.files import StrPath
 from qstudy.errors import QStudyError
-from qstudy.files import StrPath
 
 _PREFIX = "Error in the configuration, at"
 

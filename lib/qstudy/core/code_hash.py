@@ -8,9 +8,9 @@ from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
-from qstudy.files import StrPath
+from qstudy.core.files import StrPath
 
-_LIBRARY = Path(__file__).parent.parent
+_LIBRARY = Path(__file__).parents[2]
 
 
 @cache

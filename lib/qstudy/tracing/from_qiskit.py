@@ -14,8 +14,8 @@ from qiskit.circuit import Clbit, ParameterExpression
 from qiskit.quantum_info import SparsePauliOp, Statevector
 from qiskit.transpiler.passes import UnrollForLoops
 
-from qstudy.circuits.lowering import PENNYLANE_GATES
 from qstudy.errors import QStudyError, TraceError
+from qstudy.tracing.lowering import PENNYLANE_GATES
 
 MOST_CHECKED_QUBITS = 16
 _GATES = {name.lower(): gate for name, gate in PENNYLANE_GATES.items()} | {"u": qml.U3}

@@ -7,9 +7,9 @@ import pennylane as qml
 import torch
 
 from qstudy.circuits.gate_list import GateList
-from qstudy.circuits.symbolic import PRECISIONS
 from qstudy.errors import TraceError
 from qstudy.simulator.runner import Simulator
+from qstudy.tracing.symbolic import PRECISIONS
 
 MOST_PLAIN_WIRES = 16
 TOLERANCE = {torch.float32: 2e-4, torch.float64: 1e-6}
@@ -39,7 +39,7 @@ def reference_for(qnode: Any, simulator: Simulator) -> Any:
     """The QNode or, where `default.qubit` would take seconds, the same on a faster road."""
     if simulator.circuit.wire_count <= MOST_PLAIN_WIRES:
         return qnode
-    from qstudy.circuits.by_cones import by_light_cones
+    from qstudy.tracing.by_cones import by_light_cones
 
     widest = max(len(cone.wires) for cone in simulator.cones)
     if widest == simulator.circuit.wire_count:

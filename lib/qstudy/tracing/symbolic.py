@@ -14,9 +14,9 @@ import numpy as np
 import torch
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from qstudy.circuits.expressions import Expressions
 from qstudy.circuits.gate_list import BINARY, UNARY
 from qstudy.errors import TraceError
+from qstudy.tracing.expressions import Expressions
 
 PRECISIONS = (torch.float32, torch.float64)
 

@@ -8,8 +8,8 @@ import pennylane as qml
 
 from qstudy.circuits.gate_list import Measurement, PauliTerm
 from qstudy.circuits.gates import ROTATIONS
-from qstudy.circuits.symbolic import constant_array
 from qstudy.errors import TraceError
+from qstudy.tracing.symbolic import constant_array
 
 PENNYLANE_GATES: dict[str, Any] = {
     **{name: getattr(qml, name) for name in ("X", "Y", "Z", "H", "S", "T", "SX", "SWAP")},

@@ -7,8 +7,8 @@ import pennylane as qml
 import torch
 
 from qstudy.circuits.gate_list import GateList, Measurement
-from qstudy.circuits.lowering import PENNYLANE_GATES
 from qstudy.circuits.node_values import node_values
+from qstudy.tracing.lowering import PENNYLANE_GATES
 
 
 def on_pennylane(

@@ -1,0 +1,1 @@
+"""What every other package shares: files, records, limits, progress and threads."""

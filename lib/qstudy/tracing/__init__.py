@@ -1,0 +1,1 @@
+"""From PennyLane, Qiskit and OpenQASM to a checked gate list."""
