@@ -1,0 +1,83 @@
+"""A condition: how a circuit is run, whether exactly, with noise or with shots."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from qstudy.config.base import Count, Misplaced, Section
+from qstudy.core.limits import MAX_SHOTS
+
+Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
+CHANNEL_KEYS = "depolarizing", "amplitude_damping", "phase_damping"
+
+
+class Strengths(Section):
+    """A channel's strength after each kind of gate."""
+
+    one_qubit: Probability = Field(0, description="After each run of one-qubit gates on a wire.")
+    two_qubit: Probability = Field(0, description="On both wires, after each two-qubit gate.")
+
+
+class ReadoutError(Section):
+    """The chances that a measured bit is misread."""
+
+    one_given_zero: Probability = Field(0, description="That a 0 is read as 1.")
+    zero_given_one: Probability = Field(0, description="That a 1 is read as 0.")
+
+
+class Condition(Section):
+    """How a circuit is run. With no keys, it is simulated exactly."""
+
+    depolarizing: Probability | Strengths = Field(
+        0, description="The p of PennyLane's `DepolarizingChannel`."
+    )
+    amplitude_damping: Probability | Strengths = Field(
+        0, description="The gamma of PennyLane's `AmplitudeDamping`."
+    )
+    phase_damping: Probability | Strengths = Field(
+        0, description="The gamma of PennyLane's `PhaseDamping`."
+    )
+    readout: Probability | ReadoutError = Field(
+        0, description="The chance that a measured bit flips."
+    )
+    device: str | None = Field(
+        None,
+        pattern=r"^fake_[a-z0-9_]+$",
+        description="A fake IBM backend, such as `fake_fez`. The circuit is transpiled for it, and "
+        "takes its calibrated errors.",
+    )
+    shots: Annotated[Count, Field(le=MAX_SHOTS)] | None = Field(
+        None, description="For each row and measurement basis. Without it, expectations are exact."
+    )
+
+    @model_validator(mode="after")
+    def _refuse_two_noise_models(self) -> Self:
+        for key in (*CHANNEL_KEYS, "readout"):
+            if self.device and getattr(self, key):
+                raise Misplaced(f"{self.device} brings its own errors; remove one of them", key)
+        return self
+
+    def strengths(self, key: str) -> Strengths:
+        given = getattr(self, key)
+        if isinstance(given, Strengths):
+            return given
+        return Strengths(one_qubit=given, two_qubit=given)
+
+    @property
+    def readout_error(self) -> ReadoutError:
+        if isinstance(self.readout, ReadoutError):
+            return self.readout
+        return ReadoutError(one_given_zero=self.readout, zero_given_one=self.readout)
+
+    @property
+    def is_noisy(self) -> bool:
+        """Whether it has errors other than those of sampling."""
+        has_channels = any(self.strengths(key) != Strengths() for key in CHANNEL_KEYS)
+        return has_channels or self.readout_error != ReadoutError() or self.device is not None
+
+    @property
+    def is_exact(self) -> bool:
+        return not self.is_noisy and self.shots is None
+
+
+EXACT = Condition()
