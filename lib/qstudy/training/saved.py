@@ -11,13 +11,11 @@ from qstudy.config.models import FITTED
 from qstudy.core.files import StrPath
 from qstudy.core.hdf5 import Arrays, load_arrays, under
 from qstudy.data.feature_map import apply_map
-from qstudy.data.images import as_pixels
+from qstudy.data.new_rows import NewRows
 from qstudy.errors import QStudyError
 from qstudy.training.blueprint import Blueprint
 from qstudy.training.fitted import fitted_scores
 from qstudy.training.frozen import Step, frozen_front_end, frozen_network
-
-ROWS_AT_ONCE = 256
 
 
 def load_model(path: StrPath) -> "SavedModel":
@@ -28,19 +26,6 @@ def load_model(path: StrPath) -> "SavedModel":
     if "blueprint" not in (arrays := load_arrays(file)):
         raise QStudyError(f"{file} holds no whole model; expected a run's model.h5")
     return SavedModel(arrays)
-
-
-def _of_table(given: Any, columns: dict[str, list[str] | None]) -> Any:
-    import pandas as pd
-
-    from qstudy.data.columns import as_features
-    from qstudy.data.tables import read_table
-
-    if isinstance(given, str | Path):
-        given = read_table(given, as_text=[name for name, own in columns.items() if own])
-    if isinstance(given, pd.DataFrame):
-        return as_features(given.rename(columns=lambda name: str(name).strip()), columns)
-    return given
 
 
 class SavedModel:
@@ -58,42 +43,28 @@ class SavedModel:
 
     def scores(self, inputs: Any) -> NDArray[Any]:
         """Logits, of shape (rows, classes); for the SVM, votes."""
-        if self._blueprint.columns:
-            inputs = _of_table(inputs, self._blueprint.columns)
-        if isinstance(inputs, str) or not hasattr(inputs, "__len__"):
-            raise QStudyError("expected a list of rows; put a single one in brackets")
-        rows, pieces = list(inputs), [np.empty((0, len(self.classes)))]
-        for start in range(0, len(rows), ROWS_AT_ONCE):
-            values = self._checked(rows[start : start + ROWS_AT_ONCE])
+        pieces = [np.empty((0, len(self.classes)))]
+        for values in self._new_rows.batches(inputs):
             for step in self._steps:
                 values = step(values)
             pieces.append(values)
         return np.concatenate(pieces)
 
-    def _checked(self, rows: list[Any]) -> Any:
-        shape = self._blueprint.input_shape
-        if self._blueprint.encoder:
-            for row in (row for row in rows if not isinstance(row, str)):
-                raise QStudyError(f"expected texts, got {type(row).__name__}")
-            return rows
-        if self._blueprint.has_pixels:
-            rows = [as_pixels(row, shape) for row in rows]
-        may_lack = "map.fill" in self._arrays
-        for row in map(np.asarray, rows):
-            if (
-                row.dtype.kind not in "uif"
-                or not (np.isfinite(row) | may_lack & np.isnan(row)).all()
-            ):
-                raise QStudyError("expected rows of finite numbers")
-            if shape not in (row.shape, (*row.shape, 1)):
-                raise QStudyError(f"expected rows of shape {shape}, got {row.shape}")
-        return np.stack([np.reshape(row, shape) for row in rows])
+    @cached_property
+    def _new_rows(self) -> NewRows:
+        blueprint, arrays = self._blueprint, self._arrays
+        return NewRows(
+            blueprint.input_shape,
+            blueprint.has_pixels,
+            blueprint.columns,
+            blueprint.encoder.model_dump() if blueprint.encoder else None,
+            arrays["encoder_identity"].item() if blueprint.encoder else None,
+            allows_gaps="map.fill" in arrays,
+        )
 
     @cached_property
     def _steps(self) -> list[Step]:
         blueprint, steps = self._blueprint, list[Step]()
-        if blueprint.encoder:
-            steps.append(self._encoder())
         if front_end := under("pretrained", self._arrays):
             steps.append(frozen_front_end(blueprint, front_end))
         if fitted := under("map", self._arrays):
@@ -106,14 +77,3 @@ class SavedModel:
     def _mapped(self, fitted: Arrays, rows: NDArray[Any]) -> NDArray[Any]:
         mapped = apply_map(fitted, rows)
         return np.hstack([mapped[name] for name in self._blueprint.model.reads])
-
-    def _encoder(self) -> Step:
-        from qstudy.text.encoder import TextEncoder
-
-        assert self._blueprint.encoder
-        encoder = TextEncoder(**self._blueprint.encoder.model_dump())
-        if encoder.identity != self._arrays["encoder_identity"].item():
-            raise QStudyError(
-                f"{self._blueprint.encoder.encoder} has other weights than in training"
-            )
-        return encoder
