@@ -7,9 +7,10 @@ import pennylane as qml
 import pytest
 import torch
 from hypothesis import given, settings
+from qiskit.circuit.library import z_feature_map
 from qstudy.circuits.builtin import qcnn as wiring
 from qstudy.circuits.gate_list import GateList
-from qstudy.circuits.loading import checked_trace, gate_list_of
+from qstudy.circuits.loading import as_gate_list, checked_trace, gate_list_of
 from qstudy.config.circuits import parse_circuit
 from qstudy.core.limits import max_qcnn_layers
 from qstudy.errors import QStudyError, TraceError
@@ -206,3 +207,27 @@ def test_a_users_file_in_each_style(tmp_path, first, library):
 def test_a_fault_in_a_users_file_is_named(tmp_path, line, message):
     with pytest.raises(QStudyError, match=message):
         user_circuit(tmp_path, line)
+
+
+def test_a_name_a_function_and_a_qiskit_circuit_become_gate_lists():
+    assert as_gate_list("qcnn", 4, 1) == as_gate_list(wiring.qcnn, 4, 1) == builtin("qcnn", 4, 1)
+    circuit = as_gate_list(z_feature_map(2, reps=1), 2, 1)
+    state = Simulator(circuit).states([[0.3, 0.0]], [])[0]
+    assert state == pytest.approx(np.exp([0, 0, 0.6j, 0.6j]) / 2)
+    with pytest.raises(QStudyError, match="did you mean 'qcnn'"):
+        as_gate_list("qcn", 4, 1)
+    with pytest.raises(QStudyError, match="has 2 qubits"):
+        as_gate_list(z_feature_map(2), 3, 1)
+
+
+def test_a_start_is_a_name_a_number_or_one_of_them_for_each_weight():
+    def start(given):
+        return parse_circuit({"builtin": "qcnn", "start": given}).start
+
+    assert [start("ones"), start(2), start("1e-3")] == ["ones", 2, 0.001]
+    assert start({"blocks": "small", "last": 0.5}) == {"blocks": "small", "last": 0.5}
+    for wrong in ("one", True, float("nan"), {"blocks": "one"}):
+        with pytest.raises(
+            ValueError, match=r"(?s)1 validation error.*expected a number or a name"
+        ):
+            start(wrong)

@@ -1,12 +1,8 @@
 """From a circuit's settings to its checked gate list. Built-in and users' circuits share this."""
 
-import runpy
 import sys
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import pennylane as qml
@@ -14,7 +10,15 @@ import torch
 from torch.utils._pytree import tree_leaves
 
 from qstudy.circuits.gate_list import GateList
-from qstudy.config.circuits import CircuitSettings, UserCircuit, input_count
+from qstudy.config.base import nearest
+from qstudy.config.circuits import (
+    BUILTIN_CIRCUITS,
+    INPUT_NAMES,
+    CircuitSettings,
+    UserCircuit,
+    input_count,
+)
+from qstudy.core.user_files import errors_located_in, user_file
 from qstudy.errors import QStudyError, TraceError
 from qstudy.simulator.autograd import TorchSimulator
 from qstudy.simulator.runner import Simulator
@@ -23,41 +27,75 @@ from qstudy.tracing.from_pennylane import trace
 
 
 def gate_list_of(settings: CircuitSettings, qubits: int, layers: int) -> GateList:
+    """The checked gate list of an entry of the `circuits` section."""
     if not isinstance(settings, UserCircuit):
         options = {key: value for key, value in settings.structure.items() if key != "builtin"}
         module = import_module(f"qstudy.circuits.builtin.{settings.module}")
         function, shapes = getattr(module, settings.builtin)(qubits, layers, **options)
         return checked_trace(function, shapes, qubits)
+    inputs = input_count(settings, qubits)
     if settings.is_qasm:
         from qstudy.tracing.from_qasm import read_qasm
 
         circuit = read_qasm(settings.file)
-        with _running(settings):
+        with errors_located_in(settings.file):
             if circuit.num_qubits != qubits:
                 raise QStudyError(f"it has {circuit.num_qubits} qubits, and the study {qubits}")
-            return _of_qiskit(circuit, None, settings, qubits)
-    with _running(settings):
-        match runpy.run_path(str(settings.file))[settings.function](qubits, layers):
-            case (function, dict() as shapes) if callable(function):
-                return checked_trace(function, shapes, input_count(settings, qubits))
-            case (circuit, observables) if _is_qiskit(circuit):
-                return _of_qiskit(circuit, observables, settings, qubits)
-            case circuit if _is_qiskit(circuit):
-                return _of_qiskit(circuit, None, settings, qubits)
+            return _of_built(circuit, inputs, settings.input_names)
+    with user_file(settings.file) as namespace:
+        built = namespace[settings.function](qubits, layers)
+        return _of_built(built, inputs, settings.input_names, settings.function)
+
+
+def as_gate_list(circuit: Any, qubits: int, layers: int, inputs: int | None = None) -> GateList:
+    """The checked gate list of a built-in's name, a `build(qubits, layers)` or a Qiskit circuit.
+
+    The circuit takes `inputs` features, by default one for each qubit.
+
+    >>> as_gate_list("enc_angle", qubits=3, layers=1).weight_count
+    12
+    """
+    if isinstance(circuit, str):
+        if circuit not in BUILTIN_CIRCUITS:
+            hint = nearest(circuit, BUILTIN_CIRCUITS)
+            raise QStudyError(f"no built-in circuit is named {circuit!r}; {hint}")
+        return gate_list_of(BUILTIN_CIRCUITS[circuit], qubits, layers)
+    if _is_qiskit(circuit):
+        if circuit.num_qubits != qubits:
+            raise QStudyError(
+                f"the circuit has {circuit.num_qubits} qubits, and `qubits` is {qubits}"
+            )
+        return _of_built(circuit, inputs or qubits, INPUT_NAMES)
+    if not callable(circuit) or isinstance(circuit, qml.QNode):
         raise QStudyError(
-            f"expected {settings.function} to return (function, weight_shapes), a Qiskit circuit, "
-            "or (circuit, observables)"
+            "expected a built-in circuit's name, a function build(qubits, layers) or a Qiskit "
+            f"circuit, got {type(circuit).__name__}"
         )
+    return _of_built(circuit(qubits, layers), inputs or qubits, INPUT_NAMES)
+
+
+def _of_built(built: Any, inputs: int, input_names: Sequence[str], name: str = "build") -> GateList:
+    match built:
+        case (function, dict() as shapes) if callable(function):
+            return checked_trace(function, shapes, inputs)
+        case (circuit, observables) if _is_qiskit(circuit):
+            return _of_qiskit(circuit, observables, input_names, inputs)
+        case circuit if _is_qiskit(circuit):
+            return _of_qiskit(circuit, None, input_names, inputs)
+    raise QStudyError(
+        f"expected {name} to return (function, weight_shapes), a Qiskit circuit, "
+        "or (circuit, observables)"
+    )
 
 
 def _is_qiskit(built: Any) -> bool:
     return "qiskit" in sys.modules and isinstance(built, sys.modules["qiskit"].QuantumCircuit)
 
 
-def _of_qiskit(circuit: Any, observables: Any, settings: UserCircuit, qubits: int) -> GateList:
+def _of_qiskit(circuit: Any, observables: Any, input_names: Sequence[str], inputs: int) -> GateList:
     from qstudy.tracing.from_qiskit import QiskitFunction
 
-    own = QiskitFunction(circuit, observables, settings.input_names, input_count(settings, qubits))
+    own = QiskitFunction(circuit, observables, input_names, inputs)
     traced = checked_trace(own.function, own.weight_shapes, own.input_count)
     own.check(Simulator(traced))
     return traced
@@ -89,26 +127,3 @@ def checked_trace(function: Any, weight_shapes: dict[str, Any], inputs: int) -> 
 
     check(circuit, lambda x, w: simulate(torch.atleast_2d(x), *w.values()), on_pennylane, rows)
     return circuit
-
-
-@contextmanager
-def _running(settings: UserCircuit) -> Iterator[None]:
-    """Let the user's file import its neighbours, and point any error at its line."""
-    folder = settings.file.resolve().parent
-    sys.path.insert(0, str(folder))
-    try:
-        yield
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        places = [
-            f"{settings.file.with_name(file.name)}, line {frame.lineno}"
-            for frame in frames
-            if (file := Path(frame.filename)).is_file() and file.resolve().parent == folder
-        ]
-        place = places[-1] if places else settings.file
-        cause = error if isinstance(error, QStudyError) else f"{type(error).__name__}: {error}"
-        if isinstance(error, TraceError):
-            cause = f"cannot trace the circuit, since {cause}"
-        raise QStudyError(f"{place}: {cause}") from error
-    finally:
-        sys.path.remove(str(folder))

@@ -4,11 +4,12 @@ import symtable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, TypeAdapter, model_validator
+from pydantic import Discriminator, Field, Tag, TypeAdapter, field_validator, model_validator
 
 from qstudy.config.base import AS_LIST, Count, Misplaced, Section, missing_file, nearest
-from qstudy.config.training import Start
+from qstudy.config.starts import Start, check_start
 
+INPUT_NAMES = ("x", "input", "inputs")
 Readout = Literal["pauli", "z", "first_z"]
 _READOUT = "Measure Pauli products on the wires left, Z on each of them, or Z on wire 0 alone."
 
@@ -16,7 +17,11 @@ _READOUT = "Measure Pauli products on the wires left, Z on each of them, or Z on
 class Circuit(Section):
     """Keys of every circuit. They matter in training alone."""
 
-    start: Start | None = Field(None, description="Its own `training.circuit_start`.")
+    start: Start | dict[str, Start] | None = Field(
+        None,
+        description="Its own `training.circuit_start`, or a start for each named weight, as in "
+        "`{scale: ones}`. Weights that are not named keep the study's start.",
+    )
     head: Literal["linear", "attention"] = Field(
         "linear",
         description="The last layer reads the measurements, or the unscaled features weighted by "
@@ -24,6 +29,18 @@ class Circuit(Section):
     )
 
     module: ClassVar[str] = ""  # in circuits/builtin
+
+    @field_validator("start", mode="before")
+    @classmethod
+    def _check_starts(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given if given is None else check_start(given)
+        for name, start in given.items():
+            try:
+                check_start(start)
+            except ValueError as error:
+                raise Misplaced(str(error), name) from None
+        return given
 
     @property
     def structure(self) -> dict[str, Any]:
@@ -89,7 +106,7 @@ class UserCircuit(Circuit):
     )
     inputs: Count | None = Field(None, description="Features it takes; by default one per qubit.")
     input_names: Annotated[list[str], AS_LIST] = Field(
-        ["x", "input", "inputs"],
+        list(INPUT_NAMES),
         description="In Qiskit and OpenQASM, the parameters or vectors that are inputs, in order. "
         "All others are weights.",
     )

@@ -5,12 +5,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from qstudy.config import starts
 from qstudy.config.base import Count, Section
 
 Backend = Literal["qstudy", "default.qubit", "lightning.qubit"]
 Precision = Literal["float32", "float64"]
 Device = Literal["auto", "cpu", "cuda"]
-Start = Literal["normal", "uniform", "small", "zero"]
+Start = starts.Start
 Monitor = Literal["accuracy", "loss"]
 
 SMALL_START = 0.1  # the standard deviation of a small start
