@@ -71,11 +71,10 @@ rule analyse_jobs:
     group:
         packed("analysis", analysis_cost)
     conda:
-        "../envs/circuits.yaml"
+        "../envs/hardware.yaml"
     resources:
         **sized(analysis_cost),
     params:
-        study=of_study("rows_per_class"),
         ledger=LEDGER,
         code=code("analyse_jobs"),
     script:

@@ -14,10 +14,10 @@ from qstudy.circuits.gate_list import Measurement
 from qstudy.config.hardware import Execution
 from qstudy.errors import TooLargeError
 from qstudy.hardware.programs import describe, transpile
-from qstudy.hardware.proving import prove
 from qstudy.hardware.readout import outputs_from, plan_readout
 from qstudy.hardware.rehearsal import fake_backend, rehearse
-from qstudy.hardware.work import Work
+from qstudy.hardware.verification import verify
+from qstudy.hardware.workload import Workload
 from qstudy.metrics.audit import audit
 from qstudy.metrics.gradient_variance import summed_output_gradients
 from qstudy.simulator import splitting
@@ -118,11 +118,11 @@ def test_a_hundred_qubits_on_a_device(name, primitive):
     circuit, backend = gate_list(name, 100), fake_backend("fake_fez")
     weights, inputs = uniform(circuit.weight_count).numpy(), uniform(1, 100).numpy()
     work, execution = (
-        Work(circuit, weights, inputs, plan_readout(circuit)),
+        Workload(circuit, weights, inputs, plan_readout(circuit)),
         Execution(shots=32, primitive=primitive),
     )
     program = transpile(work, backend, execution)
-    assert prove(program, work) < 1e-9
+    assert verify(program, work) < 1e-9
     assert describe(program, work, backend)["two_qubit_gates"] == 99 * (1 + 2 * (name == "enc_iqp"))
     if primitive == "sampler":
         outcomes = rehearse(program, backend, execution, 1)["outcomes"]

@@ -19,10 +19,11 @@ from qstudy.config.hardware import Execution
 from qstudy.errors import QStudyError
 from qstudy.hardware import programs
 from qstudy.hardware.programs import describe, transpile
-from qstudy.hardware.proving import prove
 from qstudy.hardware.readout import outputs_from, plan_readout
 from qstudy.hardware.rehearsal import fake_backend, rehearse
-from qstudy.hardware.work import Work, balanced_sample
+from qstudy.hardware.trained import balanced_sample
+from qstudy.hardware.verification import verify
+from qstudy.hardware.workload import Workload
 from qstudy.report.hardware.summaries import fit_table
 from qstudy.simulator.runner import Simulator
 from statsmodels.api import OLS, add_constant
@@ -35,7 +36,7 @@ LINE = [[a, b] for a in range(6) for b in range(6) if abs(a - b) == 1]
 def work_of(circuit, rows=3):
     draw = np.random.default_rng(0).normal
     inputs = draw(size=(rows, circuit.input_count))
-    return Work(circuit, draw(size=circuit.weight_count), inputs, plan_readout(circuit))
+    return Workload(circuit, draw(size=circuit.weight_count), inputs, plan_readout(circuit))
 
 
 def test_the_published_rows_are_drawn():
@@ -56,7 +57,7 @@ def test_the_encodings_on_fez(name, depth, gates, volume):
     assert found["two_qubit_gates"] == gates
     # An upper bound: once transpiled, an RZZ no longer looks diagonal.
     assert volume <= max(found["effective_volumes"]) <= volume + 2 * (name == "iqp")
-    assert prove(program, work) < 1e-9
+    assert verify(program, work) < 1e-9
 
 
 GATES = st.tuples(
@@ -72,7 +73,7 @@ WORDS = st.tuples(st.text("XYZ", max_size=3), st.permutations(range(3)), st.floa
     st.booleans(),
     st.integers(0, 3),
 )
-def test_any_gate_list_is_proved_equal_after_routing(gates, words, is_sampled, level):
+def test_any_gate_list_is_verified_equal_after_routing(gates, words, is_sampled, level):
     nodes = Node("input"), Node("input", value=1), Node("weight"), Node("mul", (0, 2))
     start = [Gate("RY", (wire,), wire) for wire in range(3)]
     own = [
@@ -92,7 +93,7 @@ def test_any_gate_list_is_proved_equal_after_routing(gates, words, is_sampled, l
         primitive="sampler" if is_sampled else "estimator", optimization_level=level
     )
     work = work_of(circuit)
-    assert prove(transpile(work, backend("fake_manila"), execution), work) < 1e-6
+    assert verify(transpile(work, backend("fake_manila"), execution), work) < 1e-6
 
 
 def test_amplitude_embedding():
@@ -102,7 +103,7 @@ def test_amplitude_embedding():
         return qml.probs([1, 0, 2])
 
     work = work_of(checked_trace(circuit, {"weights": (1, 3)}, 8))
-    assert prove(transpile(work, backend("fake_manila"), Execution()), work) < 1e-9
+    assert verify(transpile(work, backend("fake_manila"), Execution()), work) < 1e-9
     with pytest.raises(QStudyError, match="need primitive: sampler"):
         transpile(work, backend("fake_manila"), Execution(primitive="estimator"))
 

@@ -14,10 +14,10 @@ from qiskit_ibm_runtime.api.exceptions import RequestsApiError
 from qstudy.circuits.gate_list import GateList
 from qstudy.config.hardware import Hardware
 from qstudy.errors import QStudyError
-from qstudy.hardware import collecting, programs, submitting
+from qstudy.hardware import programs, retrieval, submission
 from qstudy.hardware.ledger import Ledger
 from qstudy.hardware.readout import outputs_from, plan_readout
-from qstudy.hardware.work import Work
+from qstudy.hardware.workload import Workload
 from qstudy.simulator.runner import Simulator
 from stand_in import StandIn
 from tasks import gate_list
@@ -39,30 +39,30 @@ def ibm(monkeypatch, tmp_path):
     monkeypatch.setenv("QISKIT_IBM_TOKEN", TOKEN)
     monkeypatch.setattr(management, "_DEFAULT_ACCOUNT_CONFIG_JSON_FILE", str(tmp_path / "account"))
     service = StandIn(monkeypatch)
-    monkeypatch.setattr(submitting, "LISTING_DELAY_SECONDS", 0)
-    monkeypatch.setattr(collecting, "time", SimpleNamespace(sleep=service.pass_time))
-    monkeypatch.setattr(collecting._wait_for.retry, "sleep", lambda _: None)
+    monkeypatch.setattr(submission, "LISTING_DELAY_SECONDS", 0)
+    monkeypatch.setattr(retrieval, "time", SimpleNamespace(sleep=service.pass_time))
+    monkeypatch.setattr(retrieval._wait_for.retry, "sleep", lambda _: None)
     service.ledger, service.folder = Ledger(tmp_path / "jobs"), tmp_path / "jobs"
     return service
 
 
 def work(name="enc_angle", qubits=3, seed=0):
     circuit, draw = gate_list(name, qubits), np.random.default_rng(seed).normal
-    return Work(
+    return Workload(
         circuit, draw(size=circuit.weight_count), draw(size=(3, qubits)), plan_readout(circuit)
     )
 
 
 def send(ibm, *works, **settings):
     study = Hardware(kind="hardware", study="source", **ALLOWED | settings)
-    return submitting.submit("check", study, {"run": works or [work()]}, ibm.ledger)["run"]
+    return submission.submit("check", study, {"run": works or [work()]}, ibm.ledger)["run"]
 
 
 def run(ibm, *works, **settings):
     """Both rules, as Snakemake would start them; the first job's measured outputs."""
     tags = send(ibm, *works, **settings)
     if waiting := [tag for tag in tags if not ibm.ledger.has_result(tag)]:
-        collecting.collect("check", waiting, ibm.ledger)
+        retrieval.collect("check", waiting, ibm.ledger)
     result, own = ibm.ledger.load(tags[0], "result"), (works or [work()])[0]
     return (
         result["outputs"]
@@ -109,7 +109,7 @@ def test_a_kill_at_any_step_costs_one_submission(ibm, monkeypatch, owner, method
         raise Killed
 
     monkeypatch.setattr(owner, method, deadly)
-    monkeypatch.setattr(collecting.time, "sleep", ibm.pass_time)
+    monkeypatch.setattr(retrieval.time, "sleep", ibm.pass_time)
     with pytest.raises(Killed):
         run(ibm)
     assert_near_exact(run(ibm))
@@ -232,7 +232,7 @@ def test_a_circuit_that_differs_from_the_simulator_is_not_sent(ibm, monkeypatch)
         program = programs.transpile(*arguments)
         return program._replace(values=program.values[..., ::-1])
 
-    monkeypatch.setattr(submitting, "transpile", in_reverse)
+    monkeypatch.setattr(submission, "transpile", in_reverse)
     with pytest.raises(QStudyError, match="differs from the simulator"):
         send(ibm)
     assert not ibm.jobs
@@ -243,7 +243,9 @@ def test_a_tag_is_the_same_in_every_release():
     circuit = GateList.load(Path(__file__).parent / "formats/gates_v1.json")
     inputs, weights = np.full((2, circuit.input_count), 0.1), np.arange(circuit.weight_count) / 3
     study = Hardware(kind="hardware", study="any", backend="ibm_fez")
-    assert Work(circuit, weights, inputs, plan_readout(circuit)).key(study) == "ef9a9236aac04378"
+    assert (
+        Workload(circuit, weights, inputs, plan_readout(circuit)).key(study) == "ef9a9236aac04378"
+    )
 
 
 def test_a_missing_token(ibm, monkeypatch):

@@ -16,7 +16,8 @@ from qstudy.core.records import read_record
 from qstudy.data.features import extract_features
 from qstudy.hardware.analysis import analyse
 from qstudy.hardware.ledger import Ledger
-from qstudy.hardware.work import load_trained, split_into_jobs
+from qstudy.hardware.trained import load_trained
+from qstudy.hardware.workload import split_into_jobs
 from qstudy.report.collecting import collect
 from qstudy.report.comparisons import comparison_table
 from qstudy.report.results import Results

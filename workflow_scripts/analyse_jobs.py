@@ -1,5 +1,3 @@
-import json
-from pathlib import Path
 from typing import Any
 
 from qstudy.core.progress import job
@@ -8,16 +6,12 @@ snakemake: Any
 
 with job(snakemake):
     from qstudy.config.study import Run
-    from qstudy.core.records import write_record
-    from qstudy.hardware.analysis import analyse
-    from qstudy.hardware.exporting import export
-    from qstudy.hardware.ledger import Ledger
-    from qstudy.hardware.work import load_trained
+    from qstudy.hardware.steps import analyse_jobs
 
-    folder, ledger = Path(snakemake.input.model).parent, Ledger(snakemake.params.ledger)
-    tags = json.loads(Path(snakemake.input.collected).read_bytes())[str(folder)]
-    trained = load_trained(folder, snakemake.params.study["rows_per_class"])
-    export(tags, ledger, snakemake.output.qasm, snakemake.output.parameters)
-    write_record(
-        snakemake.output.record, Run.of(snakemake.wildcards).columns, analyse(trained, tags, ledger)
+    analyse_jobs(
+        Run.of(snakemake.wildcards).columns,
+        snakemake.input.model,
+        snakemake.input.collected,
+        snakemake.params.ledger,
+        **snakemake.output,
     )

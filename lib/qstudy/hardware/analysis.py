@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from qstudy.hardware.ledger import Entry, Ledger
 from qstudy.hardware.readout import Readout, outputs_from
-from qstudy.hardware.work import Trained
+from qstudy.hardware.trained import Trained
 from qstudy.metrics.audit import output_name
 from qstudy.simulator.runner import Simulator
-from qstudy.training.frozen import scores_given_outputs
 
 _JOB_COLUMNS = (
     *("backend", "job_id", "rows", "depth", "two_qubit_gates", "layout", "proof_difference"),
@@ -21,15 +20,12 @@ _JOB_COLUMNS = (
 
 def analyse(trained: Trained, tags: Sequence[str], ledger: Ledger) -> dict[str, Any]:
     """The sections of a run's record."""
-    entries, labels = [*map(ledger.entry, tags)], trained.test["labels"]
-    exact = Simulator(trained.circuit)(trained.angles, trained.weights["circuit.weights"])
+    entries, labels = [*map(ledger.entry, tags)], trained.labels
+    exact = Simulator(trained.circuit)(trained.angles, trained.weights)
     measured = np.vstack([_measured(trained, entry, ledger) for entry in entries])
-    scores = [
-        scores_given_outputs(trained.blueprint, trained.weights, trained.test["circuit_inputs"], z)
-        for z in (exact, measured)
-    ]
+    scores = [trained.scores(exact), trained.scores(measured)]
     simulated, found = (own.argmax(1) for own in scores)
-    outputs, rows = _outputs(trained, entries[0]), trained.test["rows"]
+    outputs, rows = _outputs(trained, entries[0]), trained.rows
     return {
         "versions": entries[0]["versions"],
         "metrics": {
@@ -40,7 +36,7 @@ def analyse(trained: Trained, tags: Sequence[str], ledger: Ledger) -> dict[str, 
             "largest_error": np.abs(measured - exact).max(),
             **{name: entries[0][name] for name in ("depth", "two_qubit_gates")},
         },
-        "classes": trained.blueprint.classes,
+        "classes": trained.classes,
         "test": {
             "row": rows.tolist(),
             "label": labels.tolist(),

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from qstudy.config.hardware import Hardware
 from qstudy.errors import QStudyError
 from qstudy.hardware.ledger import Entry
-from qstudy.hardware.work import Work, repeats
+from qstudy.hardware.workload import Workload, repeats
 
 SECONDS_PER_JOB, SECONDS_PER_EXECUTION = 2, 0.35e-3  # IBM's rough rule
 MAX_JOB_SECONDS = 3 * 3600
 
 
-def estimate(work: Work, study: Hardware) -> float:
+def estimate(work: Workload, study: Hardware) -> float:
     is_calibrated = study.primitive == "estimator" and study.resilience_level > 0
     circuits = len(work.readout.bases) * len(work.inputs) * repeats(study) + is_calibrated
     return SECONDS_PER_JOB + SECONDS_PER_EXECUTION * circuits * study.shots

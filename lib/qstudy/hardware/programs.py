@@ -12,8 +12,8 @@ from qstudy.circuits.gate_list import Gate, Measurement, Preparation
 from qstudy.config.hardware import Execution
 from qstudy.core.limits import MAX_WIRES
 from qstudy.errors import QStudyError
-from qstudy.hardware.translating import Translation
-from qstudy.hardware.work import Work
+from qstudy.hardware.translation import Translation
+from qstudy.hardware.workload import Workload
 from qstudy.metrics.light_cones import effective_volume
 
 TRANSPILER_SEED = 42
@@ -63,7 +63,7 @@ class Program(NamedTuple):
         return Program(small, self.values, [*map(used.index, self.places)], observables)
 
 
-def transpile(work: Work, backend: Any, execution: Execution) -> Program:
+def transpile(work: Workload, backend: Any, execution: Execution) -> Program:
     if (wires := work.circuit.wire_count) > backend.num_qubits:
         raise QStudyError(f"the circuit has {wires} wires, and {backend.name} {backend.num_qubits}")
     is_sampled = execution.primitive == "sampler"
@@ -100,7 +100,7 @@ def _observable(measurement: Measurement, wires: int) -> SparsePauliOp:
     return SparsePauliOp.from_sparse_list(terms, wires)
 
 
-def describe(program: Program, work: Work, backend: Any) -> dict[str, Any]:
+def describe(program: Program, work: Workload, backend: Any) -> dict[str, Any]:
     """What is kept of a program, with the device's errors on the day."""
 
     def error(name: str, qubits: tuple[int, ...]) -> float:
@@ -122,7 +122,9 @@ def describe(program: Program, work: Work, backend: Any) -> dict[str, Any]:
     }
 
 
-def _volumes(program: Program, work: Work, gates: list[tuple[str, tuple[int, ...]]]) -> list[int]:
+def _volumes(
+    program: Program, work: Workload, gates: list[tuple[str, tuple[int, ...]]]
+) -> list[int]:
     """Of the transpiled circuit, in which an RZZ is two gates and a SWAP three."""
 
     def moved(part: Any) -> Any:

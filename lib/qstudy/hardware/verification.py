@@ -1,4 +1,4 @@
-"""Proves, before anything is sent, that a program gives the simulator's outputs on its rows."""
+"""Verifies, before anything is sent, that a program gives the simulator's outputs on its rows."""
 
 from typing import Any
 
@@ -11,13 +11,13 @@ from qiskit_aer import AerSimulator
 from qstudy.errors import QStudyError
 from qstudy.hardware.programs import Program
 from qstudy.hardware.readout import fitting_bases, outputs_from, terms_of
-from qstudy.hardware.work import Work
+from qstudy.hardware.workload import Workload
 from qstudy.simulator.runner import Simulator
 
 TOLERANCE = 1e-6
 
 
-def prove(program: Program, work: Work) -> float:
+def verify(program: Program, work: Workload) -> float:
     """The largest difference between the two."""
     exact = Simulator(work.circuit)(work.inputs, work.weights)
     difference = float(np.abs(_noiseless(program.on_used_qubits(), work) - exact).max())
@@ -29,7 +29,7 @@ def prove(program: Program, work: Work) -> float:
     return difference
 
 
-def _noiseless(program: Program, work: Work) -> NDArray[Any]:
+def _noiseless(program: Program, work: Workload) -> NDArray[Any]:
     circuit, is_wide = program.circuit, program.is_wide
     measured = {
         circuit.find_bit(step.clbits[0]).index: circuit.find_bit(step.qubits[0]).index
@@ -69,7 +69,7 @@ def _noiseless(program: Program, work: Work) -> NDArray[Any]:
     return np.array(found)
 
 
-def _save_terms(probe: Any, work: Work, measured: dict[int, int]) -> None:
+def _save_terms(probe: Any, work: Workload, measured: dict[int, int]) -> None:
     """In place of the probabilities of all outcomes, which are too many."""
     for number, measurement in enumerate(work.circuit.measurements):
         for place, term in enumerate(terms_of(measurement)):
@@ -81,7 +81,7 @@ def _save_terms(probe: Any, work: Work, measured: dict[int, int]) -> None:
                 probe.save_expectation_value(parity, qubits or [0], f"{number}.{place}")
 
 
-def _from_terms(result: Any, work: Work) -> list[float]:
+def _from_terms(result: Any, work: Workload) -> list[float]:
     outputs = []
     for number, measurement in enumerate(work.circuit.measurements):
         total = np.zeros(measurement.columns)

@@ -15,7 +15,7 @@ from scipy.linalg import hadamard
 from qstudy.circuits.gate_list import Gate
 from qstudy.circuits.gates import DIAGONAL
 from qstudy.circuits.node_values import node_values
-from qstudy.hardware.work import Work
+from qstudy.hardware.workload import Workload
 
 # RZ and then RY by these angles turn each basis into that of Z.
 _TO_Z = {"X": (0, -np.pi / 2), "Y": (-np.pi / 2, -np.pi / 2), "Z": (0, 0)}
@@ -25,7 +25,7 @@ class Translation:
     """`circuit` has a parameter for each angle that varies; `values` has each one's, by name, in
     an array that broadcasts to (bases, rows)."""
 
-    def __init__(self, work: Work, is_measured: bool) -> None:
+    def __init__(self, work: Workload, is_measured: bool) -> None:
         source = work.circuit
         self.circuit = QuantumCircuit(source.wire_count, len(work.readout.wires) * is_measured)
         self.values: dict[str, NDArray[Any]] = {}

@@ -11,20 +11,20 @@ from qstudy.core.progress import log
 from qstudy.errors import QStudyError
 from qstudy.hardware import budget
 from qstudy.hardware.account import connected, real_backend
-from qstudy.hardware.collecting import note_usage
 from qstudy.hardware.ledger import Ledger
 from qstudy.hardware.primitives import start
 from qstudy.hardware.programs import Program, describe, transpile
-from qstudy.hardware.proving import prove
 from qstudy.hardware.rehearsal import fake_backend, rehearse
-from qstudy.hardware.work import Work
+from qstudy.hardware.retrieval import note_usage
+from qstudy.hardware.verification import verify
+from qstudy.hardware.workload import Workload
 
 LISTING_DELAY_SECONDS = 60  # allowed for a job that was just sent to show up in a search
 PACKAGES = ("qiskit", "qiskit-ibm-runtime", "qiskit-aer")
 
 
 def submit(
-    name: str, study: Hardware, runs: Mapping[str, Sequence[Work]], ledger: Ledger
+    name: str, study: Hardware, runs: Mapping[str, Sequence[Workload]], ledger: Ledger
 ) -> dict[str, list[str]]:
     """The tags of each run's jobs. A rehearsal has its results when this returns."""
     tags = {run: [_tag(work, study, ledger) for work in own] for run, own in runs.items()}
@@ -37,7 +37,7 @@ def submit(
     return tags
 
 
-def _tag(work: Work, study: Hardware, ledger: Ledger) -> str:
+def _tag(work: Workload, study: Hardware, ledger: Ledger) -> str:
     prefix = "simulated" if study.is_simulated else "qstudy"
     tags = (f"{prefix}-{work.key(study)}-{attempt}" for attempt in count(1))
     return next(tag for tag in tags if ledger.entry(tag).get("job_id") not in study.resubmit)
@@ -47,7 +47,7 @@ class _Submission:
     def __init__(self, name: str, study: Hardware, ledger: Ledger) -> None:
         self._name, self._study, self._ledger = name, study, ledger
 
-    def rehearse(self, works: Mapping[str, Work]) -> None:
+    def rehearse(self, works: Mapping[str, Workload]) -> None:
         self._announce(works)
         backend = fake_backend(self._study.backend)
         for number, (tag, work) in enumerate(works.items(), 1):
@@ -56,7 +56,7 @@ class _Submission:
             seed = int(work.key(self._study)[:7], 16)
             self._ledger.save(tag, "result", rehearse(program, backend, self._study, seed))
 
-    def send(self, works: Mapping[str, Work]) -> None:
+    def send(self, works: Mapping[str, Workload]) -> None:
         study, ledger = self._study, self._ledger
         budget.require_permission(study, self._name, self._announce(works))
         with connected(study.instance) as service:
@@ -85,7 +85,7 @@ class _Submission:
     def _entries(self) -> list[dict[str, Any]]:
         return [entry for entry in self._ledger.entries() if entry["study"] == self._name]
 
-    def _announce(self, works: Mapping[str, Work]) -> float:
+    def _announce(self, works: Mapping[str, Workload]) -> float:
         seconds = sum(budget.estimate(work, self._study) for work in works.values())
         where = (
             "a real device; this rehearsal is free"
@@ -97,9 +97,9 @@ class _Submission:
         )
         return seconds
 
-    def _prepare(self, tag: str, work: Work, backend: Any) -> Program:
+    def _prepare(self, tag: str, work: Workload, backend: Any) -> Program:
         program = transpile(work, backend, self._study)
-        difference = prove(program, work)
+        difference = verify(program, work)
         self._ledger.save(tag, "values", {"values": program.values})
         self._ledger.update(
             tag,
@@ -113,7 +113,7 @@ class _Submission:
         )
         return program
 
-    def _reattach(self, service: Any, tag: str, work: Work) -> bool:
+    def _reattach(self, service: Any, tag: str, work: Workload) -> bool:
         """Look for the job by its tag: a crash may have come before its id was written, or the
         ledger may have been deleted."""
         entry = self._ledger.entry(tag)
