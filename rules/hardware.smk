@@ -84,7 +84,7 @@ rule analyse_jobs:
 rule fit_outputs:
     """Regress each measured output on its exact value."""
     input:
-        "results/{study}/outputs.csv",
+        collected,
     output:
         "results/{study}/fits.csv",
     log:

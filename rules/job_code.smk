@@ -3,7 +3,6 @@
 from qstudy.core.code_hash import code_hash
 from qstudy.config.circuits import UserCircuit
 from qstudy.config.models import FITTED
-from qstudy.report.captions import drawn_by
 
 
 def script_hash(rule, *unused, but=""):
@@ -47,5 +46,4 @@ def training_code(wildcards):
 
 
 def figure_code(wildcards):
-    own = f"report.{drawn_by(wildcards.figure)}.figures"
-    return script_hash("plot_figure", "report.*.figures", but=own)
+    return script_hash("plot_figure")

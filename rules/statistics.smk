@@ -1,13 +1,14 @@
-for kind in COLLECTED:
+for kind in sorted({s.kind for s in STUDIES.values() if contents_of(s.kind).COLLECTED}):
 
     rule:
         """Gather a study's runs into long tables."""
         name:
             f"collect_{kind}_tables"
         input:
-            run_records,
+            records=run_records,
+            settings="results/{study}/settings.json",
         output:
-            [f"results/{{study}}/{file}" for file in collected_files(kind)],
+            [f"results/{{study}}/{file}" for file in contents_of(kind).COLLECTED],
         log:
             "results/_logs/collect_tables/{study}.log",
         wildcard_constraints:
@@ -27,8 +28,7 @@ for kind in COLLECTED:
 rule compare_models:
     """Summarise each model over seeds, and test each pair."""
     input:
-        "results/{study}/runs.csv",
-        "results/{study}/settings.json",
+        collected,
     output:
         summary="results/{study}/summary.csv",
         comparisons="results/{study}/comparisons.csv",
@@ -49,7 +49,7 @@ rule compare_models:
 rule compare_features:
     """Test each change of scaling or whitening alone, for each model."""
     input:
-        "results/{study}/runs.csv",
+        collected,
     output:
         "results/{study}/changes.csv",
     log:
@@ -69,8 +69,7 @@ rule compare_features:
 rule compare_predictions:
     """Test each pair of models on each seed's test rows."""
     input:
-        "results/{study}/predictions.csv",
-        "results/{study}/settings.json",
+        collected,
     output:
         "results/{study}/mcnemar.csv",
     log:

@@ -1,7 +1,23 @@
 # The files that a study's tables, figures and report are made from.
 
-from qstudy.report.captions import CAPTIONS
-from qstudy.report.contents import COLLECTED, collected_files, data_of, figures_of, tables_of
+from qstudy.studies.contents import contents_of
+
+
+def data_of(settings):
+    return contents_of(settings["study"]["kind"]).data_files(settings)
+
+
+def figures_of(settings):
+    return contents_of(settings["study"]["kind"]).figures(settings)
+
+
+def tables_of(settings):
+    return contents_of(settings["study"]["kind"]).tables(settings)
+
+
+def collected(wildcards):
+    files = ["settings.json", *contents_of(STUDIES[wildcards.study].kind).COLLECTED]
+    return [f"results/{wildcards.study}/{file}" for file in files]
 
 
 def run_records(wildcards):
@@ -51,7 +67,8 @@ def study_figures(wildcards):
 
 
 def caption(wildcards):
-    return CAPTIONS.get(wildcards.figure, "The mean over seeds, with its 95 % interval.")
+    captions = figures_of(SETTINGS.resolved(wildcards.study))
+    return captions.get(wildcards.figure, "The mean over seeds, with its 95 % interval.")
 
 
 def study_results(names):

@@ -24,8 +24,8 @@ from qstudy.hardware.rehearsal import fake_backend, rehearse
 from qstudy.hardware.trained import balanced_sample
 from qstudy.hardware.verification import verify
 from qstudy.hardware.workload import Workload
-from qstudy.report.hardware.summaries import fit_table
 from qstudy.simulator.runner import Simulator
+from qstudy.studies.hardware.report.summaries import fit_table
 from statsmodels.api import OLS, add_constant
 from tasks import gate_list
 

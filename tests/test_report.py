@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 from qstudy.errors import QStudyError
 from qstudy.metrics.audit_file import write_audits
-from qstudy.report.classify.figures import accuracy_figure, confusion_shares
-from qstudy.report.classify.tables import accuracy_table, difference_table
-from qstudy.report.classify.wording import findings
 from qstudy.report.comparisons import change_table, comparison_table, summary_table
-from qstudy.report.metrics import wording as grid
 from qstudy.report.results import Results, write_table
 from qstudy.report.style import save_figure
 from qstudy.report.tables import Table, audit_table
+from qstudy.studies.metrics.report import wording as grid
+from qstudy.studies.supervised.report.plotting import accuracy_figure, confusion_shares
+from qstudy.studies.supervised.report.tabulating import accuracy_table, difference_table
+from qstudy.studies.supervised.report.wording import findings
 from scipy import stats
 from sklearn.metrics import confusion_matrix
 

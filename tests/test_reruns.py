@@ -86,9 +86,12 @@ class TestAFinishedProject:
             jobs = planned(project)
         assert (work(jobs), jobs["write_report"]) == ({"measure_circuit": 3}, 1)
 
-    def test_a_plot_is_redrawn_alone(self, project):
-        with edited(project / "lib/qstudy/report/classify/figures.py", "Epoch", "Pass"):
-            assert planned(project) == {"plot_figure": 3, "write_report": 1, "quickstart": 1}
+    def test_an_edit_to_a_plot_trains_nothing(self, project):
+        plots = project / "lib/qstudy/studies/supervised/report/plotting.py"
+        with edited(plots, "Epoch", "Pass"):
+            jobs = planned(project)
+        assert "plot_figure" in jobs
+        assert not work(jobs)
 
     def test_the_simulator_is_not_behind_the_baselines(self, project):
         with edited(project / "lib/qstudy/simulator/blocks.py", "", "#"):

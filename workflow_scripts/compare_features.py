@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from qstudy.core.progress import job
@@ -5,7 +6,6 @@ from qstudy.core.progress import job
 snakemake: Any
 
 with job(snakemake):
-    from qstudy.report.comparisons import change_table
-    from qstudy.report.results import read_table, write_table
+    from qstudy.studies.reporting import compare_features
 
-    write_table(snakemake.output[0], change_table(read_table(snakemake.input[0])))
+    compare_features(Path(snakemake.output[0]).parent)

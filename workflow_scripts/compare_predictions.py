@@ -6,8 +6,6 @@ from qstudy.core.progress import job
 snakemake: Any
 
 with job(snakemake):
-    from qstudy.report.comparisons import mcnemar_table
-    from qstudy.report.results import Results, write_table
+    from qstudy.studies.reporting import compare_predictions
 
-    results = Results(Path(snakemake.input[0]).parent)
-    write_table(snakemake.output[0], mcnemar_table(results.predictions, results.pairs))
+    compare_predictions(Path(snakemake.output[0]).parent)

@@ -5,8 +5,6 @@ from qstudy.core.progress import job
 snakemake: Any
 
 with job(snakemake):
-    from qstudy.circuits.gate_list import GateList
-    from qstudy.report.drawing import draw_circuit
-    from qstudy.report.style import save_figure
+    from qstudy.studies.reporting import draw_circuit
 
-    save_figure(draw_circuit(GateList.load(snakemake.input[0])), snakemake.output)
+    draw_circuit(snakemake.input[0], snakemake.output)

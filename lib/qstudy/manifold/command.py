@@ -69,8 +69,8 @@ def _marks(given: dict[str, Any], rows: int) -> dict[str, Array]:
 
 
 def _scan(points: Array, parameters: PublishedParameters) -> tuple[float, float]:
-    from qstudy.report.manifold.plots import scan_figure
     from qstudy.report.style import save_figure
+    from qstudy.studies.manifold.report.plots import scan_figure
 
     scales = best_scales(table := scan(points, parameters.H_test_avg), points)
     save_figure(scan_figure(table, *np.log(scales)), ["h_test.png"])
@@ -93,8 +93,8 @@ def _embed(
     from scipy import sparse
 
     from qstudy.manifold import graphs
-    from qstudy.report.manifold.plots import embedding_figure
     from qstudy.report.style import save_figure
+    from qstudy.studies.manifold.report.plots import embedding_figure
 
     graph, pieces = graphs.joined(sparse.csr_array(times), tidy.points)
     if pieces.any():

@@ -3,8 +3,8 @@
 import base64
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import yaml
@@ -13,10 +13,8 @@ from PIL import Image
 from qstudy.core.files import StrPath
 from qstudy.core.provenance import provenance
 from qstudy.core.wording import counted, setting_name
-from qstudy.report.captions import CAPTIONS
-from qstudy.report.contents import figures_of, tables_of
-from qstudy.report.named_tables import TABLES
 from qstudy.report.results import Results
+from qstudy.report.tables import Table
 from qstudy.report.templates import TEMPLATES
 
 _BULK = ("draws", "test", "history", "outputs", "embeddings", "paths", "scan")  # of a record
@@ -53,12 +51,14 @@ def _revision(made: Mapping[str, Any]) -> str:
 
 def render(
     results: Results,
+    wording: ModuleType,
+    tables: Mapping[str, Table],
+    figures: Mapping[str, str],
     drawings: Mapping[tuple[str, int, int], StrPath],
     records: Iterable[Mapping[str, Any]],
 ) -> str:
     TEMPLATES.filters.update(embedded=_embedded, pixels_wide=_pixels_wide)
-    settings, kind = results.settings, results.settings["study"]["kind"]
-    wording = import_module(f"qstudy.report.{kind}.wording")
+    settings = results.settings
     facts = [{key: own for key, own in record.items() if key not in _BULK} for record in records]
     versions = {pair for run in facts for pair in run["versions"].items()}
     return TEMPLATES.get_template("page.html.jinja").render(
@@ -68,8 +68,8 @@ def render(
         findings=wording.findings(results),
         warnings=_audit_warnings(results) if drawings else [],
         caveat=wording.CAVEAT,
-        tables={name: TABLES[name](results) for name in tables_of(settings)},
-        figures={name: CAPTIONS[name] for name in figures_of(settings)},
+        tables=tables,
+        figures=figures,
         drawings=drawings,
         setting_name=setting_name,
         methods=wording.methods(settings, facts),

@@ -1,1 +1,0 @@
-"""The figures, tables and sentences of a metrics study."""

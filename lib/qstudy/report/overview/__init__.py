@@ -1,1 +1,0 @@
-"""The figures, table and sentences of an overview, which reads other studies."""

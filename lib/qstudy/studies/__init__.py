@@ -1,0 +1,1 @@
+"""One folder for each kind of study: its settings, its steps and its report."""

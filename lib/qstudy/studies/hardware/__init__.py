@@ -1,0 +1,1 @@
+"""The hardware kind of study."""

@@ -1,0 +1,57 @@
+"""The figures, tables and sentences of a metrics study."""
+
+from qstudy.report import Settings
+
+COLLECTED: list[str] = ["runs.csv", "draws.parquet"]
+
+# The metrics that figures and findings lead with.
+LABELS = {
+    "meyer_wallach": "Meyer-Wallach",
+    "concentratable": "Concentratable entanglement",
+    "bipartite_entropy": "Half-cut entropy (bits)",
+    "mutual_information_d1": "Local information (bits)",
+    "mutual_information_global": "Global information (bits)",
+    "expressibility_kl": "KL from Haar (nats)",
+    "expressibility_js": "JS from Haar (bits)",
+    "fisher_ratio": "Fisher ratio",
+    "fisher_rank": "Fisher rank",
+    "effective_dimension": "Effective dimension",
+    "effective_volume": "Effective volume",
+    "predicted_fidelity": "Predicted fidelity",
+}
+FEW_CIRCUITS = 3  # past it, what is said or drawn for each pair keeps to the largest size
+
+_CAPTIONS = {
+    "metrics": "Each metric against width, by circuit and depth, with 95 % intervals "
+    "over seeds. Local and global are the mutual information of neighbours "
+    "and of wires further apart.",
+    "effect_sizes": "Cohen's d over seeds. A star marks a Holm-corrected Welch p below "
+    "0.05, and n/a a metric that does not vary by seed. More draws make d "
+    "larger; see the intervals too.",
+    "information_by_distance": "Mean mutual information of two wires against their distance, "
+    "with 95 % intervals over seeds.",
+    "information_matrices": "Mean mutual information of each pair of wires, at the greatest depth.",
+    "fidelities": "Fidelities of independent pairs of states, from all seeds, against "
+    "Haar-random states. The closer to Haar, the more expressible. Larger "
+    "fidelities are off the axis.",
+}
+
+
+def figures(settings: Settings) -> dict[str, str]:
+    study = settings["study"]
+    names = ["metrics"]
+    if len(study["circuits"]) > 1:
+        names.append("effect_sizes")
+    if "mutual_information" not in study["skip"] and max(study["qubits"]) > 1:
+        names += ["information_by_distance", "information_matrices"]
+    if "expressibility" not in study["skip"]:
+        names.append("fidelities")
+    return {name: _CAPTIONS[name] for name in names}
+
+
+def tables(settings: Settings) -> list[str]:
+    return ["metrics", "metric_differences", "audit"]
+
+
+def data_files(settings: Settings) -> list[str]:
+    return ["settings.json", *COLLECTED, "summary.csv", "comparisons.csv", "audit.json"]

@@ -1,0 +1,1 @@
+"""Studies that train models on labelled rows: classification and regression."""

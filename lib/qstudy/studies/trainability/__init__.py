@@ -1,0 +1,1 @@
+"""The trainability kind of study."""

@@ -1,0 +1,31 @@
+"""The tables of a trainability study."""
+
+from functools import partial
+from typing import Any
+
+from qstudy.report.results import SETTINGS, Results
+from qstudy.report.tables import Table, audit_table
+from qstudy.studies.trainability.report import GRADIENT_LABELS
+from qstudy.studies.trainability.report.intervals import variances
+
+
+def variance_text(row: Any) -> str:
+    return f"{row.mean:#.3g} [{row.low:#.3g}, {row.high:#.3g}]"
+
+
+def variance_table(results: Results, prefix: str = "gradient") -> Table:
+    """Of the metrics with that prefix, since all five are wider than a page."""
+    labels = {name: label for name, label in GRADIENT_LABELS.items() if name.startswith(prefix)}
+    rows = []
+    for key, group in variances(results).groupby(["model", *SETTINGS], sort=False):
+        cells = {row.metric: variance_text(row) for row in group.itertuples()}
+        rows.append([*map(str, key), *(cells[metric] for metric in labels)])
+    caption = "Gradient variance, as a mean over weights, with its 95 % bootstrap interval."
+    return Table(caption, ["Circuit", "Qubits", "Layers", *labels.values()], rows, 1)
+
+
+TABLES = {
+    "variance": variance_table,
+    "loss_variance": partial(variance_table, prefix="loss"),
+    "audit": audit_table,
+}
