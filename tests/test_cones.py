@@ -20,7 +20,7 @@ from qstudy.hardware.verification import verify
 from qstudy.hardware.workload import Workload
 from qstudy.metrics.audit import audit
 from qstudy.metrics.gradient_variance import summed_output_gradients
-from qstudy.simulator import splitting
+from qstudy.simulator import light_cones
 from qstudy.simulator.runner import Simulator
 from qstudy.tracing.by_cones import by_light_cones
 from qstudy.tracing.from_pennylane import trace
@@ -45,7 +45,7 @@ def test_cones_give_what_the_whole_state_gives(function, rows, is_merged, has_ow
     state = Measurement("state", tuple(range(circuit.wire_count)))
     whole = Simulator(replace(circuit, measurements=(*circuit.measurements, state)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(splitting, "CONE_COST", splitting.CONE_COST if is_merged else -(10**9))
+        patch.setattr(light_cones, "CONE_COST", light_cones.CONE_COST if is_merged else -(10**9))
         by_cones = Simulator(circuit)
     weights = uniform(rows, WEIGHTS) if has_own_weights else uniform(WEIGHTS)
     arguments = uniform(rows, INPUTS).numpy(), weights.numpy(), circuit.output_count

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from qstudy.config.manifold import Manifold
 from qstudy.config.splits import Features, Split
 from qstudy.data.feature_map import apply_map
 from qstudy.data.features import extract_features
 from qstudy.errors import DataNotice, QStudyError, TooLargeError
 from qstudy.manifold import QuantumManifold, estimator, geodesics
+from qstudy.manifold.scoring import DIJKSTRA_NEIGHBOURS, run_method
 from qstudy.manifold.shapes import Cloud, sphere, swiss_roll
 from scipy.spatial import procrustes
 from scipy.spatial.distance import cdist
@@ -157,3 +159,21 @@ def test_it_stands_in_for_pca_and_sees_no_test_row():
     inputs[data["test_rows"]] = 0
     blind = extract_features(DIGITS | {"inputs": inputs}, *arguments)
     np.testing.assert_array_equal(blind["train_features"], data["train_features"])
+
+
+def scores_of(method, cloud):
+    return run_method(method, cloud, Manifold(kind="manifold", dataset=["any"]), 1)[0]["metrics"]
+
+
+@pytest.mark.parametrize("cloud", [sphere(300), swiss_roll(500)], ids=["sphere", "roll"])
+def test_the_dijkstra_control_takes_the_best_number_of_neighbours(cloud):
+    errors = {k: scores_of(f"dijkstra_{k}", cloud)["distance_error"] for k in DIJKSTRA_NEIGHBOURS}
+    control = scores_of("dijkstra", cloud)
+    assert control["distance_error"] == errors[control["neighbours"]] == min(errors.values())
+
+
+def test_without_true_distances_the_dijkstra_control_goes_by_trustworthiness():
+    points = swiss_roll(300).points
+    embeddings = (Isomap(n_neighbors=k).fit_transform(points) for k in DIJKSTRA_NEIGHBOURS)
+    best = max(trustworthiness(points, own, n_neighbors=10) for own in embeddings)
+    assert scores_of("dijkstra", Cloud(points))["trustworthiness"] == pytest.approx(best)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from qstudy.commands.manifold import run_parameter_file
 from qstudy.config.published_manifold import PublishedParameters
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.manifold.command import run_parameter_file
 from qstudy.manifold.published import arrival_times
 from qstudy.manifold.scan import LOGARITHMS, scan
 from qstudy.manifold.shapes import sphere

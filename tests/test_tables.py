@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from qstudy.config.clouds import Points
+from qstudy.data.clouds import load_cloud
 from qstudy.data.tables import read_table
 from qstudy.errors import QStudyError
-from qstudy.manifold.clouds import load_cloud
 from qstudy.report import results
 
 TABLE = pd.DataFrame(

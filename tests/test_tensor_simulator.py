@@ -9,7 +9,7 @@ from qstudy.circuits.builtin.strongly_entangling import strongly_entangling
 from qstudy.errors import FallbackNotice, QStudyError
 from qstudy.simulator import autograd
 from qstudy.simulator.autograd import TorchSimulator
-from qstudy.simulator.tensors.runner import pays_off
+from qstudy.simulator.tensors.runner import TensorSimulator, pays_off
 from qstudy.tracing.from_pennylane import trace
 from random_circuits import INPUTS, WEIGHTS, assert_layers_agree, circuits, layer_pair, uniform
 from tasks import gate_list
@@ -60,6 +60,26 @@ def test_amplitudes_and_higher_derivatives(on_tensors):
 
     with pytest.warns(FallbackNotice):
         torch.testing.assert_close(curvature(ours), curvature(theirs))
+
+
+@pytest.mark.parametrize(
+    "spoil", [lambda z: z + 0.01, lambda z: 2 * z - z.detach()], ids=["values", "gradients"]
+)
+def test_a_device_that_gives_a_wrong_result_steps_aside(monkeypatch, spoil):
+    run, calls = TensorSimulator.__call__, []
+    monkeypatch.setattr(TensorSimulator, "__call__", lambda *a: calls.append(1) or spoil(run(*a)))
+    monkeypatch.setattr(autograd, "pays_off", lambda *_: True)
+    simulate = TorchSimulator(circuit := gate_list("enc_angle", 3), torch.float64)
+    simulate.gpu, inputs, weights = (
+        torch.device("cpu"),
+        uniform(4, 3),
+        uniform(circuit.weight_count),
+    )
+    with pytest.warns(FallbackNotice, match="differs from the CPU's"):
+        first = simulate(inputs, weights)
+    expected = simulate.simulator(inputs.numpy(force=True), weights.numpy(force=True))
+    assert first.tolist() == simulate(inputs, weights).tolist() == expected.tolist()
+    assert len(calls) == 1
 
 
 def test_no_tensor_is_left_on_the_cpu():

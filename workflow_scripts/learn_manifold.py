@@ -9,7 +9,7 @@ with job(snakemake):
     from qstudy.config.manifold import Manifold, ManifoldRun
     from qstudy.core.hdf5 import save_arrays
     from qstudy.core.records import write_record
-    from qstudy.manifold.clouds import load_cloud
+    from qstudy.data.clouds import load_cloud
     from qstudy.manifold.scoring import run_method
 
     names = snakemake.wildcards

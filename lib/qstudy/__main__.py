@@ -38,7 +38,7 @@ def run(arguments: list[str]) -> None:
 def manifold(file: Path, layout: str) -> None:
     """Run the published manifold method on one of its parameter files, and write FILE.out."""
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # idle threads sleep instead of spinning
-    from qstudy.manifold.command import run_parameter_file
+    from qstudy.commands.manifold import run_parameter_file
 
     run_parameter_file(file, "graph" if layout == "graph" else "distances")
 

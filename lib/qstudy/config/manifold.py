@@ -11,7 +11,7 @@ from qstudy.config.published_manifold import PublishedParameters
 from qstudy.config.study import Seed
 
 OURS = ("quantum", "published")
-EMBEDDERS = (*OURS, "isomap", "umap", "tsne", "laplacian", "diffusion")
+EMBEDDERS = (*OURS, "isomap", "umap", "tsne", "laplacian", "diffusion", "dijkstra")
 Layout = Literal["distances", "graph"]
 _Row = Annotated[int, Field(strict=True, ge=0)]
 
@@ -43,7 +43,8 @@ class Manifold(Section):
     methods: Annotated[list[Annotated[str, AfterValidator(_check_method)]], *ONE_OR_MORE] = Field(
         ["quantum"],
         description="`quantum` (our variant), `published`, and the peers `isomap`, `umap`, `tsne`, "
-        "`laplacian`, `diffusion`, `heat` and `dijkstra_K`, for K neighbours.",
+        "`laplacian`, `diffusion`, `heat`, `dijkstra_K` for K neighbours, and `dijkstra` for the "
+        "number of neighbours that scores best.",
     )
     dimensions: Literal[2, 3] = Field(2, description="Of the embeddings.")
     layout: Layout = Field(

@@ -17,10 +17,11 @@ from qstudy.config.published_manifold import PublishedParameters
 from qstudy.core.limits import MAX_DENSE_POINTS
 from qstudy.errors import DataNotice, QStudyError, TooLargeError
 from qstudy.manifold import graphs
+from qstudy.manifold.geodesics import geodesic_graph
 from qstudy.manifold.placing import place
+from qstudy.manifold.preprocessing import DistinctPoints
 from qstudy.manifold.published import arrival_times
 from qstudy.manifold.scan import best_scales, scan
-from qstudy.manifold.tidying import Tidy
 from qstudy.manifold.waves import Array
 
 
@@ -50,10 +51,13 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         self._check_settings()
-        self._tidy = tidy = Tidy.of(
-            validate_data(self, X, dtype=float, ensure_all_finite="allow-nan")
-        )
-        points, self.notes_ = tidy.points - tidy.points.mean(0), tidy.notes
+        table = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan")
+        return self.fit_distinct(DistinctPoints.of(table))
+
+    def fit_distinct(self, distinct: DistinctPoints) -> Self:
+        """`fit`, for a caller that has already set missing and repeated rows aside."""
+        self._distinct = distinct
+        points, self.notes_ = distinct.points - distinct.points.mean(0), distinct.notes
         self._graph, pieces = graphs.joined(self._find_lengths(points), points)
         if pieces.any():
             sizes = sorted(np.bincount(pieces).tolist(), reverse=True)
@@ -62,12 +66,12 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
                 f"{len(points):,} points. Distances between pieces cross their shortest gaps."
             )
         for note in self.notes_:
-            warnings.warn(note, DataNotice, stacklevel=2)
+            warnings.warn(note, DataNotice, stacklevel=3)
         seed = check_random_state(self.random_state).randint(2**31)
         self._embedding = graphs.embed(self._graph, self.n_components, self.layout, seed)
-        self.embedding_ = tidy.per_row(self._embedding)
-        self.pieces_ = tidy.per_row(pieces, missing=-1)
-        self.missing_rows_, self.duplicate_rows_ = tidy.missing_rows, tidy.duplicate_rows
+        self.embedding_ = distinct.per_row(self._embedding)
+        self.pieces_ = distinct.per_row(pieces, missing=-1)
+        self.missing_rows_, self.duplicate_rows_ = distinct.missing_rows, distinct.duplicate_rows
         self._n_features_out = self.n_components
         self._dense: list[Array] = []  # a list, so that filling it leaves the attributes as fitted
         return self
@@ -79,7 +83,7 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             np.full((len(rows), self._n_features_out), np.nan),
             ~np.isnan(rows).any(1),
         )
-        placed[is_whole] = place(rows[is_whole], self._tidy.points, self._embedding)
+        placed[is_whole] = place(rows[is_whole], self._distinct.points, self._embedding)
         return placed
 
     @property
@@ -94,7 +98,7 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def graph_(self) -> Any:
         """The sparse lengths that all distances are sums of. A repeated row has no edges."""
         check_is_fitted(self)
-        edges, rows, size = self._graph.tocoo(), self._tidy.rows, len(self.embedding_)
+        edges, rows, size = self._graph.tocoo(), self._distinct.rows, len(self.embedding_)
         return sparse.csr_array((edges.data, (rows[edges.row], rows[edges.col])), (size, size))
 
     def distances_from(self, rows: ArrayLike) -> Array:
@@ -108,14 +112,14 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             )
         distances = dijkstra(self._graph, indices=places.clip(0))
         distances[places < 0] = np.nan
-        return self._tidy.per_row(distances, axis=1)
+        return self._distinct.per_row(distances, axis=1)
 
     def geodesic_path(self, start: int, end: int) -> Array:
         """The rows along the geodesic, with both ends."""
         check_is_fitted(self)
         if (places := self._places([start, end])).min() < 0:
             raise QStudyError(f"row {(start, end)[places.argmin()]} has a missing value")
-        inner = self._tidy.rows[graphs.shortest_path(self._graph, *places)[1:-1]]
+        inner = self._distinct.rows[graphs.shortest_path(self._graph, *places)[1:-1]]
         return np.array([start, *inner, end][: 1 if start == end else None])
 
     def __sklearn_tags__(self) -> Any:
@@ -125,9 +129,9 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     def _places(self, rows: ArrayLike) -> Array:
         numbers, size = np.atleast_1d(rows), len(self.embedding_)
-        for row in numbers[(numbers < 0) | (numbers >= size)]:
-            raise QStudyError(f"no row {row}; they run from 0 to {size - 1}")
-        return self._tidy.places[numbers]
+        if len(absent := numbers[(numbers < 0) | (numbers >= size)]):
+            raise QStudyError(f"no row {absent[0]}; they run from 0 to {size - 1}")
+        return self._distinct.places[numbers]
 
     def _check_settings(self) -> None:
         for name, choices in [
@@ -149,8 +153,6 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
                 parameters.scales() if self.scan_ is None else best_scales(self.scan_, points)
             )
             return sparse.csr_array(arrival_times(points, parameters, self.scales_))
-        from qstudy.manifold.geodesics import geodesic_graph  # loads Numba
-
         graph, surface, self.tracked_share_ = geodesic_graph(points)
         self.dimension_ = surface.frames.shape[1] if surface.is_flat else None
         self.is_smoothed_ = surface.is_smoothed

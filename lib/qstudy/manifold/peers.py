@@ -52,7 +52,12 @@ def run_peer(
             solver = library.PointCloudHeatSolver(points)
             return None, lambda sources: np.array([*map(solver.compute_distance, sources)])
         case _:
-            count = min(int(method.rpartition("_")[2]), len(points) - 1)
-            graph = joined(kneighbors_graph(points, count, mode="distance"), points)[0]
-            return None, lambda sources: dijkstra(graph, False, sources)
+            graph = neighbour_graph(points, int(method.rpartition("_")[2]))
+            return None, lambda sources: dijkstra(graph, indices=sources)
     return np.asarray(learner.fit_transform(points), float), None
+
+
+def neighbour_graph(points: Array, neighbours: int) -> Any:
+    """Straight lines to each point's nearest neighbours: symmetric, sparse and in one piece."""
+    directed = kneighbors_graph(points, min(neighbours, len(points) - 1), mode="distance")
+    return joined(directed.maximum(directed.T), points)[0]

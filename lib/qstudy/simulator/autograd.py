@@ -1,5 +1,6 @@
 """The simulator as a differentiable PyTorch function."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,9 +10,10 @@ from torch._C._functorch import is_legacy_batchedtensor
 
 from qstudy.circuits.gate_list import GateList
 from qstudy.core.threads import thread_limit
-from qstudy.errors import QStudyError
+from qstudy.errors import FallbackNotice, QStudyError
 from qstudy.simulator.runner import Simulator
 from qstudy.simulator.tensors.runner import TensorSimulator, pays_off
+from qstudy.simulator.tensors.verification import agrees_with_cpu
 
 _NUMPY_TYPES = {torch.float32: np.float32, torch.float64: np.float64}
 
@@ -40,11 +42,12 @@ class TorchSimulator:
         self.twice_differentiable = twice_differentiable
         self.gpu: torch.device | None = None
         self.dtype, self._on_devices = dtype, dict[torch.device, TensorSimulator]()
+        self._verdicts: dict[torch.device, bool] = {}
 
     def __call__(self, inputs: torch.Tensor, *weights: torch.Tensor) -> torch.Tensor:
         if self.gpu or not inputs.is_cpu:
             device = self.gpu or inputs.device
-            if self._pays_off(device, len(inputs)):
+            if self._pays_off(device, len(inputs)) and self._is_sound(device, inputs, weights):
                 return _OnDevice.apply(self, device, inputs, *weights).to(inputs.device)
             return self._on_cpu(inputs.cpu(), [own.cpu() for own in weights]).to(inputs.device)
         for own in weights:
@@ -60,6 +63,21 @@ class TorchSimulator:
     def _pays_off(self, device: torch.device, rows: int) -> bool:
         plan = self.simulator.plan(0, False)
         return pays_off(plan, rows, self.dtype.itemsize, gpu_memory(device))
+
+    def _is_sound(
+        self, device: torch.device, inputs: torch.Tensor, weights: Sequence[torch.Tensor]
+    ) -> bool:
+        """Whether the device's first result agreed with the CPU's."""
+        if device not in self._verdicts:
+            x, *own = (tensor.detach().to(device, self.dtype) for tensor in (inputs, *weights))
+            flat = torch.cat([x.new_empty(0), *(weight.flatten() for weight in own)])
+            with torch.inference_mode(False):  # its tables outlive this call
+                on_device = self.on_device(device)
+            self._verdicts[device] = agrees_with_cpu(on_device, self.simulator, x, flat)
+            if not self._verdicts[device]:
+                message = f"the result on {device} differs from the CPU's; the CPU runs the circuit"
+                warnings.warn(message, FallbackNotice, stacklevel=2)
+        return self._verdicts[device]
 
     def on_device(self, device: torch.device) -> TensorSimulator:
         if device not in self._on_devices:

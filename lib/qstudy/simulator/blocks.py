@@ -26,18 +26,18 @@ def _part(shapes: Array, shape: int, row: int, side: int, part: int) -> Any:
 
 
 @inlined
-def _entry(shapes: Array, shape: int, row: int, side: int, turn: Any) -> Any:
-    total = fma_real(turn, _part(shapes, shape, row, side, 1), _part(shapes, shape, row, side, 0))
-    return fma_real(swap_parts(turn), _part(shapes, shape, row, side, 2), total)
+def _entry(shapes: Array, shape: int, row: int, side: int, phasor: Any) -> Any:
+    total = fma_real(phasor, _part(shapes, shape, row, side, 1), _part(shapes, shape, row, side, 0))
+    return fma_real(swap_parts(phasor), _part(shapes, shape, row, side, 2), total)
 
 
 @inlined
-def _two_by_two(shapes: Array, shape: int, row: int, other: int, turn: Any) -> tuple[Any, ...]:
+def _two_by_two(shapes: Array, shape: int, row: int, other: int, phasor: Any) -> tuple[Any, ...]:
     return (
-        _entry(shapes, shape, row, 0, turn),
-        _entry(shapes, shape, row, 1, turn),
-        _entry(shapes, shape, other, 1, turn),
-        _entry(shapes, shape, other, 0, turn),
+        _entry(shapes, shape, row, 0, phasor),
+        _entry(shapes, shape, row, 1, phasor),
+        _entry(shapes, shape, other, 1, phasor),
+        _entry(shapes, shape, other, 0, phasor),
     )
 
 
@@ -51,7 +51,7 @@ def _mix(buffer: Array, first: int, second: int, stride: int, count: int, matrix
 
 
 @kernel
-def build(block: Any, base: int, factors: Array, shapes: Array, turns: Array, out: Array) -> None:
+def build(block: Any, base: int, factors: Array, shapes: Array, phasors: Array, out: Array) -> None:
     for entry in range(16):
         store(out, base + entry, splat(out, entry % 5 == 0, 0))
     for index in range(block.start, block.stop):
@@ -59,7 +59,7 @@ def build(block: Any, base: int, factors: Array, shapes: Array, turns: Array, ou
         for row in range(block.rank):
             other = row ^ factor.partner
             if row < other:
-                gate = _two_by_two(shapes, factor.shape, row, other, load(turns, index))
+                gate = _two_by_two(shapes, factor.shape, row, other, load(phasors, index))
                 _mix(out, base + 4 * row, base + 4 * other, 1, block.rank, gate)
 
 
@@ -69,7 +69,7 @@ def differentiate(
     base: int,
     factors: Array,
     shapes: Array,
-    turns: Array,
+    phasors: Array,
     overlaps: Array,
     scratch: Array,
     lane_bits: int,
@@ -100,7 +100,7 @@ def differentiate(
         for row in range(block.rank if index > block.start else 0):
             other = row ^ factor.partner
             if row < other:
-                a, b, c, d = _two_by_two(shapes, factor.shape, row, other, load(turns, index))
+                a, b, c, d = _two_by_two(shapes, factor.shape, row, other, load(phasors, index))
                 inverse = conj(a), conj(c), conj(b), conj(d)
                 _mix(overlaps, base + 4 * row, base + 4 * other, 1, block.rank, inverse)
                 _mix(overlaps, base + row, base + other, 4, block.rank, (a, c, b, d))

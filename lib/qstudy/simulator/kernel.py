@@ -17,9 +17,15 @@ from qstudy.simulator.arithmetic import evaluate, pool_samples, propagate
 from qstudy.simulator.blocks import build, differentiate
 from qstudy.simulator.evolution import advance, prepare, retreat, unprepare
 from qstudy.simulator.lanes import OPTIONS, VECTOR_BYTES, clear, lane_count, load, store
+from qstudy.simulator.phasors import set_shared_phasors, set_varying_phasors
 from qstudy.simulator.plan import Array, Plan, empty_plan
 from qstudy.simulator.readout import STRIP, measure_terms, seed_terms, visit_basis
-from qstudy.simulator.turns import set_shared_turns, set_varying_turns
+
+# The modules whose code or constants end up in the kernel. A change to one compiles it anew.
+_COMPILED_FROM = (
+    *("arithmetic", "blocks", "evolution", "forms", "kernel", "lanes", "phasors", "plan"),
+    *("products", "readout", "schedule"),
+)
 
 
 @njit(inline="always")
@@ -63,7 +69,7 @@ def _run(
     first_varying = blocks[shared_blocks].start if shared_blocks < len(blocks) else len(factors)
 
     values, adjoints = numbers[0], numbers[1]
-    turns, rest = _take(_aligned(workspace), len(factors))
+    phasors, rest = _take(_aligned(workspace), len(factors))
     matrices, rest = _take(rest, 16 * len(blocks))
     overlaps, rest = _take(rest, 16 * len(blocks))
     sums, rest = _take(rest, len(plan.terms))
@@ -73,20 +79,20 @@ def _run(
 
     def build_blocks(start: int, stop: int) -> None:
         for block in range(start, stop):
-            build(blocks[block], 16 * block, factors, plan.shapes, turns, matrices)
+            build(blocks[block], 16 * block, factors, plan.shapes, phasors, matrices)
 
     def differentiate_blocks(start: int, stop: int) -> None:
         for block in range(start, stop):
             if blocks[block].trainable:
                 differentiate(
                     blocks[block], 16 * block, factors, plan.shapes,
-                    turns, overlaps, scratch, lane_bits, adjoints,
+                    phasors, overlaps, scratch, lane_bits, adjoints,
                 )  # fmt: skip
         clear(overlaps, 16 * start, 16 * stop)
 
     if not is_warm:
         evaluate(nodes, 0, shared_nodes, inputs, weights, 0, 1, values)
-        set_shared_turns(factors, shared_nodes, values, turns)
+        set_shared_phasors(factors, shared_nodes, values, phasors)
         build_blocks(0, shared_blocks)
     clear(overlaps, 0, 16 * len(blocks) * backward)
 
@@ -95,7 +101,9 @@ def _run(
             table = outputs[row : row + tile_rows]
             if not is_warm or rows > tile_rows:
                 evaluate(nodes, shared_nodes, len(nodes), inputs, weights, row, len(table), values)
-                set_varying_turns(factors, first_varying, shared_nodes, values, lane_bits, turns)
+                set_varying_phasors(
+                    factors, first_varying, shared_nodes, values, lane_bits, phasors
+                )
                 build_blocks(shared_blocks, len(blocks))
 
             for cone in range(len(cones) - 1):
@@ -148,7 +156,8 @@ def compiled(dtype: np.dtype[Any]) -> Callable[..., bool]:
     It returns whether every prepared state had length one.
     """
     package = Path(__file__).parent
-    sources = [*sorted(package.glob("*.py")), package.parent / "circuits" / "gate_list.py"]
+    sources = [package / f"{name}.py" for name in _COMPILED_FROM]
+    sources.append(package.parent / "circuits" / "gate_list.py")
     flat, table = typeof(np.empty(0, dtype)), typeof(np.empty((0, 0), dtype))
     arrays = (table, table, table, flat, table, table, typeof(np.empty((0, 0, 0))), flat)
     signature = (typeof(tuple(empty_plan(dtype))), *arrays, types.boolean, *[types.int64] * 3)

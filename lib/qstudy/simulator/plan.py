@@ -11,8 +11,8 @@ from qstudy.circuits.gate_list import BINARY, LEAVES, UNARY, GateList, Preparati
 from qstudy.circuits.gates import ROTATIONS
 from qstudy.simulator.forms import Placed, factor_shape, form_of, placed_gates
 from qstudy.simulator.fusion import Block, Term, trim
+from qstudy.simulator.light_cones import Cone, cones_of
 from qstudy.simulator.schedule import Schedule, schedule
-from qstudy.simulator.splitting import Cone, cones_of
 
 Array = NDArray[Any]
 OPERATIONS = (*LEAVES, *UNARY, *BINARY)
@@ -130,8 +130,8 @@ def _factor_tables(blocks: Sequence[Block], renumbered: Array) -> tuple[Array, A
     for block in blocks:
         for placed, (name, _, angle) in zip(placed_gates(block), block.gates, strict=True):
             shape = shape_numbers.setdefault(placed, len(shape_numbers))
-            turn = (-1, 0) if angle is None else (renumbered[angle], ROTATIONS[name].frequency)
-            rows.append((shape, factor_shape(placed)[0], *turn))
+            rotation = (-1, 0) if angle is None else (renumbered[angle], ROTATIONS[name].frequency)
+            rows.append((shape, factor_shape(placed)[0], *rotation))
     shapes = np.array([factor_shape(key)[1] for key in shape_numbers]).reshape(-1, 4, 2, 3, 2)
     return _table(FACTOR, rows), shapes
 

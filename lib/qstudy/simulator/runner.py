@@ -13,8 +13,8 @@ from qstudy.core.threads import on_threads, thread_limit
 from qstudy.errors import QStudyError, TooLargeError
 from qstudy.simulator.kernel import compiled
 from qstudy.simulator.layout import Layout, lay_out
+from qstudy.simulator.light_cones import cones_of
 from qstudy.simulator.plan import NOT_NORMALISED, Array, make_plan
-from qstudy.simulator.splitting import cones_of
 
 Memory = tuple[Array, Array]
 

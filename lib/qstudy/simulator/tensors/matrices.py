@@ -71,10 +71,10 @@ class Blocks:
     def __call__(self, values: Tensor) -> Tensor:
         """(rows, blocks, 4, 4), with a 2 x 2 block in the top left corner."""
         angles = values.index_select(1, self._angles).unflatten(1, self._frequencies.shape)
-        turns = (angles * self._frequencies).where(self._frequencies != 0, 0)[..., None, None]
+        arguments = (angles * self._frequencies).where(self._frequencies != 0, 0)[..., None, None]
         constant, with_cos, with_sin = self._parts
         real = constant.dtype.to_real()
-        gates = constant + turns.cos().to(real) * with_cos + turns.sin().to(real) * with_sin
+        gates = constant + arguments.cos().to(real) * with_cos + arguments.sin().to(real) * with_sin
         product, *later = gates.unbind(1)
         for gate in later:
             product = gate @ product

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from qstudy.errors import QStudyError
+from qstudy.simulator.light_cones import Cone
 from qstudy.simulator.plan import NOT_NORMALISED, Array, Plan, make_plan
-from qstudy.simulator.splitting import Cone
 from qstudy.simulator.tensors.evolution import Evolve
 from qstudy.simulator.tensors.matrices import Arithmetic, Blocks
 

@@ -30,37 +30,37 @@ def _cos_sin(angle: float) -> tuple[float, float]:
 
 
 @kernel
-def set_shared_turns(factors: Array, shared_nodes: int, values: Array, turns: Array) -> None:
+def set_shared_phasors(factors: Array, shared_nodes: int, values: Array, phasors: Array) -> None:
     for index, factor in enumerate(factors):
         if factor.angle < 0:
-            store(turns, index, splat(turns, 1, 0))
+            store(phasors, index, splat(phasors, 1, 0))
         elif factor.angle < shared_nodes:
             angle = factor.frequency * values[factor.angle, 0]
             cosine, sine = _cos_sin(angle)
             if abs(angle) > _REDUCTION_LIMIT:
                 cosine, sine = math.cos(angle), math.sin(angle)
-            store(turns, index, splat(turns, cosine, sine))
+            store(phasors, index, splat(phasors, cosine, sine))
 
 
 @kernel
-def set_varying_turns(
-    factors: Array, start: int, shared_nodes: int, values: Array, lane_bits: int, turns: Array
+def set_varying_phasors(
+    factors: Array, start: int, shared_nodes: int, values: Array, lane_bits: int, phasors: Array
 ) -> None:
-    lanes = lane_count(turns)
+    lanes = lane_count(phasors)
     for index in range(start, len(factors)):
         if factors[index].angle < shared_nodes:
             continue
         frequency, angles = factors[index].frequency, values[factors[index].angle]
-        turn = turns[real_at(turns, index, 0) :]
+        phasor = phasors[real_at(phasors, index, 0) :]
         is_large = False
         for sample in range(len(angles)):
-            turn[sample], turn[sample + lanes] = _cos_sin(frequency * angles[sample])
+            phasor[sample], phasor[sample + lanes] = _cos_sin(frequency * angles[sample])
             is_large |= abs(angles[sample]) > _REDUCTION_LIMIT
         for sample in range(len(angles) if is_large else 0):
             angle = frequency * angles[sample]
-            turn[sample], turn[sample + lanes] = math.cos(angle), math.sin(angle)
+            phasor[sample], phasor[sample + lanes] = math.cos(angle), math.sin(angle)
         for lane in range(lanes - 1 if lane_bits else 0, 0, -1):
-            turn[lane], turn[lane + lanes] = (
-                turn[lane >> lane_bits],
-                turn[(lane >> lane_bits) + lanes],
+            phasor[lane], phasor[lane + lanes] = (
+                phasor[lane >> lane_bits],
+                phasor[(lane >> lane_bits) + lanes],
             )

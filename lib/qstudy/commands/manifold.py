@@ -11,13 +11,13 @@ from pydantic import ValidationError
 from qstudy.config.published_manifold import PublishedParameters, is_on
 from qstudy.core.files import atomic
 from qstudy.core.progress import log
+from qstudy.data.clouds import as_labels, as_numbers
 from qstudy.data.formats.parts import reading
 from qstudy.data.tables import read_table
 from qstudy.errors import QStudyError
-from qstudy.manifold.clouds import as_labels, as_numbers
+from qstudy.manifold.preprocessing import DistinctPoints
 from qstudy.manifold.published import arrival_times
 from qstudy.manifold.scan import best_scales, scan
-from qstudy.manifold.tidying import Tidy
 from qstudy.manifold.waves import Array
 
 _OTHER_KEYS = ("datafile", "colorfile", "labelfile", "SHOW_EMBEDDING", "verbose", "table")
@@ -28,16 +28,16 @@ def run_parameter_file(path: Path, layout: str = "distances") -> None:
     given, parameters = _read_parameters(path)
     log.setLevel(logging.INFO if is_on(given.get("verbose")) else logging.WARNING)
     source = str(given.get("datafile", "data.csv"))
-    tidy = Tidy.of(as_numbers(read_table(source, given.get("table"), "text"), source))
+    distinct = DistinctPoints.of(as_numbers(read_table(source, given.get("table"), "text"), source))
     dimensions = _DIMENSIONS.get(str(given.get("SHOW_EMBEDDING")).lower())
-    marks = _marks(given, len(tidy.places)) if dimensions else {}
-    for note in tidy.notes:
+    marks = _marks(given, len(distinct.places)) if dimensions else {}
+    for note in distinct.notes:
         log.warning(note)
-    scales = _scan(tidy.points, parameters) if parameters.H_test else None
-    times = arrival_times(tidy.points, parameters, scales)
-    _write_times(Path(f"{path}.out"), tidy.per_row(tidy.per_row(times, 0, 0), 1, 0))
+    scales = _scan(distinct.points, parameters) if parameters.H_test else None
+    times = arrival_times(distinct.points, parameters, scales)
+    _write_times(Path(f"{path}.out"), distinct.per_row(distinct.per_row(times, 0, 0), 1, 0))
     if dimensions:
-        _embed(path, times, tidy, dimensions, layout, marks)
+        _embed(path, times, distinct, dimensions, layout, marks)
 
 
 def _read_parameters(path: Path) -> tuple[dict[str, Any], PublishedParameters]:
@@ -88,7 +88,12 @@ def _write_times(path: Path, times: Array) -> None:
 
 
 def _embed(
-    path: Path, times: Array, tidy: Tidy, dimensions: int, layout: str, marks: dict[str, Array]
+    path: Path,
+    times: Array,
+    distinct: DistinctPoints,
+    dimensions: int,
+    layout: str,
+    marks: dict[str, Array],
 ) -> None:
     from scipy import sparse
 
@@ -96,10 +101,10 @@ def _embed(
     from qstudy.report.style import save_figure
     from qstudy.studies.manifold.report.plots import embedding_figure
 
-    graph, pieces = graphs.joined(sparse.csr_array(times), tidy.points)
+    graph, pieces = graphs.joined(sparse.csr_array(times), distinct.points)
     if pieces.any():
         log.warning("The graph is in %d pieces; the embedding links their gaps", pieces.max() + 1)
-    embedding = tidy.per_row(graphs.embed(graph, dimensions, layout, 0))
+    embedding = distinct.per_row(graphs.embed(graph, dimensions, layout, 0))
     with atomic(f"{path}.csv") as draft:
         np.savetxt(draft, embedding, "%.10f", ",")
     save_figure(embedding_figure(embedding, **marks), [f"{path}.png"])

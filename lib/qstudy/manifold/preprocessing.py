@@ -12,17 +12,17 @@ from qstudy.manifold.waves import Array
 ROWS_NAMED = 10
 
 
-class Tidy(NamedTuple):
+class DistinctPoints(NamedTuple):
     points: Array  # complete and distinct, in order of first appearance
     rows: Array  # the first row that holds each
     places: Array  # for each row, its point; -1 if it has a missing value
 
     @classmethod
-    def of(cls, table: Array) -> "Tidy":
+    def of(cls, table: Array) -> "DistinctPoints":
         if len(table) > MAX_POINTS:
             raise TooLargeError(f"expected at most {MAX_POINTS:,} points, got {len(table):,}")
-        for row in np.flatnonzero(np.isinf(table).any(1)):
-            raise QStudyError(f"row {row} has an infinite value")
+        if len(infinite := np.flatnonzero(np.isinf(table).any(1))):
+            raise QStudyError(f"row {infinite[0]} has an infinite value")
         complete = np.flatnonzero(~np.isnan(table).any(1))
         _, first, inverse = np.unique(table[complete], True, True, axis=0)
         if len(first) < 2:
@@ -59,5 +59,5 @@ class Tidy(NamedTuple):
 
 
 def _some(rows: Sequence[int]) -> str:
-    more = f" and {len(rows) - ROWS_NAMED:,} more" * (len(rows) > ROWS_NAMED)
+    more = f" and {len(rows) - ROWS_NAMED:,} more" if len(rows) > ROWS_NAMED else ""
     return ", ".join(map(str, rows[:ROWS_NAMED])) + more

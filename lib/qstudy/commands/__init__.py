@@ -1,0 +1,1 @@
+"""What the `qstudy` command runs."""
