@@ -23,7 +23,7 @@ if not os.access(LIBRARY / "qstudy", os.W_OK) and "NUMBA_CACHE_DIR" not in os.en
 EXPORTS = shlex.join(f"{name}={value}" for name, value in VARIABLES.items())
 shell.prefix(f"set -euo pipefail; export {EXPORTS}; ")
 
-from qstudy.config.validation import check_study_names, check_yaml, validate
+from qstudy.config.validation import check_study_names, read_config, validate
 from qstudy.errors import QStudyError
 
 
@@ -38,4 +38,4 @@ def or_exit(check, *arguments):
 IS_MODULE = not workflow.modifier.is_main_snakefile()
 if not IS_MODULE:
     for path in [*Path().glob("config.yaml"), *workflow.overwrite_configfiles] or ["config.yaml"]:
-        or_exit(check_yaml, path)
+        or_exit(read_config, path)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from qstudy.config.classify import Classify
 from qstudy.config.metrics import METRICS
 from qstudy.config.reference import reference_page
-from qstudy.config.validation import check_study_names, check_yaml, validate
+from qstudy.config.validation import check_study_names, validate
 from qstudy.errors import QStudyError
 
 ROOT = Path(__file__).parent.parent
@@ -179,21 +179,6 @@ def test_a_users_names_come_before_built_in_ones():
 def test_a_study_cannot_take_a_rules_name():
     with pytest.raises(QStudyError, match=r"studies\.all: a rule has that name"):
         check_study_names(validate({"studies": {"all": STUDY}}), ["all"])
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        (b"studies:\n  a: 1\n  a: 2", "line 3: 'a' is given twice"),
-        (b"studies:\n\ta: 1", "line 2: found character"),
-        (b"", "expected keys"),
-        (b"# caf\xe9\nstudies: 1", "UTF-8"),
-    ],
-)
-def test_bad_yaml(tmp_path, text, message):
-    (tmp_path / "config.yaml").write_bytes(text)
-    with pytest.raises(QStudyError, match=message):
-        check_yaml(tmp_path / "config.yaml")
 
 
 ANY_YAML = st.recursive(

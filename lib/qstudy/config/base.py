@@ -1,12 +1,22 @@
 """What all parts of the configuration share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ModelWrapValidatorHandler,
+    ValidationError,
+    model_validator,
+)
 
 
 class Misplaced(ValueError):
@@ -17,28 +27,77 @@ class Misplaced(ValueError):
         self.place = place
 
 
+class Faults(ValueError):
+    """Gathers the faults that one validator finds, so that the user hears of them all at once.
+
+    >>> faults = Faults()
+    >>> faults.add("too few", "seeds")
+    >>> with faults.at("studies", "mine"):
+    ...     raise Misplaced("unknown model", "models")
+    >>> [fault.place for fault in faults.found]
+    [('seeds',), ('studies', 'mine', 'models')]
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.found: list[Misplaced] = []
+
+    def __str__(self) -> str:
+        return "; ".join(map(str, self.found))
+
+    def add(self, message: str, *place: str | int) -> None:
+        self.found.append(Misplaced(message, *place))
+
+    @contextmanager
+    def at(self, *place: str | int) -> Iterator[None]:
+        """Catch a `Misplaced` or `Faults` from the block, and keep it as lying below `place`."""
+        try:
+            yield
+        except (Misplaced, Faults) as caught:
+            for fault in caught.found if isinstance(caught, Faults) else [caught]:
+                self.add(str(fault), *place, *fault.place)
+
+    def raise_any(self) -> None:
+        if self.found:
+            raise self
+
+
 def nearest(given: object, choices: Iterable[str]) -> str:
     names = list(choices)
-    if close := get_close_matches(str(given).lower(), names, n=1):
-        return f"did you mean {close[0]!r}?"
-    return f"choose from {', '.join(names)}"
+    by_lower_case = {name.lower(): name for name in reversed(names)}
+    if close := get_close_matches(str(given).lower(), by_lower_case, n=1):
+        return f"did you mean {by_lower_case[close[0]]!r}?"
+    others = f" and {len(names) - 40:,} more" if len(names) > 40 else ""
+    return f"choose from {', '.join(names[:40])}{others}"
 
 
 def missing_file(path: Path) -> str:
     others = [str(other) for other in path.parent.glob(f"*{path.suffix}")]
-    return f"no file {str(path)!r}" + f"; {nearest(path, others[:20])}" * bool(others)
+    hint = f"; {nearest(path, others[:20])}" if others else ""
+    return f"no file {str(path)!r}{hint}"
 
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
+    def _refuse_unknown_keys(cls, given: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        """The known keys are checked all the same, so that one run names every fault."""
+        faults = Faults()
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields:
-                raise Misplaced(f"unknown key; {nearest(key, cls.model_fields)}", str(key))
-        return {} if given is None else given
+                required = [name for name, own in cls.model_fields.items() if own.is_required()]
+                meant = get_close_matches(str(key).lower(), set(required) - set(given), cutoff=0.75)
+                faults.add(f"unknown key; {nearest(key, meant or cls.model_fields)}", str(key))
+        if not faults.found:
+            return handler({} if given is None else given)
+        errors: list[Any] = [{"type": "value_error", "input": given, "ctx": {"error": faults}}]
+        try:
+            handler(given)
+        except ValidationError as error:
+            errors += error.errors()
+        raise ValidationError.from_exception_data(cls.__name__, errors)
 
 
 def _check_name(name: str) -> str:

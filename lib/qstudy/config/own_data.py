@@ -6,7 +6,7 @@ from glob import iglob
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from qstudy.config.base import AS_LIST, Count, Misplaced, missing_file
 from qstudy.config.data_forms import Dataset, Encoder, Extent
@@ -40,16 +40,14 @@ class OwnData(Dataset):
     def files_read(self) -> list[Path]:
         return [self.path]
 
-    @model_validator(mode="after")
-    def _find_files(self) -> Self:
-        if isinstance(self, ImageFolder):
-            if not self.path.is_dir():
-                raise Misplaced(f"no folder {str(self.path)!r}", "path")
-            return self
-        for path, key in zip(self.files_read, ("path", "label"), strict=False):
-            if not path.is_file():
-                raise Misplaced(missing_file(path), key)
-        return self
+    @field_validator("path")
+    @classmethod
+    def _find(cls, path: Path) -> Path:
+        if cls.reader == "folder" and not path.is_dir():
+            raise ValueError(f"no folder {str(path)!r}")
+        if cls.reader != "folder" and not path.is_file():
+            raise ValueError(missing_file(path))
+        return path
 
 
 class Table(Encoder, OwnData):
@@ -109,6 +107,12 @@ class ArrayFile(OwnData):
     def extent(self) -> Extent:  # type: ignore[override]
         values = 1024 if self.images else 32
         return Extent(1 + self.path.stat().st_size // values // (1 if self.images else 4), values)
+
+    @model_validator(mode="after")
+    def _find_labels(self) -> Self:
+        if not (path := self.files_read[-1]).is_file():
+            raise Misplaced(missing_file(path), "label")
+        return self
 
 
 def _check_pattern(pattern: str) -> str:

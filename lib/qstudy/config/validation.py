@@ -1,73 +1,134 @@
-"""Validates a configuration, and words its first fault for the user."""
+"""Reads and validates a configuration, and words all its faults for the user."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import yaml
 from pydantic import ValidationError
+from pydantic_core import ErrorDetails
 
-from qstudy.config.base import nearest
+from qstudy.config.base import Faults, nearest
 from qstudy.config.root import Config
+from qstudy.config.yaml_file import parse_yaml
+from qstudy.core.decoding import decode
 from qstudy.core.files import StrPath
 from qstudy.errors import QStudyError
 
 _PREFIX = "Error in the configuration, at"
+Place = tuple[str | int, ...]
 
 
-def check_yaml(path: StrPath) -> None:
-    """Name the line of a syntax error, and refuse a repeated key, of which YAML keeps the last."""
+class Fault(NamedTuple):
+    place: Place
+    message: str
+
+    def __str__(self) -> str:
+        return f"{'.'.join(map(str, self.place)) or 'the top level'}: {self.message}"
+
+
+def read_config(path: StrPath) -> dict[str, Any]:
+    """The content of a YAML or JSON file, not yet validated."""
     try:
-        document = yaml.compose(Path(path).read_bytes(), yaml.SafeLoader)
+        text = decode(Path(path).read_bytes())
     except FileNotFoundError:
         raise QStudyError(f"{path}: no such file in {Path.cwd()}") from None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else "?"
-        raise QStudyError(f"{path}, line {line}: {error.problem}") from None
-    except yaml.YAMLError:
-        raise QStudyError(f"{path}: expected text in UTF-8") from None
-    if not isinstance(document, yaml.MappingNode):
+    except (OSError, QStudyError) as error:
+        raise QStudyError(f"{path}: {error}") from None
+    if not isinstance(content := parse_yaml(text, str(path)), dict):
         raise QStudyError(f"{path}: expected keys, such as 'studies:'")
-    for key in _repeated_keys(document):
-        raise QStudyError(f"{path}, line {key.start_mark.line + 1}: {key.value!r} is given twice")
-
-
-def _repeated_keys(node: yaml.Node) -> Iterator[yaml.Node]:
-    seen = set()
-    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
-        if str(key.value) in seen:
-            yield key
-        seen.add(str(key.value))
-        yield from _repeated_keys(value)
+    return content
 
 
 def validate(given: Mapping[str, Any]) -> Config:
+    """The configuration, or an error with a line for each of its faults."""
     try:
         return Config.model_validate(given)
     except ValidationError as error:
-        raise QStudyError(f"{_PREFIX} {describe_fault(error, given)}") from None
+        faults = _faults(error, given)
+    faults += _hidden_faults(given, faults)
+    raise QStudyError("\n".join(f"{_PREFIX} {fault}" for fault in faults))
 
 
 def check_study_names(config: Config, rule_names: Collection[str]) -> None:
     """Each study is a target, so it cannot be named as a rule is."""
-    for name in config.studies.keys() & set(rule_names):
-        raise QStudyError(f"{_PREFIX} studies.{name}: a rule has that name; choose another")
+    if taken := [name for name in config.studies if name in rule_names]:
+        message = "a rule has that name; choose another"
+        raise QStudyError("\n".join(f"{_PREFIX} studies.{name}: {message}" for name in taken))
 
 
 def describe_fault(error: ValidationError, given: Any) -> str:
-    fault = error.errors()[0]
+    """A line for each fault that Pydantic found in `given`."""
+    return "\n".join(map(str, _faults(error, given)))
+
+
+def _hidden_faults(given: Mapping[str, Any], known: list[Fault]) -> list[Fault]:
+    """A check of several keys runs only once each is valid, so try again without the faulty."""
+    hidden, removed, latest = list[Fault](), list[Place](), known
+    while (rest := _without(given, [fault.place for fault in latest])) != given:
+        given, removed = rest, removed + [fault.place for fault in latest]
+        try:
+            Config.model_validate(given)
+            break
+        except ValidationError as error:
+            latest = _faults(error, given)
+        hidden += [fault for fault in latest if not _may_follow_from(fault, removed)]
+    return hidden
+
+
+def _without(section: Any, places: list[Place]) -> Any:
+    """A copy without the keys at these places, or without the last key on the way to each."""
+    kept = dict(section)
+    for key, value in section.items():
+        below = [place[1:] for place in places if place[:1] == (key,)]
+        is_deeper = isinstance(value, Mapping) and all(own and own[0] in value for own in below)
+        if below and is_deeper:
+            kept[key] = _without(value, below)
+        elif below:
+            del kept[key]
+    return kept
+
+
+def _may_follow_from(fault: Fault, removed: list[Place]) -> bool:
+    """Whether the fault may be no more than the result of a key that was taken out."""
+    words = re.findall(r"[\w-]+", fault.message.partition(";")[0])
+    is_about_a_name = fault.message.startswith(("unknown ", "no file", "no folder"))
+    return any(
+        all(own == other for own, other in zip(fault.place, place, strict=False))
+        or (fault.place[:2] == place[:2] and not is_about_a_name)
+        or (fault.place[:2] != place[:2] and place[1:] and place[1] in words)
+        or (len(place) == 1 and is_about_a_name)  # a whole section, whose names are then unknown
+        for place in removed
+    )
+
+
+def _faults(error: ValidationError, given: Any) -> list[Fault]:
+    faults: list[Fault] = []
+    for details in error.errors():
+        for fault in _worded(details, given):
+            # A union of types has a fault for each type.
+            is_repeated = fault.message.startswith("expected") and any(
+                other.place == fault.place for other in faults
+            )
+            if not is_repeated and fault not in faults:
+                faults.append(fault)
+    meant = {  # a misspelt key is also a missing one
+        Fault(fault.place[:-1], f"{found[1]} is missing")
+        for fault in faults
+        if (found := re.fullmatch(r"unknown key; did you mean ('\w+')\?", fault.message))
+    }
+    return [fault for fault in faults if fault not in meant]
+
+
+def _worded(fault: ErrorDetails, given: Any) -> Iterator[Fault]:
     kind, context, value = fault["type"], fault.get("ctx", {}), fault["input"]
-    # Pydantic's place also holds list positions and the tags of unions, which are not keys.
-    place, section = [], given
-    for key in fault["loc"]:
-        if isinstance(section, Mapping) and key in section:
-            place.append(key)
-            section = section[key]
+    place = _keys_on_path(fault["loc"], given)
     if kind == "value_error":
-        place += getattr(context["error"], "place", ())
-        message = str(context["error"])
-    elif kind in ("tuple_type", "too_long") or (
+        raised = context["error"]
+        for own in raised.found if isinstance(raised, Faults) else [raised]:
+            yield Fault((*place, *getattr(own, "place", ())), str(own))
+        return
+    if kind in ("tuple_type", "too_long") or (
         kind == "missing" and isinstance(fault["loc"][-1], int)
     ):
         message = f"expected [low, high], got {value!r}"
@@ -89,4 +150,17 @@ def describe_fault(error: ValidationError, given: Any) -> str:
     else:
         message = f"{fault['msg'].replace('Input should be', 'expected')}, got {value!r}"
         message = re.sub(r"expected (greater|less)", r"expected a number \1", message)
-    return f"{'.'.join(map(str, place)) or 'the top level'}: {message}"
+    yield Fault(tuple(place), message)
+
+
+def _keys_on_path(path: Place, section: Any) -> list[str | int]:
+    """Pydantic's path also holds positions in lists, and the tags of unions."""
+    keys, tag = [], None
+    for step in path:
+        if step == tag:  # `kind: table` may stand beside a key `table`
+            tag = None
+        elif isinstance(section, Mapping) and step in section:
+            keys.append(step)
+            section = section[step]
+            tag = section.get("kind") if isinstance(section, Mapping) else None
+    return keys
