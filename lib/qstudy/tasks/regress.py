@@ -1,0 +1,31 @@
+"""Regression. A row has one output, in the target's own units."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from qstudy.tasks.task import Array, Loss, Task
+
+
+def squared_error(outputs: Array, targets: Array) -> tuple[Array, Array]:
+    errors = outputs - targets[..., None]
+    return errors[..., 0] ** 2, 2 * errors
+
+
+class Regression(Task):
+    name, target, basic_score = "regression", "target", "mae"
+    losses: ClassVar[Mapping[str, Loss]] = {"squared_error": squared_error}
+
+    def default_score(self, targets: Array) -> str:
+        return "r2"
+
+    def predict(self, outputs: Array) -> Array:
+        return outputs[..., 0]
+
+    def row_weights(self, train: Array, targets: Array, is_balanced: bool) -> Array:
+        """The loss is that of standardised targets, so that rates do not depend on units."""
+        return np.full(len(targets), 1 / (train.var() or 1))
+
+
+TASK = Regression

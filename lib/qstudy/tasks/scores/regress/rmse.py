@@ -1,0 +1,15 @@
+"""The root of the mean squared error."""
+
+import math
+
+from sklearn.metrics import root_mean_squared_error
+
+from qstudy.tasks.task import Score
+
+SCORE = Score(
+    "RMSE",
+    lambda targets, outputs: root_mean_squared_error(targets, outputs[:, 0]),
+    bounds=(0, math.inf),
+    higher_is_better=False,
+    is_share=False,
+)

@@ -1,0 +1,79 @@
+"""What classification and regression have in common."""
+
+import math
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+# From outputs (..., rows, width) and targets (..., rows) to each row's loss and its gradient.
+Loss = Callable[[Array, Array], tuple[Array, Array]]
+
+
+@dataclass(frozen=True)
+class Score:
+    """A function of targets, of shape (rows,), and a model's outputs, of shape (rows, width)."""
+
+    label: str
+    function: Callable[[Array, Array], float]
+    per_row: Callable[[Array, Array], Array] | None = None  # values whose mean is the score
+    bounds: tuple[float, float] = (0, 1)
+    higher_is_better: bool = True
+    is_share: bool = True
+    weighs_classes_equally: bool = False
+
+    def __call__(self, targets: Array, outputs: Array) -> float:
+        """NaN where these rows do not define it."""
+        with warnings.catch_warnings(action="ignore"):  # of classes that are never predicted
+            return float(self.function(targets, outputs))
+
+    def quick(self, targets: Array, outputs: Array) -> float:
+        """The same, for every epoch: scikit-learn's checks take longer than a short epoch."""
+        if self.per_row:
+            return float(self.per_row(targets, outputs).mean())
+        return self(targets, outputs)
+
+    def merit(self, value: float) -> float:
+        """Higher is better, and an undefined score is the worst."""
+        if math.isnan(value):
+            return -math.inf
+        return value if self.higher_is_better else -value
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    scores: Mapping[str, Score]
+
+    name: ClassVar[str]
+    target: ClassVar[str]  # what files and tables call one
+    basic_score: ClassVar[str]  # a mean over rows, which every history has
+    losses: ClassVar[Mapping[str, Loss]]  # the first is the default
+
+    @property
+    def targets(self) -> str:
+        return f"{self.target}s"
+
+    def loss(self, name: str | None = None) -> Loss:
+        return self.losses[name or next(iter(self.losses))]
+
+    def test_scores(self, targets: Array, outputs: Array) -> dict[str, float]:
+        """Every score that these rows define."""
+        found = {name: score(targets, outputs) for name, score in self.scores.items()}
+        return {name: value for name, value in found.items() if np.isfinite(value)}
+
+    @abstractmethod
+    def default_score(self, targets: Array) -> str:
+        """The score that chooses epochs and settings, unless the study names one."""
+
+    @abstractmethod
+    def predict(self, outputs: Array) -> Array:
+        """The target that each row of outputs stands for."""
+
+    @abstractmethod
+    def row_weights(self, train: Array, targets: Array, is_balanced: bool) -> Array:
+        """The factor of each row's loss, given the training rows' targets."""
