@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from qstudy.circuits.builtin import encodings
 from qstudy.circuits.gate_list import Measurement
+from qstudy.circuits.readout import outputs_from, plan_readout
 from qstudy.config.hardware import Execution
 from qstudy.errors import TooLargeError
 from qstudy.hardware.programs import describe, transpile
-from qstudy.hardware.readout import outputs_from, plan_readout
 from qstudy.hardware.rehearsal import fake_backend, rehearse
 from qstudy.hardware.verification import verify
 from qstudy.hardware.workload import Workload

@@ -15,11 +15,11 @@ from qstudy import statistics
 from qstudy.circuits.gate_list import Gate, GateList, Measurement, Node, PauliTerm, Preparation
 from qstudy.circuits.gates import FIXED, ROTATIONS, matrix_parts
 from qstudy.circuits.loading import checked_trace
+from qstudy.circuits.readout import outputs_from, plan_readout
 from qstudy.config.hardware import Execution
 from qstudy.errors import QStudyError
 from qstudy.hardware import programs
 from qstudy.hardware.programs import describe, transpile
-from qstudy.hardware.readout import outputs_from, plan_readout
 from qstudy.hardware.rehearsal import fake_backend, rehearse
 from qstudy.hardware.trained import balanced_sample
 from qstudy.hardware.verification import verify

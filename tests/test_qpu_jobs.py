@@ -12,11 +12,11 @@ import pytest
 from qiskit_ibm_runtime.accounts import management
 from qiskit_ibm_runtime.api.exceptions import RequestsApiError
 from qstudy.circuits.gate_list import GateList
+from qstudy.circuits.readout import outputs_from, plan_readout
 from qstudy.config.hardware import Hardware
 from qstudy.errors import QStudyError
 from qstudy.hardware import programs, retrieval, submission
 from qstudy.hardware.ledger import Ledger
-from qstudy.hardware.readout import outputs_from, plan_readout
 from qstudy.hardware.workload import Workload
 from qstudy.simulator.runner import Simulator
 from stand_in import StandIn

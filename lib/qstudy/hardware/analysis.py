@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from qstudy.circuits.readout import Readout, outputs_from
 from qstudy.hardware.ledger import Entry, Ledger
-from qstudy.hardware.readout import Readout, outputs_from
 from qstudy.hardware.trained import Trained
 from qstudy.metrics.audit import output_name
 from qstudy.simulator.runner import Simulator

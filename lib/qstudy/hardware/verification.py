@@ -8,9 +8,9 @@ from qiskit.primitives import BindingsArray
 from qiskit.quantum_info import Pauli, SparsePauliOp
 from qiskit_aer import AerSimulator
 
+from qstudy.circuits.readout import fitting_bases, outputs_from, terms_of
 from qstudy.errors import QStudyError
 from qstudy.hardware.programs import Program
-from qstudy.hardware.readout import fitting_bases, outputs_from, terms_of
 from qstudy.hardware.workload import Workload
 from qstudy.simulator.runner import Simulator
 

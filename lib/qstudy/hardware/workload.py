@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from qstudy.circuits.gate_list import GateList
+from qstudy.circuits.readout import Readout, plan_readout
 from qstudy.config.hardware import Hardware
 from qstudy.core.files import fingerprint
 from qstudy.core.limits import MAX_EXECUTIONS
-from qstudy.hardware.readout import Readout, plan_readout
 from qstudy.hardware.trained import Trained
 
 
