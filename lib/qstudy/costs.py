@@ -13,6 +13,7 @@ from qstudy.config.models import FITTED, Job
 from qstudy.core.limits import MAX_WIRES
 
 START_MB, START_SECONDS = 1500, 45  # libraries, read from a shared file system
+MIN_MINUTES = 5  # on a busy shared disk, imports alone can take minutes
 SHORT_SECONDS = 120  # shorter jobs share an allocation
 _AMPLITUDE_SECONDS = 1e-9  # through one block, forward and back
 _PIXEL_SECONDS, _STEP_SECONDS, _TEXT_SECONDS = 1e-7, 1e-3, 0.03
@@ -30,7 +31,7 @@ class Cost(NamedTuple):
 
     def runtime(self, attempt: int) -> int:
         """In minutes."""
-        return math.ceil((START_SECONDS + self.seconds) / 60) * 2 ** (attempt - 1)
+        return max(MIN_MINUTES, math.ceil((START_SECONDS + self.seconds) / 60)) * 2 ** (attempt - 1)
 
 
 def simulation(qubits: int, layers: int, rows: float) -> Cost:

@@ -104,7 +104,7 @@ def test_a_job_that_runs_out_of_time_goes_on_from_its_checkpoint(slurm, every_ki
     finish(process, project)
     timed_out, second = jobs_of(slurm, project)
     assert (timed_out["JobState"], second["JobState"]) == ("TIMEOUT", "COMPLETED")
-    assert (first["TimeLimit"], second["TimeLimit"]) == ("00:01:00", "00:02:00")
+    assert (first["TimeLimit"], second["TimeLimit"]) == ("00:05:00", "00:10:00")
     assert int(second["MinMemoryNode"][:-1]) == pytest.approx(
         1.5 * int(first["MinMemoryNode"][:-1]), 0.01
     )
@@ -151,7 +151,7 @@ def test_a_study_of_every_kind(slurm, every_kind):
     for on_the_login_node in ("fetch_", "collect_jobs", "write_settings"):
         assert not jobs_of(slurm, project, on_the_login_node)
     (pack,) = jobs_of(slurm, project, "measure_circuit")
-    assert (pack["NumCPUs"], pack["TimeLimit"]) == ("1", "00:03:00")
+    assert (pack["NumCPUs"], pack["TimeLimit"]) == ("1", "00:15:00")
 
     record = project / "results/grid/runs/enc_angle/q2_l1/seed2/metrics.json"
     on_slurm = json.loads(record.read_text())["metrics"]

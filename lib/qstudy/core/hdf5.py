@@ -13,13 +13,14 @@ from qstudy.core.files import StrPath, atomic, require_version
 from qstudy.core.provenance import provenance
 
 FORMAT_VERSION = 1
+_LOCKING = False  # files are replaced and never edited, and some cluster file systems have no locks
 Arrays = Mapping[str, NDArray[Any]]
 
 
 @contextmanager
 def writing(path: StrPath, arrays: Arrays) -> Iterator[h5py.File]:
     """A new file with these arrays, to which the block can add one too large for memory."""
-    with atomic(path) as draft, h5py.File(draft, "w") as file:
+    with atomic(path) as draft, h5py.File(draft, "w", locking=_LOCKING) as file:
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["provenance"] = json.dumps(provenance())
         add_arrays(file, arrays)
@@ -38,8 +39,7 @@ def save_arrays(path: StrPath, arrays: Arrays) -> None:
 
 def open_arrays(path: StrPath) -> h5py.File:
     """The file, with its arrays left on disk."""
-    # Files are replaced and never edited, and some cluster file systems have no locks.
-    file = h5py.File(path, "r", locking=False)
+    file = h5py.File(path, "r", locking=_LOCKING)
     require_version(path, file.attrs.get("format_version"), FORMAT_VERSION)
     return file
 
