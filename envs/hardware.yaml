@@ -15,5 +15,5 @@ dependencies:
       - qiskit-aer==0.18.4
       - qiskit-ibm-runtime==0.52.1
       - scipy==1.17.1
-      - tenacity==9.2.1
       - torch==2.13.0
+      - urllib3==2.8.1

@@ -2,11 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from qstudy.config.base import AS_LIST, ONE_OR_MORE, Count, Section
 from qstudy.config.study import Layers, Qubits, Seed
 from qstudy.core.limits import MAX_SHOTS
+
+REHEARSED_ROWS = 20
 
 
 class Execution(Section):
@@ -50,7 +52,11 @@ class Hardware(Execution):
     seeds: Annotated[list[Seed], *ONE_OR_MORE] | None = Field(
         None, description="By default, its first."
     )
-    rows_per_class: Count = Field(5, description="Test rows to draw from each class.")
+    rows_per_class: Count = Field(
+        5,
+        description="Test rows to draw from each class. A rehearsal with the sampler draws "
+        f"{REHEARSED_ROWS} by default.",
+    )
     rows_per_job: Count = Field(100, description="More rows of one model make several jobs.")
     spend: Annotated[bool, Field(strict=True)] = Field(
         False, description="Allow jobs on a real device."
@@ -63,9 +69,22 @@ class Hardware(Execution):
         description="A name or CRN. By default the account's own, or else one on the open plan.",
     )
     resubmit: Annotated[list[str], AS_LIST] = Field(
-        [], description="The ids of jobs to pay for once more, such as one that failed."
+        [],
+        description="The ids of jobs to pay for once more: one that failed, or those of a model "
+        "that has been retrained.",
     )
     quickstart: bool = Field(False, description="Make this study part of the default target.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _rehearse_more_rows(cls, given: object) -> object:
+        """The estimator's mitigation takes seconds a row to simulate, so it keeps the default."""
+        if not isinstance(given, dict):
+            return given
+        is_free = str(given.get("backend", "fake_")).startswith("fake_")
+        if is_free and given.get("primitive") != "estimator":
+            return {"rows_per_class": REHEARSED_ROWS} | given
+        return given
 
     @property
     def compared(self) -> list[str]:

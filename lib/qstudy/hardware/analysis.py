@@ -7,19 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qstudy.circuits.readout import Readout, outputs_from
-from qstudy.hardware.ledger import Entry, Ledger
+from qstudy.hardware.ledger import Entry, Ledger, usages
 from qstudy.hardware.trained import Trained
 from qstudy.metrics.audit import output_name
 from qstudy.simulator.runner import Simulator
 
 _JOB_COLUMNS = (
     *("backend", "job_id", "rows", "depth", "two_qubit_gates", "layout", "proof_difference"),
-    *("estimate_seconds", "usage_seconds"),
+    "estimate_seconds",
 )
 
 
 def analyse(trained: Trained, tags: Sequence[str], ledger: Ledger) -> dict[str, Any]:
-    """The sections of a run's record."""
+    """The sections of a run's record, but for its jobs."""
     entries, labels = [*map(ledger.entry, tags)], trained.labels
     exact = Simulator(trained.circuit)(trained.angles, trained.weights)
     measured = np.vstack([_measured(trained, entry, ledger) for entry in entries])
@@ -55,8 +55,24 @@ def analyse(trained: Trained, tags: Sequence[str], ledger: Ledger) -> dict[str, 
             for place, row in enumerate(rows.tolist())
             for column, output in enumerate(outputs)
         ],
-        "jobs": [{name: entry.get(name) for name in _JOB_COLUMNS} for entry in entries],
     }
+
+
+def job_rows(tags: Sequence[str], ledger: Ledger, is_retrained: bool) -> list[dict[str, Any]]:
+    """A job's usage includes that of its copies, and is missing until all of it is settled."""
+    rows = []
+    for entry in map(ledger.entry, tags):
+        settled = [seconds for seconds in usages(entry).values() if seconds is not None]
+        copies = len(entry.get("copies", ()))
+        rows.append(
+            {
+                **{name: entry.get(name) for name in _JOB_COLUMNS},
+                "usage_seconds": sum(settled) if len(settled) == 1 + copies else None,
+                "copies": copies,
+                "is_retrained": is_retrained,
+            }
+        )
+    return rows
 
 
 def _measured(trained: Trained, entry: Entry, ledger: Ledger) -> NDArray[Any]:
@@ -83,7 +99,7 @@ def _outputs(trained: Trained, entry: Entry) -> list[dict[str, Any]]:
         read = np.prod([1 - 2 * entry["readout_errors"][wire] for wire in one.wires])
         outputs += [
             {
-                "output": name + f"[{column}]" * (one.columns > 1),
+                "output": f"{name}[{column}]" if one.columns > 1 else name,
                 "effective_volume": volume,
                 "predicted_fidelity": fidelity,
                 "readout_fidelity": read,

@@ -7,6 +7,7 @@ from qiskit_ibm_runtime import Estimator, Sampler
 
 from qstudy.config.hardware import Execution
 from qstudy.core.hdf5 import Arrays
+from qstudy.errors import QStudyError
 from qstudy.hardware.programs import Program
 
 
@@ -19,7 +20,9 @@ def start(program: Program, backend: Any, execution: Execution, **options: Any) 
 
 def raw_result(job: Any) -> Arrays:
     """Every shot's `outcomes`, or the estimator's `outputs` with their `errors`."""
-    data = job.result()[0].data
+    if (result := job.result()) is None:
+        raise QStudyError("IBM sent an empty result")
+    data = result[0].data
     if "evs" in data:
         return {"outputs": data.evs.T, "errors": data.stds.T}
     (register,) = data.values()

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from qiskit import QuantumCircuit, generate_preset_pass_manager, qasm3
+from qiskit.providers import BackendV2
 from qiskit.quantum_info import SparsePauliOp
 
 from qstudy.circuits.gate_list import Gate, Measurement, Preparation
@@ -63,7 +64,7 @@ class Program(NamedTuple):
         return Program(small, self.values, [*map(used.index, self.places)], observables)
 
 
-def transpile(work: Workload, backend: Any, execution: Execution) -> Program:
+def transpile(work: Workload, backend: BackendV2, execution: Execution) -> Program:
     if (wires := work.circuit.wire_count) > backend.num_qubits:
         raise QStudyError(f"the circuit has {wires} wires, and {backend.name} {backend.num_qubits}")
     is_sampled = execution.primitive == "sampler"
@@ -72,7 +73,7 @@ def transpile(work: Workload, backend: Any, execution: Execution) -> Program:
         execution.optimization_level, target=backend.target, seed_transpiler=TRANSPILER_SEED
     )
     circuit = manager.run(logical.circuit)
-    for name, qubits in _steps(circuit):  # the primitives do not check this
+    for name, qubits in steps(circuit):  # the primitives do not check this
         if not backend.target.instruction_supported(name, qubits):
             raise QStudyError(f"{backend.name} has no {name} on the qubits {qubits}")
     if not circuit.num_parameters:
@@ -87,7 +88,7 @@ def transpile(work: Workload, backend: Any, execution: Execution) -> Program:
     return Program(circuit, values, places, placed or None)
 
 
-def _steps(circuit: QuantumCircuit) -> list[tuple[str, tuple[int, ...]]]:
+def steps(circuit: QuantumCircuit) -> list[tuple[str, tuple[int, ...]]]:
     return [
         (s.name, tuple(circuit.find_bit(qubit).index for qubit in s.qubits)) for s in circuit.data
     ]
@@ -100,13 +101,13 @@ def _observable(measurement: Measurement, wires: int) -> SparsePauliOp:
     return SparsePauliOp.from_sparse_list(terms, wires)
 
 
-def describe(program: Program, work: Workload, backend: Any) -> dict[str, Any]:
+def describe(program: Program, work: Workload, backend: BackendV2) -> dict[str, Any]:
     """What is kept of a program, with the device's errors on the day."""
 
     def error(name: str, qubits: tuple[int, ...]) -> float:
         return getattr(backend.target[name].get(qubits), "error", None) or 0.0
 
-    gates = [step for step in _steps(program.circuit) if step[0] != "measure"]
+    gates = [step for step in steps(program.circuit) if step[0] != "measure"]
     errors = [error(name, qubits) for name, qubits in gates if len(qubits) == 2]
     return {
         "backend": backend.name,

@@ -1,5 +1,6 @@
 """IBM's fake backends, simulated with their noise."""
 
+from functools import cache, lru_cache
 from typing import Any
 
 from qiskit.providers import BackendV2, Options
@@ -10,12 +11,17 @@ from qiskit_ibm_runtime import fake_provider
 from qstudy.config.base import nearest
 from qstudy.config.hardware import Execution
 from qstudy.core.hdf5 import Arrays
+from qstudy.core.limits import MAX_WIRES
 from qstudy.errors import QStudyError
 from qstudy.hardware.primitives import raw_result, start
-from qstudy.hardware.programs import Program
+from qstudy.hardware.programs import Program, steps
+
+Pairs = frozenset[tuple[int, ...]]  # the qubits of two-qubit gates
+_NEVER_RUN = ("id", "reset", "delay")
 
 
-def fake_backend(name: str) -> Any:
+@cache
+def fake_backend(name: str) -> BackendV2:
     offered = vars(fake_provider).values()
     fakes = {own.backend_name: own for own in offered if hasattr(own, "backend_name")}
     if name not in fakes:
@@ -29,13 +35,14 @@ class _Cut(BackendV2):
 
     max_circuits = None
 
-    def __init__(self, device: Any, qubits: list[int]) -> None:
+    def __init__(self, device: BackendV2, qubits: tuple[int, ...], pairs: Pairs) -> None:
         super().__init__(name=device.name)
         whole = device.target
         properties = whole.qubit_properties and [whole.qubit_properties[q] for q in qubits]
         self._target = Target(num_qubits=len(qubits), dt=whole.dt, qubit_properties=properties)
+        wanted = pairs | {(qubit,) for qubit in qubits}
         for name, places in whole.items():
-            inside = [on for on in places if on and {*on} <= {*qubits}]
+            inside = [on for on in places if on in wanted and name not in _NEVER_RUN]
             if own := {tuple(map(qubits.index, on)): places[on] for on in inside}:
                 self._target.add_instruction(whole.operation_from_name(name), own, name)
 
@@ -51,8 +58,14 @@ class _Cut(BackendV2):
         raise NotImplementedError("it only describes a device to Aer")
 
 
-def rehearse(program: Program, backend: Any, execution: Execution, seed: int) -> Arrays:
-    method = "matrix_product_state" if program.is_wide else "automatic"
-    simulator = AerSimulator.from_backend(_Cut(backend, program.used_qubits), method=method)
+@lru_cache(16)  # a study's jobs mostly share their qubits
+def _noisy_simulator(device: BackendV2, qubits: tuple[int, ...], pairs: Pairs) -> AerSimulator:
+    method = "matrix_product_state" if len(qubits) > MAX_WIRES else "automatic"
+    return AerSimulator.from_backend(_Cut(device, qubits, pairs), method=method)
+
+
+def rehearse(program: Program, backend: BackendV2, execution: Execution, seed: int) -> Arrays:
+    pairs = frozenset(qubits for _, qubits in steps(program.circuit) if len(qubits) == 2)
+    simulator = _noisy_simulator(backend, tuple(program.used_qubits), pairs)
     options = {"seed_simulator": seed}
     return raw_result(start(program.on_used_qubits(), simulator, execution, simulator=options))

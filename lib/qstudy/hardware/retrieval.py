@@ -1,89 +1,171 @@
 """Waits for jobs and keeps their raw results."""
 
 import time
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 
-from qiskit_ibm_runtime.api.exceptions import RequestsApiError
-from qiskit_ibm_runtime.exceptions import IBMRuntimeError, RuntimeJobNotFound
-from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
+from qiskit_ibm_runtime import QiskitRuntimeService, RuntimeJobV2
+from qiskit_ibm_runtime.exceptions import RuntimeJobNotFound
 
 from qstudy.core.progress import log
 from qstudy.errors import QStudyError
-from qstudy.hardware.account import connected
-from qstudy.hardware.ledger import Ledger
+from qstudy.hardware.account import connected, is_refusal
+from qstudy.hardware.ledger import Entry, Ledger, usages
 from qstudy.hardware.primitives import raw_result
+from qstudy.hardware.reconciliation import listed_by, reconcile, wait_until_listed
 
 POLL_SECONDS = 30
+MAX_FAILED_POLLS = 20  # in a row, for one job
 _ADVICE = {"code 6073": " Lower rows_per_job.", "maximum execution": " Raise budget_seconds."}
 
-_patiently = retry(
-    retry=retry_if_exception(
-        lambda error: (
-            isinstance(error, RequestsApiError | IBMRuntimeError)
-            and not isinstance(error, RuntimeJobNotFound)
-        )
-    ),
-    stop=stop_after_attempt(8),
-    wait=wait_exponential(5, 300),
-    reraise=True,
-)
+
+class _JobFailed(QStudyError):
+    """For good: there will be no result."""
 
 
-def collect(name: str, tags: Iterable[str], ledger: Ledger) -> None:
+def collect(name: str, tags: Sequence[str], ledger: Ledger) -> None:
     """Failures are reported together, once every other job's result is saved."""
-    by_instance, failures = defaultdict(list), list[str]()
-    for tag in tags:
-        if "job_id" not in (entry := ledger.entry(tag)):
+    waiting = {tag: ledger.entry(tag) for tag in tags if not ledger.has_result(tag)}
+    for tag, entry in waiting.items():
+        if "job_id" not in entry:
             raise QStudyError(f"the record of {tag} is gone; `-R submit_jobs` looks the job up")
-        by_instance[entry["instance"]].append(tag)
-    for instance, own in by_instance.items():
-        with connected(instance) as service:
-            failures += [failure for tag in own if (failure := _wait_for(service, ledger, tag))]
+    failures: list[str] = []
+    for instance, own in _by_instance(waiting.values()).items():
+        try:
+            with connected(instance) as service:
+                if found := _wait_for(service, ledger, own):
+                    raise QStudyError(_report(name, found))  # here, where tokens are removed
+        except QStudyError as error:
+            failures.append(str(error))
+    if not failures:
+        for entry in waiting.values():
+            wait_until_listed(entry)
+    if waiting:  # time has passed, in which IBM may have listed a copy of any job
+        _look_up(ledger.submissions(name), ledger)
+    else:
+        catch_up(name, ledger)
     if failures:
-        raise QStudyError(
-            f"{' '.join(failures)} Nothing is sent again unasked: to pay for a job once more, add "
-            f"its id to studies.{name}.resubmit"
-        )
+        raise QStudyError("\n".join(failures))
 
 
-@_patiently
-def _wait_for(service: Any, ledger: Ledger, tag: str) -> str | None:
-    job_id, shown = ledger.entry(tag)["job_id"], None
+def catch_up(name: str, ledger: Ledger) -> None:
+    """Ask IBM once for what the study's entries lack: an id, a result, copies or usage. If that
+    fails, nothing is lost: what is not settled counts at its cap."""
+    _look_up([entry for entry in ledger.submissions(name) if _is_incomplete(entry, ledger)], ledger)
+
+
+def _look_up(entries: Iterable[Entry], ledger: Ledger) -> None:
+    for instance, tags in _by_instance(entries).items():
+        try:
+            with connected(instance) as service:
+                for tag in tags:
+                    _catch_up_on(service, ledger, tag)
+        except QStudyError as error:
+            log.info("The record of %s stays incomplete for now: %s", ", ".join(tags), error)
+
+
+def is_usage_pending(name: str, ledger: Ledger) -> bool:
+    known = (entry for entry in ledger.submissions(name) if entry.get("status") != "UNKNOWN")
+    return any(None in usages(entry).values() for entry in known)
+
+
+def _is_incomplete(entry: Entry, ledger: Ledger) -> bool:
+    if not (seconds := usages(entry)):
+        return False
+    has_failed = entry.get("status") in ("ERROR", "CANCELLED", "UNKNOWN")
+    lacks_result = not has_failed and not ledger.has_result(entry["tag"])
+    return lacks_result or None in seconds.values() or entry.get("searched", 0) < listed_by(entry)
+
+
+def _by_instance(entries: Iterable[Entry]) -> dict[str, list[str]]:
+    tags = defaultdict(list)
+    for entry in entries:
+        tags[entry["instance"]].append(entry["tag"])
+    return tags
+
+
+def _catch_up_on(service: QiskitRuntimeService, ledger: Ledger, tag: str) -> None:
     try:
-        job = service.job(job_id)
-    except RuntimeJobNotFound:
-        return f"Job {job_id} is not known to this account."
-    while (status := job.status()) not in job.JOB_FINAL_STATES:
-        if status != shown:
-            log.info(
-                "Job %s is %s. It is safe to stop and come back", job_id, (shown := status).lower()
-            )
+        if "job_id" not in ledger.entry(tag):
+            reconcile(service, ledger, tag)
+        if "job_id" in ledger.entry(tag):
+            _poll(service, ledger, tag)
+    except Exception as error:
+        log.debug("While catching up on %s: %s", tag, error)
+
+
+def _wait_for(service: QiskitRuntimeService, ledger: Ledger, tags: list[str]) -> list[Exception]:
+    """Each job is polled in turn, so that none holds up another's result."""
+    waiting, failed_polls, failures = list(tags), Counter[str](), list[Exception]()
+    while True:
+        for tag in list(waiting):
+            try:
+                _poll(service, ledger, tag)
+                failed_polls[tag] = 0
+            except _JobFailed as failure:
+                failures.append(failure)
+                waiting.remove(tag)
+            except Exception as error:
+                failed_polls[tag] += 1
+                problem = f"Job {ledger.entry(tag)['job_id']} could not be read: {error}."
+                log.debug("%s", problem)
+                if is_refusal(error) or failed_polls[tag] >= MAX_FAILED_POLLS:
+                    failures.append(QStudyError(f"{problem} Run the study again to retry."))
+                    waiting.remove(tag)
+        waiting = [tag for tag in waiting if not ledger.has_result(tag)]
+        if not waiting:
+            return failures
         time.sleep(POLL_SECONDS)
-    ledger.update(tag, status=status)
-    _note_usage_of(job, ledger, tag)
+
+
+def _poll(service: QiskitRuntimeService, ledger: Ledger, tag: str) -> None:
+    """The result comes first; copies and usage can wait for a later run."""
+    job_id, failure = ledger.entry(tag)["job_id"], None
+    try:
+        if not ledger.has_result(tag):
+            failure = _save_if_done(service, ledger, tag)
+    finally:
+        try:
+            reconcile(service, ledger, tag)
+        except Exception as error:
+            log.debug("While looking for copies and usage of %s: %s", job_id, error)
+    if failure and ledger.entry(tag)["job_id"] == job_id:  # or else a copy has taken its place
+        raise _JobFailed(f"Job {job_id} {failure}")
+
+
+def _save_if_done(service: QiskitRuntimeService, ledger: Ledger, tag: str) -> str | None:
+    """Returns what went wrong, if the job has ended without a result."""
+    entry = ledger.entry(tag)
+    try:
+        job = service.job(entry["job_id"])
+    except RuntimeJobNotFound:
+        if time.time() < listed_by(entry):
+            return None
+        ledger.update(tag, status="UNKNOWN")
+        return "is not known to this account."
+    status = job.status()
     if status == "DONE":
         ledger.save(tag, "result", raw_result(job))
-        return None
+    if status != entry.get("status"):
+        ledger.update(tag, status=status)
+        if status not in job.JOB_FINAL_STATES:
+            log.info("Job %s is %s. It is safe to stop and come back", job.job_id(), status.lower())
     if status == "CANCELLED":
-        return f"Job {job_id} was cancelled."
+        return "was cancelled."
+    return _reason(job) if status == "ERROR" else None
+
+
+def _reason(job: RuntimeJobV2) -> str:
     reason = job.error_message()
     advice = [text for sign, text in _ADVICE.items() if sign in reason]
-    return f"Job {job_id} failed: {' '.join(reason.split())[:500]}.{''.join(advice)}"
+    return f"failed: {' '.join(reason.split())[:500]}.{''.join(advice)}"
 
 
-def note_usage(service: Any, ledger: Ledger, tags: Iterable[str]) -> None:
-    for tag in tags:
-        if "usage_seconds" not in (entry := ledger.entry(tag)):
-            try:
-                _note_usage_of(service.job(entry["job_id"]), ledger, tag)
-            except RuntimeJobNotFound:
-                continue  # it goes on counting at its cap
-
-
-def _note_usage_of(job: Any, ledger: Ledger, tag: str) -> None:
-    # Not job.usage(), whose 0 means either free or not yet settled.
-    usage = job.metrics().get("usage", {})
-    if usage.get("status", "pending") != "pending" and "qpu_charge_time_seconds" in usage:
-        ledger.update(tag, usage_seconds=usage["qpu_charge_time_seconds"])
+def _report(name: str, failures: Sequence[Exception]) -> str:
+    text = " ".join(map(str, failures))
+    if any(isinstance(failure, _JobFailed) for failure in failures):
+        text += (
+            " Nothing is sent again unasked: to pay for a job once more, add its id to "
+            f"studies.{name}.resubmit"
+        )
+    return text

@@ -27,7 +27,9 @@ class Translation:
 
     def __init__(self, work: Workload, is_measured: bool) -> None:
         source = work.circuit
-        self.circuit = QuantumCircuit(source.wire_count, len(work.readout.wires) * is_measured)
+        self.circuit = QuantumCircuit(
+            source.wire_count, len(work.readout.wires) if is_measured else 0
+        )
         self.values: dict[str, NDArray[Any]] = {}
         nodes = node_values(source, torch.from_numpy(work.inputs), torch.from_numpy(work.weights))
         if source.preparation.wires:
