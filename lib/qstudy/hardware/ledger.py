@@ -18,7 +18,7 @@ def may_be_sent(entry: Entry) -> bool:
 
 def job_name(entry: Entry) -> str:
     """What `resubmit` calls it: its id, or its tag if IBM's answer was lost."""
-    return entry.get("job_id", entry["tag"])
+    return entry.get("job_id") or entry["tag"]
 
 
 def usages(entry: Entry) -> dict[str, float | None]:

@@ -84,7 +84,7 @@ def analyse_jobs(
 
 
 def _rehearse(name: str, study: Hardware, folders: list[Path], ledger: Ledger) -> list[RunJobs]:
-    runs, works = [], {}
+    runs, works = [], dict[str, Workload]()
     for folder in folders:
         own = split_into_jobs(load_trained(folder, study.rows_per_class), study)
         tags = [f"simulated-{work.key(study)}-1" for work in own]
