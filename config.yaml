@@ -41,7 +41,7 @@ studies:
     quickstart: true
     study: encodings
     models: [enc_angle, enc_iqp]
-    rows_per_class: 1
+    rows_per_class: 10
 
   small_scan:
     kind: trainability

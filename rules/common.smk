@@ -24,7 +24,13 @@ EXPORTS = shlex.join(f"{name}={value}" for name, value in VARIABLES.items())
 shell.prefix(f"set -euo pipefail; export {EXPORTS}; ")
 
 from qstudy.config.validation import check_study_names, read_config, validate
+from qstudy.core.secrets import withheld, withhold
 from qstudy.errors import QStudyError
+
+withhold()
+# Slurm's plugin names the default partition that sinfo shows it, and NERSC picks the partition from
+# the QOS. With none shown, a job that names no partition is left to Slurm.
+os.environ.update(SINFO_PARTITION="none-for-qstudy")
 
 
 def or_exit(check, *arguments):

@@ -46,8 +46,8 @@ rule fetch_encoder:
         "../envs/text.yaml"
     params:
         encoder=lambda wildcards: DATASETS[wildcards.dataset].encoder,
-    script:
-        "../workflow_scripts/fetch_encoder.py"
+    run:
+        script_with_tokens("workflow_scripts/fetch_encoder.py", withheld("huggingface"), locals())
 
 
 rule embed_texts:

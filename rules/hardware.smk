@@ -23,8 +23,8 @@ rule rehearse_jobs:
         study=lambda wildcards: STUDIES[wildcards.study].model_dump(exclude={"quickstart"}),
         ledger=LEDGER,
         code=code("submit_jobs"),
-    script:
-        "../workflow_scripts/submit_jobs.py"
+    run:
+        script_with_tokens("workflow_scripts/submit_jobs.py", ibm_tokens(wildcards), locals())
 
 
 # For a real device, the same script sends what has not been sent, and never tries twice.
@@ -51,8 +51,9 @@ rule collect_jobs:
         "../envs/hardware.yaml"
     params:
         ledger=LEDGER,
-    script:
-        "../workflow_scripts/collect_jobs.py"
+        pending=pending_usage,
+    run:
+        script_with_tokens("workflow_scripts/collect_jobs.py", ibm_tokens(wildcards), locals())
 
 
 rule analyse_jobs:

@@ -16,7 +16,7 @@ from qstudy.circuits.gate_list import Gate, GateList, Measurement, Node, PauliTe
 from qstudy.circuits.gates import FIXED, ROTATIONS, matrix_parts
 from qstudy.circuits.loading import checked_trace
 from qstudy.circuits.readout import outputs_from, plan_readout
-from qstudy.config.hardware import Execution
+from qstudy.config.hardware import Execution, Hardware
 from qstudy.errors import QStudyError
 from qstudy.hardware import programs
 from qstudy.hardware.programs import describe, transpile
@@ -178,3 +178,11 @@ def test_the_fit_finds_t1_decay_as_statsmodels_does():
         (reference.pvalues[0], 0.45), rel=1e-9, abs=0
     )
     assert np.isnan(statistics.fit_line([1, 1, 1], [1, 2, 3]).slope)
+
+
+def test_only_a_quick_rehearsal_draws_more_rows_by_default():
+    def rows(**settings):
+        return Hardware(kind="hardware", study="any", **settings).rows_per_class
+
+    assert [rows(), rows(backend="fake_torino"), rows(rows_per_class=5)] == [20, 20, 5]
+    assert [rows(backend="ibm_fez"), rows(primitive="estimator")] == [5, 5]

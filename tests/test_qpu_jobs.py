@@ -1,4 +1,4 @@
-"""Spending and recovery, against a stand-in service. No test here may open a connection."""
+"""Spending and recovery, against a stand-in service. No test here may reach another host."""
 
 import logging
 import os
@@ -6,8 +6,11 @@ import shutil
 import socket
 import traceback
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from tempfile import mkdtemp
+from threading import Thread
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
@@ -15,12 +18,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from qiskit_ibm_runtime.accounts import management
+from qiskit_ibm_runtime.api.exceptions import RequestsApiError
+from qiskit_ibm_runtime.api.session import RetrySession
 from qstudy.circuits.gate_list import GateList
 from qstudy.circuits.readout import outputs_from, plan_readout
 from qstudy.config.hardware import Hardware
 from qstudy.core.records import read_record
 from qstudy.errors import QStudyError
 from qstudy.hardware import budget, preparation, programs, reconciliation, retrieval, submission
+from qstudy.hardware.account import stop_repeating_submissions
 from qstudy.hardware.ledger import Ledger, usages
 from qstudy.hardware.steps import analyse_jobs, collect_jobs, submit_jobs
 from qstudy.hardware.workload import Workload
@@ -252,6 +258,35 @@ def test_a_server_error_after_the_job_was_taken_makes_no_copy(ibm):
     ibm.faults["program_run"], ibm.listing_lag = [504], 45
     run(ibm)
     assert states(ibm) == ["Completed"]
+
+
+def test_the_clients_own_session_repeats_reads_and_no_submission():
+    seen = []
+
+    class Failing(BaseHTTPRequestHandler):
+        def answer(self):
+            seen.append(self.command)
+            self.send_response(504 if seen.count(self.command) == 1 else 200)
+            self.end_headers()
+
+        do_GET = do_POST = answer
+
+    with HTTPServer(("127.0.0.1", 0), Failing) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        session = RetrySession(f"http://127.0.0.1:{server.server_port}")
+        session.trust_env = False  # no proxy
+        stop_repeating_submissions(SimpleNamespace(_api_client=SimpleNamespace(_session=session)))
+        session.get("/jobs")
+        with pytest.raises(RequestsApiError, match="504"):
+            session.post("/jobs")
+        server.shutdown()
+    assert seen == ["GET", "GET", "POST"]
+
+
+def test_a_copy_that_is_listed_after_minutes_is_still_counted(ibm):
+    ibm.faults["program_run"], ibm.listing_lag, ibm.queue_seconds = [504], 200, 190
+    (job,) = run(ibm)["jobs"]
+    assert (job["copies"], spent(ibm)) == (1, sum(own["used"] for own in ibm.jobs.values()))
 
 
 @pytest.mark.parametrize(

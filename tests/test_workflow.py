@@ -35,7 +35,7 @@ def check_the_rehearsal(study):
     rows = pd.read_csv(study / "predictions.csv")
     trained = pd.read_csv(study.with_name("encodings") / "predictions.csv")
     both = rows.merge(trained, on=["model", "seed", "row", "label"])
-    assert both["label"].tolist() == [*range(10)] * 2
+    assert both["label"].tolist() == sorted([*range(10)] * 10) * 2
     assert both["simulator_prediction"].equals(both["prediction"])
     agrees = both["device_prediction"] == both["prediction"]
     assert agrees.equals(both["device_margin"] > 0) and agrees.mean() > 0.7
@@ -88,9 +88,9 @@ def test_the_quickstart(project):
     scan = pd.read_csv(project / "results/small_scan/runs.csv", index_col="metric")["value"]
     assert [*scan["gradient_variance"]] == pytest.approx([9.757, 9.757], rel=0.1)
 
-    edit(project / "config.yaml", "rows_per_class: 1", "rows_per_class: 1\n    backend: ibm_none")
+    edit(project / "config.yaml", "rows_per_class: 10", "rows_per_class: 10\n    backend: ibm_none")
     refusal = snakemake(project, "results/rehearsal/submitted.json", succeeds=False)
-    assert "about 33 QPU seconds on ibm_none. To allow that, set spend: true" in refusal
+    assert "about 291 QPU seconds on ibm_none. To allow that, set spend: true" in refusal
     assert len([*project.glob("results/_qpu_jobs/*.result.h5")]) == 2
     edit(project / "config.yaml", "\n    backend: ibm_none", "")
     compile_tables(project.glob("results/*/tables/*.tex"), project)

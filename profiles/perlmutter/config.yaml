@@ -1,4 +1,5 @@
 # NERSC's Perlmutter, with the GPU settings of the QCNN study. Name your account above the line.
+# It names no partition: NERSC picks one from the QOS and the constraint.
 default-resources:
   # slurm_account: m0000
   constraint: cpu

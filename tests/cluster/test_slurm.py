@@ -136,6 +136,7 @@ def test_perlmutters_options_arrive_whole(slurm, tmp_path):
     on_cpu, on_gpu = (line.split() for line in (project / "calls").read_text().splitlines())
     assert [on_gpu.count(word) for word in ("gpu&hbm80g", "--qos=shared", "--gpus=1")] == [1, 1, 1]
     assert not [word for word in on_cpu if word.startswith(("--gpu", "--gres"))]
+    assert "-p" not in on_cpu + on_gpu  # NERSC picks the partition from the QOS
 
 
 def test_a_study_of_every_kind(slurm, every_kind):

@@ -124,13 +124,19 @@ def _poll(service: QiskitRuntimeService, ledger: Ledger, tag: str) -> None:
     try:
         if not ledger.has_result(tag):
             failure = _save_if_done(service, ledger, tag)
-    finally:
-        try:
-            reconcile(service, ledger, tag)
-        except Exception as error:
-            log.debug("While looking for copies and usage of %s: %s", job_id, error)
+    except Exception:
+        _try_to_reconcile(service, ledger, tag)
+        raise
+    _try_to_reconcile(service, ledger, tag)
     if failure and ledger.entry(tag)["job_id"] == job_id:  # or else a copy has taken its place
         raise _JobFailed(f"Job {job_id} {failure}")
+
+
+def _try_to_reconcile(service: QiskitRuntimeService, ledger: Ledger, tag: str) -> None:
+    try:
+        reconcile(service, ledger, tag)
+    except Exception as error:
+        log.debug("While looking for the copies and usage of %s: %s", tag, error)
 
 
 def _save_if_done(service: QiskitRuntimeService, ledger: Ledger, tag: str) -> str | None:

@@ -31,7 +31,21 @@ def findings(results: Results) -> list[str]:
         )
     if Hardware(**results.settings["study"]).is_simulated:
         lines.append("This is a rehearsal on a noise model. Nothing ran on quantum hardware.")
-    return ["\n".join(lines), _bias(results)]
+    return ["\n".join(lines), *_retraining(results), _bias(results)]
+
+
+def _retraining(results: Results) -> list[str]:
+    names = [
+        name
+        for name, jobs in by_model(results.jobs)
+        if "is_retrained" in jobs and jobs["is_retrained"].any()
+    ]
+    if not names:
+        return []
+    return [
+        f"The results of {listing(names)}, exact and measured, are those of the weights that were "
+        "sent to the device. Training has been repeated since, and gave other weights."
+    ]
 
 
 def _bias(results: Results) -> str:
