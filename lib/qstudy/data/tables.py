@@ -98,7 +98,7 @@ def _of_array(array: Any) -> pd.DataFrame:
 def _hdf5(file: Path, table: str | None) -> pd.DataFrame:
     import h5py
 
-    with h5py.File(file, "r") as content:
+    with h5py.File(file, "r", locking=False) as content:
         # In the order of their numbers, where HDF5 would put row 10 before row 2.
         names = sorted(content, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
         entries = [content[name] for name in names]
