@@ -4,15 +4,17 @@ dependencies:
   - pip
   - pip:
       - autoray==0.8.4
+      - charset-normalizer==3.5.3
       - h5py==3.16.0
       - llvmlite==0.50.0
       - numba==0.68.1
       - numpy==2.4.6
+      - openqasm3==1.0.2
       - pennylane==0.45.1
       - pennylane_lightning==0.45.0
       - pydantic==2.14.4
-      - qiskit==2.6.3
       - qiskit-qasm3-import==0.6.0
+      - qiskit==2.6.3
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - sympy==1.14.0

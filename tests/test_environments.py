@@ -20,7 +20,6 @@ IMPLIED = {
     "qstudy/manifold/peers.py": {"umap-learn", "pydiffmap", "potpourri3d"},
     "qstudy/data/tables.py": {"openpyxl", "pyarrow"},
     "qstudy/report/results.py": {"pyarrow"},
-    "qstudy/tracing/from_qasm.py": {"qiskit-qasm3-import"},
 }
 
 

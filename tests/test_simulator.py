@@ -88,7 +88,7 @@ def test_weights_per_row_equal_separate_calls(circuit, rows):
         np.testing.assert_allclose(together, np.vstack(parts), atol=1e-12)
 
 
-@pytest.mark.parametrize("operation", [*UNARY, *BINARY])
+@pytest.mark.parametrize("operation", [name for name in (*UNARY, *BINARY) if hasattr(torch, name)])
 def test_arithmetic_matches_torch_at_ties_too(operation):
     def circuit(inputs, weights):
         operands = (inputs[..., 0], inputs[..., 1])[: 1 + (operation in BINARY)]

@@ -1,6 +1,10 @@
 import copy
 import io
+import math
+import subprocess
+import sys
 import warnings
+from functools import partial
 
 import numpy as np
 import pennylane as qml
@@ -13,6 +17,7 @@ from torch.autograd import forward_ad
 
 WIRES = ["a", 7, "out"]
 MIXING = uniform(3, 3)
+HERMITIAN = np.array([[1, 2j, 0, 1], [-2j, 0, 3, 0], [0, 3, -1, 1j], [1, 0, -1j, 2]])
 
 
 def z_values():
@@ -71,6 +76,10 @@ ENCODINGS = {
     "reordered": lambda x: angles(torch.cat([x[..., 1:], x[..., [0]]], -1).flip(-1).clamp(0, 0.5)),
     "in place on a copy": scaled_in_place,
     "reupload": lambda x: [[angles(x), qml.CNOT(WIRES[:2])] for _ in range(3)],
+    "detached": lambda x: angles(x * x.detach() + x.data),
+    "where": lambda x: angles(torch.where((x > 0) & ~(x >= 0.5), x.sin(), 2) + (x < x.flip(-1))),
+    "rounded": lambda x: angles(x * (3 * x).round() + x.sign() + (2 * x).long() - (x + 1).ceil()),
+    "masked softmax": lambda x: angles(x.masked_fill(MIXING[0] < 0, 0).softmax(-1)),
     "batch size": lambda x: angles(x / len(x)),
     "large batches differ": lambda x: angles(x if x.shape[0] < 5 else 2 * x),
 }
@@ -91,7 +100,6 @@ RETURNS = {
     "one number": lambda: qml.expval(qml.Y(7)),
     "list of one": lambda: [qml.expval(qml.Y(7))],
     "tuple of one": lambda: (qml.expval(qml.Y(7)),),
-    "tuple": lambda: (qml.expval(qml.X("a")), qml.expval(qml.Z("out"))),
     "tuple of lists": lambda: (z_values(), [qml.probs(7), qml.expval(qml.X(7))]),
     "probs": lambda: qml.probs(["out", "a"]),
     "all probs": lambda: qml.probs(),
@@ -100,6 +108,16 @@ RETURNS = {
     ),
     "hermitian": lambda: qml.expval(qml.Hermitian(np.array([[1, 2j], [-2j, 0]]), 7) @ qml.H("a")),
     "projector": lambda: qml.expval(qml.Projector([0, 1], [7, "a"])),
+    "variance": lambda: qml.var(qml.Z(7) @ qml.X("a")),
+    "variances among others": lambda: [
+        qml.probs(7),
+        qml.var(0.5 * qml.X(7) @ qml.Y("a") - qml.Z(7) + 2 * qml.Y("out")),
+        qml.expval(qml.X(7)),
+        qml.var(qml.Hermitian(HERMITIAN, ["out", "a"])),
+    ],
+    "probs in a basis": lambda: qml.probs(op=qml.Y("out") @ qml.X("a")),
+    "probs in an entangled basis": lambda: qml.probs(op=qml.Hermitian(HERMITIAN, ["out", "a"])),
+    "probs in two bases": lambda: [qml.probs(op=qml.X(7) @ qml.Y("a")), qml.probs(7), *z_values()],
 }
 SHAPES = [(3,), (1, 3), (3, 3), (6, 3), (2, 4, 3)]
 
@@ -245,12 +263,12 @@ TRAINABLE = torch.ones(3, dtype=torch.float64, requires_grad=True)
 FALLBACKS = {
     "branches on": {"encode": lambda x: angles(x if x.sum() > 0 else -x)},
     "mixes rows": {"encode": lambda x: angles(x - x.mean(0))},
-    "torch.floor": {"encode": lambda x: angles(x + x.floor())},
-    "changes the gradient": {"encode": lambda x: angles(x * x.detach())},
+    "torch.sort": {"encode": lambda x: angles(x.sort().values)},
+    "indexes by": {"encode": lambda x: angles(MIXING[0][(x > 0).long()] * x)},
     "changes the gradient of": {"encode": lambda x: angles(RoundedForward.apply(x))},
     "trainable tensor": {"encode": lambda x: angles(x * TRAINABLE)},
     "rows of a batch differently": {"encode": lambda x: angles(x * torch.arange(len(x))[:, None])},
-    "expected qml.expval": {"returns": lambda: qml.var(qml.Z(7))},
+    "expected qml.expval": {"returns": lambda: qml.purity(7)},
     "default.mixed": {
         "device": "default.mixed",
         "encode": lambda x: [angles(x), qml.BitFlip(0.1, 7)],
@@ -324,7 +342,7 @@ def test_changes_to_what_the_circuit_reads_are_followed(monkeypatch):
 def test_a_variable_that_changes_on_every_call_ends_the_tracing():
     scale = 0
     ours, theirs = layers_for(lambda x: angles(scale * x))
-    with pytest.warns(FallbackNotice, match="keeps changing"):
+    with pytest.warns(FallbackNotice, match="`scale`, which it reads, keeps changing"):
         for scale in range(12):  # noqa: B007
             assert_layers_agree(ours, theirs, uniform(2, 3))
 
@@ -371,3 +389,104 @@ def test_pennylanes_own_errors_come_through():
         pytest.raises(ValueError, match="length 3 or less"),
     ):
         values_and_gradients(ours, uniform(2, 5))
+
+
+def layer_of(function, shapes=None, device="default.qubit", **options):
+    return qstudy.TorchLayer(qml.QNode(function, qml.device(device), **options), shapes or {})
+
+
+def assert_close(outputs, expected):
+    torch.testing.assert_close(outputs, torch.tensor(expected), atol=1e-5, rtol=0)
+
+
+@pytest.fixture(params=["best", "finite-diff"], ids=["traced", "on PennyLane"])
+def either_way(request):
+    """Makes layers that trace, and then layers that fall back."""
+    with warnings.catch_warnings():
+        if request.param != "best":
+            warnings.simplefilter("ignore")
+        yield partial(layer_of, diff_method=request.param)
+
+
+def test_a_tuple_of_measurements_gives_a_column_for_each(either_way):
+    def circuit(inputs):
+        qml.AngleEmbedding(inputs, [0, 1])
+        return qml.expval(qml.Z(0)), qml.expval(qml.Z(1))
+
+    layer, inputs = either_way(circuit), torch.tensor([[0.3, 1.1], [0.4, 0.6]])
+    expected = [[0.95534, 0.45360], [0.92106, 0.82534]]
+    assert_close(layer(inputs), expected)
+    assert_close(layer(inputs[0]), expected[0])
+    assert_close(layer(inputs[None]), [expected])
+
+
+def test_integer_inputs_are_real_numbers(either_way):
+    def circuit(inputs, turn):
+        qml.AmplitudeEmbedding(inputs, [0, 1], normalize=True)
+        qml.RY(turn, 2)
+        return [qml.expval(qml.Z(wire)) for wire in range(3)]
+
+    layer = either_way(circuit, {"turn": 1})
+    torch.nn.init.constant_(layer.turn, 0.3)
+    assert_close(layer(torch.tensor([[1, 2, 2, 4]])), [[-0.6, -0.6, 0.95534]])
+    assert_close(layer(torch.tensor([True, False, False, False])), [1, 1, 0.95534])
+
+
+def test_a_circuit_in_which_no_gate_reads_a_tensor(either_way):
+    def circuit(inputs):
+        qml.RY(0.3, 0)
+        return [qml.expval(qml.Z(0)), qml.expval(qml.X(0))]
+
+    assert_close(either_way(circuit)(torch.ones(1)), [0.95534, 0.29552])
+    assert_close(either_way(circuit)(torch.ones(3, 1)), [[0.95534, 0.29552]] * 3)
+
+
+def rotation(inputs, turn):
+    qml.RX(inputs[..., 0] * turn, 0)
+    return qml.expval(qml.Z(0))
+
+
+@pytest.mark.parametrize("device", ["default.qubit", "lightning.qubit"])
+def test_a_layer_is_copied_and_saved_after_a_call(either_way, device):
+    layer, inputs = either_way(rotation, {"turn": 1}, device), uniform(1)
+    layer(inputs).backward()
+    torch.testing.assert_close(copy.deepcopy(layer)(inputs), layer(inputs))
+    torch.save(layer, io.BytesIO())
+
+
+def test_half_precision_and_empty_batches():
+    layer = layer_of(rotation, {"turn": 1})
+    inputs = torch.tensor([[0.5]], dtype=torch.bfloat16)
+    torch.testing.assert_close(layer(inputs), (0.5 * layer.turn).cos()[None].bfloat16())
+    assert layer(torch.ones(0, 1)).shape == (0,)
+
+
+def test_errors_are_at_hand_straight_after_the_import():
+    subprocess.run([sys.executable, "-c", "import qstudy; qstudy.errors.TraceError"], check=True)
+
+
+@pytest.mark.parametrize("bits", [lambda x: x, lambda x: x > 0.5, lambda x: [*x.long()]])
+def test_basis_embedding(bits):
+    ours, theirs = layers_for(lambda x: qml.BasisEmbedding(bits(x), WIRES))
+    for row in torch.tensor([[1, 0, 1], [0, 1, 1]]).double():
+        assert_layers_agree(ours, theirs, row)
+
+
+def test_basis_embedding_takes_a_batch_and_nothing_but_bits():
+    ours, theirs = layers_for(lambda x: qml.BasisEmbedding(x, WIRES))
+    rows = torch.tensor([[1, 0, 1], [0, 1, 1], [0, 0, 0]])
+    torch.testing.assert_close(ours(rows), torch.stack([theirs(row) for row in rows.double()]))
+    with pytest.raises(ValueError, match="0s and 1s"):
+        ours(2 * rows)
+
+
+def test_a_threshold_is_met_as_in_float32():
+    def circuit(inputs):
+        qml.RX(torch.where(inputs > 0.1, 1.0, 0.0)[..., 0] + (10 * inputs[..., 1]).floor(), 0)
+        return qml.expval(qml.Z(0))
+
+    assert_close(layer_of(circuit)(torch.tensor([[0.1, 0.7]])), [math.cos(7)])
+
+
+def test_a_circuit_with_a_domain_of_its_own_is_checked_on_its_inputs():
+    assert_layers_agree(*layers_for(lambda x: angles((x - 2).log())), uniform(4, 3, low=3, high=4))

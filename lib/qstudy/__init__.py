@@ -26,6 +26,6 @@ def __getattr__(name: str) -> Any:
         from qstudy.training.saved import load_model
 
         return load_model
-    if name in ("metrics", "manifold"):
+    if name in ("metrics", "manifold", "errors"):
         return import_module(f"qstudy.{name}")
     raise AttributeError(f"module 'qstudy' has no attribute {name!r}")

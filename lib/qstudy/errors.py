@@ -8,6 +8,10 @@ class QStudyError(ValueError):
 class TraceError(QStudyError):
     """A circuit that cannot be written as a gate list."""
 
+    def __init__(self, message: str, line: tuple[str, int] | None = None) -> None:
+        super().__init__(message)
+        self.line = line  # the user's file and line, where the traceback does not show them
+
 
 class TooLargeError(QStudyError):
     """A request past one of the stated limits of size."""

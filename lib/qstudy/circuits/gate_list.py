@@ -10,13 +10,15 @@ from qstudy.core.files import StrPath, read_json, write_json
 FORMAT_VERSION = 1
 
 LEAVES = ("constant", "input", "weight")
-# Each operation means what the PyTorch function of that name means, at ties and kinks too.
+# Each operation means what the PyTorch function of that name means, at ties and kinks too. But `gt`
+# and `eq` give 0 or 1, `single` rounds to float32, and `mask` is a where b is not 0, and else 0.
 UNARY = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"),
     *("exp", "log", "sqrt", "sigmoid", "abs", "relu"),
+    *("detach", "floor", "round", "single"),
 )
 BINARY = (
-    *("add", "sub", "mul", "div", "pow", "atan2", "remainder"),
+    *("add", "sub", "mul", "div", "pow", "atan2", "remainder", "gt", "eq", "mask"),
     *("clamp_min", "clamp_max", "maximum", "minimum"),
 )
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import pennylane as qml
 import torch
-from torch.utils._pytree import tree_leaves
 
 from qstudy.circuits.gate_list import GateList
 from qstudy.config.base import nearest
@@ -22,7 +21,7 @@ from qstudy.core.user_files import errors_located_in, user_file
 from qstudy.errors import QStudyError, TraceError
 from qstudy.simulator.autograd import TorchSimulator
 from qstudy.simulator.runner import Simulator
-from qstudy.tracing.checking import check, reference_for, require_exact
+from qstudy.tracing.checking import as_rows, check, reference_for, require_exact
 from qstudy.tracing.from_pennylane import trace
 
 
@@ -34,10 +33,10 @@ def gate_list_of(settings: CircuitSettings, qubits: int, layers: int) -> GateLis
         function, shapes = getattr(module, settings.builtin)(qubits, layers, **options)
         return checked_trace(function, shapes, qubits)
     inputs = input_count(settings, qubits)
-    if settings.is_qasm:
-        from qstudy.tracing.from_qasm import read_qasm
+    if not settings.is_python:
+        from qstudy.tracing.circuit_files import read_circuit
 
-        circuit = read_qasm(settings.file)
+        circuit = read_circuit(settings.file)
         with errors_located_in(settings.file):
             if circuit.num_qubits != qubits:
                 raise QStudyError(f"it has {circuit.num_qubits} qubits, and the study {qubits}")
@@ -102,28 +101,52 @@ def _of_qiskit(circuit: Any, observables: Any, input_names: Sequence[str], input
 
 
 def checked_trace(function: Any, weight_shapes: dict[str, Any], inputs: int) -> GateList:
-    """Trace `function(inputs, **weights)`, and check the trace against `default.qubit`."""
+    """Trace a PennyLane function to a gate list, and check that against `default.qubit`.
+
+    Args:
+        function: `function(inputs, **weights)`, which applies gates and returns `qml.expval` or
+            `qml.probs` measurements. A QNode around such a function serves too.
+        weight_shapes: The shape of each weight, by its name, as `qml.qnn.TorchLayer` takes them.
+        inputs: How many features a row of inputs has.
+
+    Returns:
+        The gate list. Its flat weights are in the order of `weight_shapes`, and its outputs are
+        the measurements side by side.
+
+    Raises:
+        TraceError: The function cannot be traced, or its trace gives another result than
+            PennyLane on random inputs and weights.
+
+    Example:
+        >>> def circuit(inputs, turn):
+        ...     qml.RY(inputs[..., 0] + turn, wires=0)
+        ...     return qml.probs(wires=0)
+        >>> gate_list = checked_trace(circuit, {"turn": 1}, inputs=1)
+        >>> gate_list.weight_count, gate_list.output_count
+        (1, 2)
+    """
     if isinstance(function, qml.QNode):
         require_exact(function, torch.float64)
         function = function.func
-    qnode = qml.QNode(function, qml.device("default.qubit"))
+    qnode = qml.QNode(function, qml.device("default.qubit", seed=0), diff_method=None)
     # PennyLane's layer checks the signature and settles what a bare number means as a shape.
-    weights = qml.qnn.TorchLayer(qnode, weight_shapes).qnode_weights
+    weights = qml.qnn.TorchLayer(qnode, weight_shapes, torch.nn.init.zeros_).qnode_weights
     shapes = {name: tuple(weight.shape) for name, weight in weights.items()}
-    rows = None
+    rows = 1
     try:
-        circuit = trace(function, inputs, shapes).circuit
+        traced = trace(function, inputs, shapes)
     except IndexError:  # written for batches alone, as in inputs[:, 0]
         rows = 2
-        circuit = trace(function, inputs, shapes, rows=rows + 1).circuit
-    if any(measurement.kind == "state" for measurement in circuit.measurements):
-        raise TraceError("it returns a state; expected qml.expval or qml.probs")
+        traced = trace(function, inputs, shapes, rows=rows + 1)
+    circuit = traced.circuit
+    if traced.variance_columns or any(own.kind == "state" for own in circuit.measurements):
+        returned = "a variance" if traced.variance_columns else "a state"
+        raise TraceError(f"it returns {returned}; expected qml.expval or qml.probs")
     simulate = TorchSimulator(circuit, torch.float64)
     reference = reference_for(qnode, simulate.simulator)
 
     def on_pennylane(x: torch.Tensor, named: dict[str, torch.Tensor]) -> torch.Tensor:
-        results = tree_leaves(reference(inputs=x, **named))
-        return torch.hstack([torch.as_tensor(part).reshape(rows or 1, -1) for part in results])
+        return as_rows(reference(inputs=x if rows > 1 else x[0], **named), traced.widths, rows)
 
-    check(circuit, lambda x, w: simulate(torch.atleast_2d(x), *w.values()), on_pennylane, rows)
+    check(circuit, lambda x, named: simulate(x, *named.values()), on_pennylane, rows)
     return circuit

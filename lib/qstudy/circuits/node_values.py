@@ -1,8 +1,18 @@
 """A gate list's arithmetic, outside the simulator."""
 
+from collections.abc import Callable
+
 import torch
 
-from qstudy.circuits.gate_list import GateList
+from qstudy.circuits.gate_list import BINARY, UNARY, GateList
+
+OPERATION_FUNCTIONS: dict[str, Callable[..., torch.Tensor]] = {
+    **{name: getattr(torch, name) for name in (*UNARY, *BINARY) if hasattr(torch, name)},
+    "single": lambda a: a.detach().float().to(a.dtype),
+    "gt": lambda a, b: (a > b).to(a.dtype),
+    "eq": lambda a, b: (a == b).to(a.dtype),
+    "mask": lambda a, b: torch.where(b != 0, a, 0),
+}
 
 
 def node_values(
@@ -12,7 +22,7 @@ def node_values(
     values: list[torch.Tensor] = []
     for operation, operands, value in circuit.nodes:
         if operands:
-            values.append(getattr(torch, operation)(*(values[operand] for operand in operands)))
+            values.append(OPERATION_FUNCTIONS[operation](*(values[own] for own in operands)))
         elif operation == "constant":
             values.append(inputs.new_tensor(value))
         else:

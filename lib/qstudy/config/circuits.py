@@ -97,9 +97,11 @@ class Sim(Circuit):
 
 
 class UserCircuit(Circuit):
-    """A PennyLane function or a Qiskit circuit from a Python file, or an OpenQASM 3 file."""
+    """A PennyLane function or a Qiskit circuit from a Python file, or an OpenQASM or QPY file."""
 
-    file: Path = Field(description="A `.py` or `.qasm` file, relative to the working directory.")
+    file: Path = Field(
+        description="A `.py`, `.qasm` or `.qpy` file, relative to the working directory."
+    )
     function: str = Field(
         "build",
         description="The [function](circuits.md#your-own) of `qubits` and `layers` that builds it.",
@@ -112,14 +114,14 @@ class UserCircuit(Circuit):
     )
 
     @property
-    def is_qasm(self) -> bool:
-        return self.file.suffix.lower() in (".qasm", ".qasm3")
+    def is_python(self) -> bool:
+        return self.file.suffix.lower() not in (".qasm", ".qasm2", ".qasm3", ".qpy")
 
     @model_validator(mode="after")
     def _find_function(self) -> Self:
         if not self.file.is_file():
             raise Misplaced(missing_file(self.file), "file")
-        if self.is_qasm:
+        if not self.is_python:
             return self
         source = self.file.read_bytes()
         try:

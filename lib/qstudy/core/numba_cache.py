@@ -6,17 +6,8 @@ from functools import cache
 from typing import Any
 
 from numba import njit, typeof
-from numba.core.caching import FunctionCache
-from numba.core.registry import cpu_target
-from numba.core.runtime import rtsys
 
-
-class _QuickCache(FunctionCache):
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """Numba would first import its whole compiler, which takes a third of a short job."""
-        rtsys.initialize(target_context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+from qstudy.core.private import numba_processor, quicken_cache
 
 
 def compile_once(
@@ -27,11 +18,10 @@ def compile_once(
     Numba names its files after the function. Under one name, two processes that compile at once
     for other types or processors would overwrite each other's code.
     """
-    processor = cpu_target.target_context.codegen().magic_tuple()
-    digest = hashlib.sha256(f"{processor}{signature}".encode() + sources).hexdigest()
+    digest = hashlib.sha256(f"{numba_processor()}{signature}".encode() + sources).hexdigest()
     function.__qualname__ = f"{function.__name__}_{digest[:16]}"
-    dispatcher = njit(**options)(function)
-    dispatcher._cache = _QuickCache(function)
+    dispatcher = njit(cache=True, **options)(function)
+    quicken_cache(dispatcher)
     return dispatcher.compile(signature)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
-from numba.core import config
+from numba import config
 
 
 def thread_limit() -> int:

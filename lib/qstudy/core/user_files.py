@@ -46,6 +46,8 @@ def errors_located_in(path: Path, files: Sequence[str] = ()) -> Iterator[None]:
         cause = str(error) if isinstance(error, QStudyError) else f"{type(error).__name__}: {error}"
         if isinstance(error, TraceError):
             cause = f"cannot trace the circuit, since {cause}"
+            if error.line:
+                lines.append(error.line)
         elif isinstance(error, SyntaxError):
             lines.append((error.filename or "", error.lineno))
             cause = f"SyntaxError: {error.msg}"

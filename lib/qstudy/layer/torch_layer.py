@@ -1,60 +1,67 @@
 """`qstudy.TorchLayer`: PennyLane's layer, on the fast simulator wherever that gives the same."""
 
+import inspect
 import warnings
 from functools import partial
-from types import SimpleNamespace
 from typing import Any
 
 import pennylane as qml
 import torch
-from torch._C import _are_functorch_transforms_active as _is_transforming
-from torch._C import _is_tracing as _is_jit_tracing
-from torch.autograd import forward_ad
 
-from qstudy.errors import FallbackNotice, TooLargeError, TraceError
-from qstudy.layer.captured import Captured, global_random_state
-from qstudy.layer.compiling import Compiled, Result
-from qstudy.tracing.checking import check, reference_for, require_exact
-from qstudy.tracing.from_pennylane import Trace, trace
+from qstudy.core.private import transform_detector
+from qstudy.errors import FallbackNotice
+from qstudy.layer.fallback import Result, on_own_device
+from qstudy.layer.traced_circuit import TracedCircuit
+from qstudy.layer.trusting import Attempt, Verdict
+from qstudy.tracing.origins import Line
 
 MAX_QUICK_RETRACES = 8
 CALLS_THAT_REPAY_A_TRACE = 5
-_SMALL_BATCH = 2
+CALLS_OF_A_PAUSE = 100
+MOST_KEPT_VERDICTS = 64
+_HALF_PRECISIONS = (torch.float16, torch.bfloat16)
+_is_transformed = transform_detector()
 
 
 class _Traces:
-    """A layer's compiled circuits, valid while the QNode and what its function reads stay put."""
+    """A layer's verdicts for each kind of input, the latest used first."""
 
     def __init__(self) -> None:
-        self.by_input: dict[tuple[Any, ...], Compiled | None] = {}
+        self.verdicts: dict[tuple[Any, ...], list[Verdict]] = {}
         self.qnode_settings: tuple[Any, ...] = ()
-        self.captured = Captured(None)
-        self.calls = self.quick_retraces = 0
+        self.calls = self.quick_retraces = self.paused_calls = 0
         self.notices: set[str] = set()
-
-    def renew(self, qnode_settings: tuple[Any, ...], function: Any) -> None:
-        is_quick = self.calls < CALLS_THAT_REPAY_A_TRACE
-        self.quick_retraces = self.quick_retraces + 1 if is_quick else 0
-        self.by_input, self.qnode_settings, self.calls = {}, qnode_settings, 0
-        self.captured = Captured(function)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Traces, ()  # a copied or saved layer traces afresh
 
 
 class TorchLayer(qml.qnn.TorchLayer):
-    """`qml.qnn.TorchLayer` with the same arguments, results, initialisation and state dict.
+    """A PennyLane QNode as a PyTorch module, in place of `qml.qnn.TorchLayer`.
 
-    The first call traces the QNode and checks the trace against it. A QNode that cannot be traced
-    runs on its own device, after one `FallbackNotice` that says why.
+    It has the same arguments, initialisation and state dict. The first call traces the QNode and
+    checks the trace against it; later calls run on qstudy's simulator. A QNode whose trace cannot
+    be trusted runs on its own device, after one `FallbackNotice` that says why and where.
 
-    >>> @qml.qnode(qml.device("default.qubit"))
-    ... def circuit(inputs, weights):
-    ...     qml.AngleEmbedding(inputs, wires=range(2))
-    ...     qml.BasicEntanglerLayers(weights, wires=range(2))
-    ...     return [qml.expval(qml.Z(wire)) for wire in range(2)]
-    >>> TorchLayer(circuit, {"weights": (3, 2)})(torch.rand(5, 2)).shape
-    torch.Size([5, 2])
+    Args:
+        qnode: A QNode whose function takes `inputs` and one argument for each weight.
+        weight_shapes: The shape of each weight, by its name. The number 1 stands for a scalar.
+        init_method: A function of `torch.nn.init`, or a dict that has such a function or a tensor
+            for each weight. By default the weights start uniform in [0, 2 pi).
+
+    Shapes:
+        Inputs are (..., features), and outputs (..., outputs), with the measurements side by side.
+        A QNode that returns one bare expectation gives (...). Outputs have the type of the inputs
+        or, if those are integers, of the weights.
+
+    Example:
+        >>> @qml.qnode(qml.device("default.qubit"))
+        ... def circuit(inputs, weights):
+        ...     qml.AngleEmbedding(inputs, wires=range(2))
+        ...     qml.BasicEntanglerLayers(weights, wires=range(2))
+        ...     return [qml.expval(qml.Z(wire)) for wire in range(2)]
+        >>> TorchLayer(circuit, {"weights": (3, 2)})(torch.rand(5, 2)).shape
+        torch.Size([5, 2])
     """
 
     def __init__(self, qnode: Any, weight_shapes: dict[str, Any], init_method: Any = None) -> None:
@@ -62,6 +69,13 @@ class TorchLayer(qml.qnn.TorchLayer):
         self._traces = _Traces()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        if torch.compiler.is_compiling():
+            return torch.compiler.disable(self.forward)(inputs)
+        if inputs.dtype in _HALF_PRECISIONS:  # as under autocast
+            return self.forward(inputs.float()).to(inputs.dtype)
+        if not (inputs.is_floating_point() or inputs.is_complex()):
+            dtypes = (weight.dtype for weight in self.qnode_weights.values())
+            inputs = inputs.to(next(dtypes, torch.get_default_dtype()))
         if inputs.ndim != 2:
             return super().forward(inputs)
         # A plain batch needs none of the reshaping, which would cost as much as a small circuit.
@@ -69,98 +83,73 @@ class TorchLayer(qml.qnn.TorchLayer):
         return torch.stack(result) if isinstance(result, tuple) else result
 
     def _evaluate_qnode(self, x: torch.Tensor) -> Result:
-        if compiled := self._compiled_for(x):
-            return compiled(x, self.qnode_weights)
-        result = self._on_pennylane(x, self.qnode_weights)
-        if x.ndim == 2 and isinstance(result, torch.Tensor):
-            return result.reshape(len(x), *result.shape[1:])  # fails where PennyLane's layer does
-        return result
+        if _is_transformed(x, self.qnode_weights):
+            self._notify("it is called under torch.func, forward-mode AD or torch.jit")
+        elif x.ndim == 0:
+            self._notify("its input is a single number, and not a row of features")
+        elif circuit := self._circuit_for(x):
+            return circuit(x, self.qnode_weights)
+        return on_own_device(self.qnode, self.input_arg, x, self.qnode_weights)
 
-    def _on_pennylane(
-        self, x: torch.Tensor, weights: dict[str, torch.Tensor], qnode: Any = None
-    ) -> Result:
-        layer = SimpleNamespace(
-            qnode=qnode or self.qnode, input_arg=self.input_arg, qnode_weights=weights
-        )
-        return qml.qnn.TorchLayer._evaluate_qnode(layer, x)
-
-    def _compiled_for(self, x: torch.Tensor) -> Compiled | None:
-        traces, qnode = self._traces, self.qnode
-        key = None
-        try:
-            if traces.quick_retraces > MAX_QUICK_RETRACES:
-                raise TraceError("a variable that it reads keeps changing")
-            if _is_transforming() or forward_ad._current_level >= 0 or _is_jit_tracing():
-                raise TraceError("it is called under torch.func, forward-mode AD or torch.jit")
-            pipeline = len(qnode.compile_pipeline)
-            settings = qnode, qnode.func, qnode.device, qnode.diff_method, pipeline
-            if settings != traces.qnode_settings or traces.captured.has_changed():
-                traces.renew(settings, qnode.func)
-            traces.calls += 1
-            key = x.dtype, x.ndim, x.shape if traces.captured.may_read_batch_size else x.shape[-1]
-            if key not in traces.by_input:
-                traces.by_input[key] = self._compile(x)
-            return traces.by_input[key]
-        except TooLargeError:
-            raise
-        except Exception as error:  # if the fault is the circuit's, PennyLane raises it again
-            self._notify(
-                str(error) if isinstance(error, TraceError) else f"tracing raised {error!r}"
-            )
-            if key:
-                traces.by_input[key] = None
+    def _circuit_for(self, x: torch.Tensor) -> TracedCircuit | None:
+        traces, qnode, shape = self._traces, self.qnode, x.shape
+        settings = qnode, qnode.func, qnode.device, qnode.diff_method, len(qnode.compile_pipeline)
+        if settings != traces.qnode_settings:
+            traces.verdicts, traces.qnode_settings = {}, settings
+        traces.calls += 1
+        verdicts = traces.verdicts.setdefault((x.dtype, len(shape), shape[-1]), [])
+        changed = None
+        for place, verdict in enumerate(verdicts):
+            if verdict.rows is None or verdict.rows == shape[0]:
+                if not verdict.snapshot.has_changed():
+                    if place:
+                        verdicts.insert(0, verdicts.pop(place))
+                    return verdict.circuit
+                changed = changed or verdict
+        if changed and self._is_pausing(changed):
             return None
+        return self._trace(x, verdicts)
 
-    def _trace(self, x: torch.Tensor, rows: int | None) -> Trace:
-        random_state = global_random_state()
-        traced = trace(
-            self.qnode.func,
-            x.shape[-1],
-            {name: tuple(weight.shape) for name, weight in self.qnode_weights.items()},
-            rows=rows,
-            wires=self.qnode.device.wires,
-            dtype=x.dtype,
-            input_name=self.input_arg,
+    def _is_pausing(self, changed: Verdict) -> bool:
+        """Tracing costs more than a call of PennyLane, so it stops while it does not pay."""
+        traces = self._traces
+        if traces.paused_calls:
+            traces.paused_calls -= 1
+            return traces.paused_calls > 0
+        is_quick = traces.calls < CALLS_THAT_REPAY_A_TRACE
+        traces.quick_retraces = traces.quick_retraces + 1 if is_quick else 0
+        if traces.quick_retraces < MAX_QUICK_RETRACES:
+            return False
+        traces.paused_calls = CALLS_OF_A_PAUSE
+        if variable := changed.snapshot.changed():
+            self._notify(f"`{variable.name}`, which it reads, keeps changing", variable.line)
+        return True
+
+    def _trace(self, x: torch.Tensor, verdicts: list[Verdict]) -> TracedCircuit | None:
+        on_higher_derivative = partial(
+            self._notify,
+            "a higher derivative or a batch of gradients is asked for",
+            verb="differentiates",
         )
-        if random_state != global_random_state() or self._traces.captured.has_changed():
-            self._traces.quick_retraces = MAX_QUICK_RETRACES + 1
-            raise TraceError("it draws random numbers or changes a variable on each call")
-        return traced
+        example = x if x.ndim == 1 or len(x) else x.new_ones(1, x.shape[1])
+        checked = [verdict.circuit for verdict in verdicts if verdict.circuit]
+        verdict = Attempt(self, example, on_higher_derivative).verdict(checked)
+        verdicts[:] = [verdict, *verdicts[: MOST_KEPT_VERDICTS - 1]]
+        self._traces.calls = 0
+        if verdict.circuit is None:
+            self._notify(verdict.reason, verdict.line)
+        return verdict.circuit
 
-    def _compile(self, x: torch.Tensor) -> Compiled:
-        require_exact(self.qnode, x.dtype)
-        # Tracing and checking at two batch sizes shows a hidden dependence on that size.
-        checked_rows = _SMALL_BATCH if x.ndim == 2 else None
-        if checked_rows and self._traces.captured.may_read_batch_size:
-            circuit, returned = self._trace(x, len(x))
-            if len(x) <= checked_rows or circuit != self._trace(x, checked_rows).circuit:
-                checked_rows = len(x)
-        else:
-            circuit, returned = self._trace(x, checked_rows and checked_rows + 1)
-        compiled = Compiled(circuit, returned, x.dtype, partial(self._twice_differentiable, x.ndim))
-        reference = reference_for(self.qnode, compiled.simulate.simulator)
-        check(
-            circuit,
-            lambda inputs, weights: _joined(compiled(inputs, weights)),
-            lambda inputs, weights: _joined(self._on_pennylane(inputs, weights, reference)),
-            checked_rows,
-            x.dtype,
-        )
-        return compiled
-
-    def _twice_differentiable(self, ndim: int, x: torch.Tensor, *weights: torch.Tensor) -> Any:
-        self._notify("a higher derivative or a batch of gradients is asked for", "differentiates")
-        named = dict(zip(self.qnode_weights, weights, strict=True))
-        return _joined(self._on_pennylane(x if ndim == 2 else x[0], named))
-
-    def _notify(self, reason: str, verb: str = "runs") -> None:
-        if verb not in self._traces.notices:
-            self._traces.notices.add(verb)
-            message = (
-                f"qstudy.TorchLayer {verb} {self} on {self.qnode.device.name}, since {reason}."
-            )
-            warnings.warn(message, FallbackNotice, stacklevel=2)
-
-
-def _joined(result: Result) -> torch.Tensor:
-    return torch.cat(result, -1) if isinstance(result, tuple) else result
+    def _notify(self, reason: str, line: Line | None = None, verb: str = "runs") -> None:
+        if verb in self._traces.notices:
+            return
+        self._traces.notices.add(verb)
+        function = inspect.unwrap(self.qnode.func)
+        if line is None and (code := getattr(function, "__code__", None)):
+            line = code.co_filename, code.co_firstlineno
+        name = getattr(function, "__name__", type(function).__name__)
+        device = self.qnode.device.name if verb == "runs" else "default.qubit"
+        place = f" ({line[0]}, line {line[1]})" if line else ""
+        message = f"qstudy.TorchLayer {verb} `{name}` on {device}, since {reason}{place}."
+        file, number = line or (__file__, 0)
+        warnings.warn_explicit(message, FallbackNotice, file, number)

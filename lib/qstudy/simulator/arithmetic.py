@@ -9,7 +9,8 @@ from qstudy.simulator.plan import OPERATIONS, Array
 (
     CONSTANT, INPUT, WEIGHT,
     SIN, COS, TAN, ASIN, ACOS, ATAN, SINH, COSH, TANH, EXP, LOG, SQRT, SIGMOID, ABS, RELU,
-    ADD, SUB, MUL, DIV, POW, ATAN2, REMAINDER, CLAMP_MIN, CLAMP_MAX, MAXIMUM, MINIMUM,
+    DETACH, FLOOR, ROUND, SINGLE,
+    ADD, SUB, MUL, DIV, POW, ATAN2, REMAINDER, GT, EQ, MASK, CLAMP_MIN, CLAMP_MAX, MAXIMUM, MINIMUM,
 ) = range(len(OPERATIONS))
 # fmt: on
 
@@ -65,6 +66,20 @@ def with_slopes(operation: int, a: float, b: float) -> tuple[float, float, float
         return np.arctan2(a, b), b / square if square else 0.0, -a / square if square else 0.0
     if operation == REMAINDER:
         return a % b, 1.0, -(a // b)
+    if operation == DETACH:
+        return a, 0.0, 0.0
+    if operation == FLOOR:
+        return np.floor(a), 0.0, 0.0
+    if operation == ROUND:
+        return np.rint(a), 0.0, 0.0
+    if operation == SINGLE:
+        return float(np.float32(a)), 0.0, 0.0
+    if operation == GT:
+        return 1.0 * (a > b), 0.0, 0.0
+    if operation == EQ:
+        return 1.0 * (a == b), 0.0, 0.0
+    if operation == MASK:
+        return (a, 1.0, 0.0) if b != 0 else (0.0, 0.0, 0.0)
     if np.isnan(a) or np.isnan(b):
         return np.nan, 0.0, 0.0
     if a == b and operation >= MAXIMUM:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch._C._functorch import is_legacy_batchedtensor
 
 from qstudy.circuits.gate_list import GateList
+from qstudy.core.private import quick_apply
 from qstudy.core.threads import thread_limit
 from qstudy.errors import FallbackNotice, QStudyError
 from qstudy.simulator.runner import Simulator
@@ -96,6 +96,14 @@ def _flatten(weights: Sequence[torch.Tensor]) -> Any:
     return np.concatenate([(), *(weight.numpy() for weight in weights)], axis=None)
 
 
+def _plain_seed(output_gradient: torch.Tensor) -> Any:
+    """As an array, or None if a higher derivative or a batch of gradients is being taken."""
+    try:
+        return None if torch.is_grad_enabled() else output_gradient.numpy()
+    except RuntimeError:  # a batch of gradients is a tensor that has no memory of its own
+        return None
+
+
 class _Adjoint(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, owner: TorchSimulator, *tensors: torch.Tensor) -> torch.Tensor:
@@ -107,9 +115,9 @@ class _Adjoint(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, output_gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         owner, done = ctx.call
-        if torch.is_grad_enabled() or is_legacy_batchedtensor(output_gradient):
+        if (seed := _plain_seed(output_gradient)) is None:
             return None, *_with_graph(owner, ctx.saved_tensors, output_gradient)
-        for_inputs, for_weights = owner.simulator.backward(done, output_gradient.numpy())
+        for_inputs, for_weights = owner.simulator.backward(done, seed)
         gradients = [None, torch.from_numpy(for_inputs)]
         for span, shape in owner.weight_spans:
             gradients.append(torch.from_numpy(for_weights[span].reshape(shape)))
@@ -137,7 +145,7 @@ class _OnDevice(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, output_gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         tensors = ctx.saved_tensors
-        if torch.is_grad_enabled() or is_legacy_batchedtensor(output_gradient):
+        if _plain_seed(output_gradient.cpu()) is None:
             seed = output_gradient.to(tensors[0].device)
             return None, None, *_with_graph(ctx.owner, tensors, seed)
         outputs, leaves = ctx.graph or _OnDevice.run(ctx.owner, ctx.device, tensors, True)
@@ -167,5 +175,4 @@ def _with_graph(
     return [next(found) if view.requires_grad else None for view in views]
 
 
-# Function.apply's Python wrapper serves torch.func alone, and takes a tenth of a small step.
-_apply = super(torch.autograd.Function, _Adjoint).apply
+_apply = quick_apply(_Adjoint)  # the wrapper would take a tenth of a small step

@@ -15,6 +15,7 @@ from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from qstudy.core.devices import choose_device
+from qstudy.core.private import has_packed_linear
 from qstudy.errors import QStudyError
 
 TOKENS_PER_BATCH = {"cpu": 2048, "cuda": 32768}
@@ -134,7 +135,7 @@ def _batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
 def _can_pack(bfloat16: bool) -> bool:
     if platform.machine() != "x86_64" or not torch.backends.mkldnn.is_available():
         return False
-    return not bfloat16 or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return has_packed_linear() and (not bfloat16 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 class _PackedLinear(nn.Module):

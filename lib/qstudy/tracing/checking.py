@@ -1,6 +1,7 @@
 """Checks a trace against PennyLane before anything uses it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Any
 
 import pennylane as qml
@@ -9,7 +10,8 @@ import torch
 from qstudy.circuits.gate_list import GateList
 from qstudy.errors import TraceError
 from qstudy.simulator.runner import Simulator
-from qstudy.tracing.symbolic import PRECISIONS
+from qstudy.tracing.by_cones import by_light_cones
+from qstudy.tracing.symbolic import PRECISIONS, leaves
 
 MOST_PLAIN_WIRES = 16
 TOLERANCE = {torch.float32: 2e-4, torch.float64: 1e-6}
@@ -32,49 +34,73 @@ def require_exact(qnode: Any, dtype: torch.dtype) -> None:
     if qnode.diff_method not in _EXACT_GRADIENTS:
         raise TraceError(f"its diff_method is {qnode.diff_method}")
     if dtype not in PRECISIONS:
-        raise TraceError(f"its inputs are {dtype}, not float32 or float64")
+        raise TraceError(f"its inputs are {dtype}, not real numbers")
+
+
+def stand_in(qnode: Any) -> Any:
+    """A copy to call. A call leaves a tape and, on Lightning, a state that `deepcopy` refuses."""
+    twin = copy(qnode)
+    if qnode.device.name == "lightning.qubit":
+        twin.device = copy(qnode.device)
+    return twin
 
 
 def reference_for(qnode: Any, simulator: Simulator) -> Any:
     """The QNode or, where `default.qubit` would take seconds, the same on a faster road."""
     if simulator.circuit.wire_count <= MOST_PLAIN_WIRES:
-        return qnode
-    from qstudy.tracing.by_cones import by_light_cones
-
+        return stand_in(qnode)
     widest = max(len(cone.wires) for cone in simulator.cones)
     if widest == simulator.circuit.wire_count:
-        return qml.defer_measurements(
-            qml.QNode(qnode.func, qml.device("lightning.qubit"), diff_method=None)
-        )
+        device = qml.device("lightning.qubit", seed=0)
+        return qml.defer_measurements(qml.QNode(qnode.func, device, diff_method=None))
     return by_light_cones(qnode)
+
+
+def as_rows(result: Any, widths: Sequence[int], rows: int) -> torch.Tensor:
+    """A QNode's results side by side. One that no input reaches is the same in every row."""
+    parts = zip(leaves(result), widths, strict=True)
+    return torch.hstack([torch.as_tensor(own).reshape(-1, n).expand(rows, n) for own, n in parts])
 
 
 def check(
     circuit: GateList,
     traced: Evaluate,
     pennylane: Evaluate,
-    rows: int | None,
+    rows: int,
     dtype: torch.dtype = torch.float64,
+    example: torch.Tensor | None = None,
 ) -> None:
-    """Raise `TraceError` unless both give the same on random inputs and weights."""
+    """Raise `TraceError` unless both give the same on `rows` of random inputs, and random weights.
+
+    A circuit that refuses such inputs is tried on random bits and then on the `example`.
+    """
     generator = torch.Generator().manual_seed(0)
 
     def draw(*shape: int) -> torch.Tensor:
         # Inside the domain of arcsin, log and sqrt.
         return 0.05 + 0.9 * torch.rand(shape, generator=generator, dtype=dtype)
 
-    inputs = draw(circuit.input_count) if rows is None else draw(rows, circuit.input_count)
+    inputs = draw(rows, circuit.input_count)
+    others = [] if example is None else [inputs.round(), example]
     if circuit.preparation.wires:
         inputs /= inputs.norm(dim=-1, keepdim=True)
     weights = {name: draw(*shape) for name, shape in circuit.weight_shapes.items()}
     with torch.no_grad():
-        expected, got = pennylane(inputs, weights), traced(inputs, weights)
-    if not expected.isfinite().all():
-        raise TraceError(
-            "it gives NaN for inputs and weights between 0 and 1, so cannot be checked"
-        )
-    if got.shape != expected.shape:
-        raise TraceError(f"PennyLane gives shape {expected.shape} and its trace {got.shape}")
+        inputs, expected = _first_accepted(pennylane, [inputs, *others], weights)
+        got = traced(inputs, weights)
     error = float((got - expected).abs().max())
     if not error <= TOLERANCE[dtype] * max(1.0, float(expected.abs().max())):
         raise TraceError(f"its trace differs from PennyLane's result by {error:.2g}")
+
+
+def _first_accepted(
+    pennylane: Evaluate, candidates: list[torch.Tensor], weights: dict[str, torch.Tensor]
+) -> tuple[torch.Tensor, torch.Tensor]:
+    for inputs in candidates:
+        try:
+            if (expected := pennylane(inputs, weights)).isfinite().all():
+                return inputs, expected
+        except ValueError:
+            if inputs is candidates[-1]:
+                raise
+    raise TraceError("it gives NaN for inputs and weights between 0 and 1, so cannot be checked")

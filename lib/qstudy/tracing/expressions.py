@@ -8,7 +8,8 @@ from qstudy.circuits.gate_list import Node
 class Expressions:
     """A growing list of nodes in which equal expressions get the same number."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_single: bool = False) -> None:
+        self.is_single = is_single  # whether the traced function computes in float32
         self.nodes: list[Node] = []
         self._numbers: dict[Node, int] = {}
 

@@ -1,9 +1,9 @@
 """Traces a PennyLane function to a gate list, by calling it with symbolic tensors."""
 
+import inspect
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from threading import RLock
 from typing import Any, NamedTuple
 
 import pennylane as qml
@@ -12,18 +12,44 @@ import torch
 from qstudy.circuits.gate_list import Gate, GateList, Node, Preparation
 from qstudy.core.limits import MAX_WIDTH, MAX_WIRES
 from qstudy.errors import TooLargeError, TraceError
+from qstudy.tracing.embeddings import basis_gates, is_basis_embedding, symbolic_preparations
 from qstudy.tracing.expressions import Expressions
-from qstudy.tracing.lowering import LabelledGate, lower_measurement, lower_operation
+from qstudy.tracing.lowering import LabelledGate, lower_operation
+from qstudy.tracing.measurements import Readout
+from qstudy.tracing.origins import Line, calling_line, failing_line
 from qstudy.tracing.symbolic import Symbolic, constant_array, numbers_of
 
 # Rows of a traced batch repeat after this many, so a large batch is as cheap as a small one.
 DISTINCT_ROWS = 7
-_TRACING = RLock()
 
 
 class Trace(NamedTuple):
     circuit: GateList
     returned: Any  # the function's own result, which shows how its measurements are nested
+    widths: list[int]  # the columns of each returned measurement
+    variance_columns: list[int]  # see `measurements.Readout`
+    embeds_bits: bool
+
+
+class _Queue(qml.queuing.AnnotatedQueue):
+    """Notes the user's line of each operation, since its faults show only after the call."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines: dict[int, tuple[Line | None, Any]] = {}
+
+    def append(self, obj: Any, **kwargs: Any) -> None:
+        self._lines[id(obj)] = calling_line(inspect.currentframe()), obj  # kept, so its id is too
+        super().append(obj, **kwargs)
+
+    @contextmanager
+    def blaming(self, operation: Any) -> Iterator[None]:
+        try:
+            yield
+        except TraceError as error:
+            line, _ = self._lines.get(id(operation), (None, None))
+            error.line = failing_line(error) or line
+            raise
 
 
 @torch.inference_mode(False)
@@ -42,7 +68,7 @@ def trace(
 
     The result is not yet checked against PennyLane: see `checking.check`.
     """
-    expressions = Expressions()
+    expressions = Expressions(is_single=dtype == torch.float32)
 
     def symbols(kind: str, first: int, shape: tuple[int, ...]) -> Symbolic:
         positions = range(first, first + math.prod(shape))
@@ -55,11 +81,11 @@ def trace(
     for name, shape in weight_shapes.items():
         weights[name], first = symbols("weight", first, shape), first + math.prod(shape)
 
-    with _symbolic_amplitudes():
+    with symbolic_preparations():
         batch = inputs[0] if rows is None else inputs[torch.arange(rows) % distinct_rows]
         given: dict[str, Any] = {input_name: batch, **weights}
         originals = [argument.numbers.clone() for argument in given.values()]
-        with qml.queuing.AnnotatedQueue() as queue:
+        with _Queue() as queue:
             returned = function(**given)
         if not all(map(torch.equal, originals, (value.numbers for value in given.values()))):
             raise TraceError("it changes its inputs or weights in place")
@@ -71,11 +97,24 @@ def trace(
             shown = len(labels)
             tape = _defer_measurements(tape, labels)
             labels = list(dict.fromkeys([*labels, *tape.wires]))
-            prepared, amplitudes, gates = _lower(tape.operations, labels[0])
             numbers = {label: number for number, label in enumerate(labels)}
-            measurements = tuple(lower_measurement(m, numbers, shown) for m in tape.measurements)
+            readout = Readout(numbers, shown)
+            for measurement in tape.measurements:
+                with queue.blaming(measurement):
+                    readout.add(measurement, tape.measurements)
+            lowered = _Lowered(labels[0])
+            for operation in (*tape.operations, *readout.rotations):
+                with queue.blaming(operation):
+                    lowered.add(operation)
+            prepared, amplitudes, gates = lowered.prepared, lowered.amplitudes, lowered.gates
             angles = [gate.angle for gate in gates if gate.angle is not None]
-            nodes, roots = _one_row(expressions, [*amplitudes, *angles], input_count, rows)
+            try:
+                nodes, roots = _one_row(expressions, [*amplitudes, *angles], input_count, rows)
+            except TraceError:
+                for operation, parameters in lowered.parameters:
+                    with queue.blaming(operation):
+                        _one_row(expressions, parameters, input_count, rows)
+                raise
 
     angle_nodes = iter(roots[len(amplitudes) :])
     circuit = GateList(
@@ -92,36 +131,14 @@ def trace(
             )
             for name, on, a in gates
         ),
-        measurements=measurements,
+        measurements=(*readout.measurements, *readout.squares),
     )
-    return Trace(circuit, returned)
+    embeds_bits = any(map(is_basis_embedding, tape.operations))
+    return Trace(circuit, returned, readout.widths, readout.variance_columns, embeds_bits)
 
 
 def _standard_order(wires: Any) -> Sequence[Hashable]:
     return range(len(wires)) if set(wires) == set(range(len(wires))) else list(wires)
-
-
-@contextmanager
-def _symbolic_amplitudes() -> Iterator[None]:
-    """Stand in for StatePrep's test of the norm, which needs values. The simulator makes it."""
-
-    def preprocess(state: Any, wires: Any, pad_with: Any, normalize: bool, **options: Any) -> Any:
-        if not isinstance(state, Symbolic):
-            return original(state, wires, pad_with, normalize, **options)
-        if pad_with is not None and (missing := 2 ** len(wires) - state.shape[-1]) > 0:
-            state = torch.nn.functional.pad(state, (0, missing), value=pad_with)
-        state = original(state, wires, None, False, False)
-        if normalize or pad_with is not None:
-            return state / torch.linalg.vector_norm(state, dim=-1, keepdim=True)
-        return state
-
-    with _TRACING:
-        original = qml.StatePrep._preprocess
-        qml.StatePrep._preprocess = staticmethod(preprocess)
-        try:
-            yield
-        finally:
-            qml.StatePrep._preprocess = staticmethod(original)
 
 
 def _defer_measurements(tape: Any, labels: Sequence[Hashable]) -> Any:
@@ -137,27 +154,33 @@ def _defer_measurements(tape: Any, labels: Sequence[Hashable]) -> Any:
     return deferred
 
 
-def _lower(
-    operations: Sequence[Any], any_wire: Hashable
-) -> tuple[Sequence[Hashable], Sequence[Any], list[LabelledGate]]:
+class _Lowered:
     """The wires prepared in real amplitudes, those amplitudes, and the gates."""
-    prepared: Sequence[Hashable] = ()
-    amplitudes: Sequence[Any] = ()
-    gates: list[LabelledGate] = []
-    touched: set[Hashable] = set()
-    for operation in operations:
-        is_fresh = touched.isdisjoint(operation.wires)
-        parts = [operation]
-        if isinstance(operation, qml.StatePrep) and is_fresh and not prepared:
+
+    def __init__(self, any_wire: Hashable) -> None:
+        self.prepared: Sequence[Hashable] = ()
+        self.amplitudes: Sequence[Any] = ()
+        self.gates: list[LabelledGate] = []
+        self.parameters: list[tuple[Any, Sequence[Any]]] = []  # of each operation
+        self._any_wire, self._touched = any_wire, set[Hashable]()
+
+    def add(self, operation: Any) -> None:
+        is_fresh = self._touched.isdisjoint(operation.wires)
+        self._touched.update(operation.wires)
+        if isinstance(operation, qml.StatePrep) and is_fresh and not self.prepared:
             (state,) = operation.data
             if isinstance(state, Symbolic) or not constant_array(state).imag.any():
-                prepared, amplitudes = operation.wires, torch.as_tensor(state).unbind(-1)
-                parts = []
-        if parts and isinstance(operation, qml.operation.StatePrepBase) and is_fresh:
-            parts = operation.decomposition()
-        gates += [gate for part in parts for gate in lower_operation(part, any_wire)]
-        touched.update(operation.wires)
-    return prepared, amplitudes, gates
+                self.prepared, self.amplitudes = operation.wires, torch.as_tensor(state).unbind(-1)
+                self.parameters.append((operation, self.amplitudes))
+                return
+        if is_basis_embedding(operation):
+            gates = list(basis_gates(operation))
+        else:
+            is_preparation = isinstance(operation, qml.operation.StatePrepBase) and is_fresh
+            parts = operation.decomposition() if is_preparation else [operation]
+            gates = [gate for part in parts for gate in lower_operation(part, self._any_wire)]
+        self.gates += gates
+        self.parameters.append((operation, [own.angle for own in gates if own.angle is not None]))
 
 
 def _one_row(

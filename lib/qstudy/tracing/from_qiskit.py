@@ -9,19 +9,24 @@ import numpy as np
 import pennylane as qml
 import sympy
 import torch
+from pennylane.ops import MeasurementValue
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import Clbit, ParameterExpression
+from qiskit.circuit.controlflow import condition_resources
 from qiskit.quantum_info import SparsePauliOp, Statevector
 from qiskit.transpiler.passes import UnrollForLoops
 
 from qstudy.errors import QStudyError, TraceError
 from qstudy.tracing.lowering import PENNYLANE_GATES
+from qstudy.tracing.qiskit_conditions import truth_of
 
 MOST_CHECKED_QUBITS = 16
 _GATES = {name.lower(): gate for name, gate in PENNYLANE_GATES.items()} | {"u": qml.U3}
+_IDLE = ("barrier", "delay")
 _FUNCTIONS = {
     **{name: getattr(torch, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan")},
     **{"exp": torch.exp, "log": torch.log, "sqrt": torch.sqrt, "Abs": torch.abs},
+    "Sign": torch.sign,
     "conjugate": lambda value: value,
 }
 
@@ -48,8 +53,8 @@ class QiskitFunction:
         self._inputs = _input_positions(ordered, input_names, inputs)
         self._weights = [parameter for parameter in ordered if parameter not in self._inputs]
         self._circuit = transpile(
-            UnrollForLoops()(self._source),
-            basis_gates=[*_GATES, "measure", "reset", "if_else"],
+            _by_definitions(UnrollForLoops()(self._source)),
+            basis_gates=[*_GATES, "measure", "reset", "if_else", "delay"],
             optimization_level=0,
         )
         self.input_count = inputs if self._inputs else 0
@@ -61,21 +66,7 @@ class QiskitFunction:
         wires = range(self._circuit.num_qubits)
         for wire in wires:  # so that an idle one keeps its number
             qml.Identity(wire)
-        outcomes: dict[Clbit, Any] = {}
-        used: set[int] = set()
-        for step in self._circuit.data:
-            on = [self._circuit.find_bit(qubit).index for qubit in step.qubits]
-            if step.name == "measure":
-                outcomes[step.clbits[0]] = qml.measure(on[0])
-            elif step.name == "reset":
-                if on[0] in used:
-                    qml.measure(on[0], reset=True)
-            elif step.name == "if_else":
-                branches = (partial(_apply_all, own, on, values) for own in step.operation.blocks)
-                qml.cond(_condition(step.operation, outcomes), *branches)()
-            else:
-                _apply(step, on, values)
-            used.update(on if step.name != "reset" else ())
+        _Queueing(values).block(self._circuit, wires, self._circuit.clbits)
         return [qml.expval(_on_wires(observable)) for observable in self._observables]
 
     def check(self, simulate: Callable[[Any, Any], Any]) -> None:
@@ -101,7 +92,7 @@ def _input_positions(ordered: list[Any], names: Sequence[str], count: int) -> di
         if name == parameter.name or name.lower() == _name_and_index(parameter)[0].lower()
     ]
     found = list(dict.fromkeys(found))
-    if len(found) == count or not names:
+    if len(found) == count or not names or not ordered:
         return {parameter: place for place, parameter in enumerate(found)}
     vectors = {getattr(parameter, "vector", None) for parameter in found}
     if len(vectors) == 1 and len(vectors.pop() or ()) == count:  # some elements are unused
@@ -113,7 +104,7 @@ def _input_positions(ordered: list[Any], names: Sequence[str], count: int) -> di
         )
     others = ", ".join(dict.fromkeys(_name_and_index(parameter)[0] for parameter in ordered))
     raise QStudyError(
-        f"no parameter is named {' or '.join(names)}; it has {others or 'none'}. Name the inputs "
+        f"no parameter is named {' or '.join(names)}; it has {others}. Name the inputs "
         "under `input_names`, or set that to [] if there are none"
     )
 
@@ -125,7 +116,7 @@ def _without_final_measurements(circuit: QuantumCircuit) -> tuple[QuantumCircuit
         if step.name == "measure" and later.isdisjoint([*step.qubits, *step.clbits]):
             bit, qubit = (circuit.find_bit(own[0]).index for own in (step.clbits, step.qubits))
             measured.setdefault(bit, qubit)
-        elif step.name != "barrier":
+        elif step.name not in _IDLE:
             kept.append(step)
             later.update(step.qubits, step.clbits, _bits_read(step.operation))
     body = circuit.copy_empty_like()
@@ -134,13 +125,29 @@ def _without_final_measurements(circuit: QuantumCircuit) -> tuple[QuantumCircuit
     return body, [qubit for _, qubit in sorted(measured.items())]
 
 
+def _by_definitions(circuit: QuantumCircuit) -> QuantumCircuit:
+    """Expand the user's own gates. The transpiler would take one named `rzz` for Qiskit's."""
+    expanded = circuit.copy_empty_like()
+    for step in circuit.data:
+        operation = step.operation
+        if step.is_control_flow():
+            blocks = map(_by_definitions, operation.blocks)
+            expanded.append(step.replace(operation.replace_blocks(list(blocks))))
+        elif step.is_standard_gate() or getattr(operation, "definition", None) is None:
+            expanded.append(step)
+        else:
+            parts = _by_definitions(operation.definition)
+            expanded.compose(parts, step.qubits, step.clbits, inplace=True)
+    return expanded
+
+
 def _observables(qubits: int, measured: list[int], given: Any) -> list[SparsePauliOp]:
     if given is None:
         read = measured or range(qubits)
         return [SparsePauliOp.from_sparse_list([("Z", [qubit], 1)], qubits) for qubit in read]
     found = [*map(SparsePauliOp, given if isinstance(given, list | tuple) else [given])]
-    for observable in (own for own in found if own.num_qubits != qubits):
-        raise QStudyError(f"an observable has {observable.num_qubits} qubits, the circuit {qubits}")
+    if wrong := [own.num_qubits for own in found if own.num_qubits != qubits]:
+        raise QStudyError(f"an observable has {wrong[0]} qubits, the circuit {qubits}")
     return found
 
 
@@ -152,31 +159,51 @@ def _on_wires(observable: SparsePauliOp) -> Any:
     return qml.pauli.PauliSentence(sentence).operation(wire_order=[0])
 
 
-def _bits_read(operation: Any) -> list[Clbit]:
+def _bits_read(operation: Any) -> Sequence[Clbit]:
     if (condition := getattr(operation, "condition", None)) is None:
         return []
-    if not isinstance(condition, tuple):
-        raise TraceError("a condition is an expression; compare a bit or a register with a number")
-    return [condition[0]] if isinstance(condition[0], Clbit) else list(condition[0])
+    return condition_resources(condition).clbits
 
 
-def _condition(operation: Any, outcomes: dict[Clbit, Any]) -> Any:
-    bits = _bits_read(operation)
-    if not (known := [(place, outcomes[bit]) for place, bit in enumerate(bits) if bit in outcomes]):
-        raise TraceError("a condition reads a bit that no measurement has set")
-    return sum(2**place * outcome for place, outcome in known) == int(operation.condition[1])
+class _Queueing:
+    """Applies a circuit's steps in PennyLane, and keeps the outcome that each bit holds."""
 
+    def __init__(self, values: dict[str, Any]) -> None:
+        self._values = values
+        self._outcomes: dict[Clbit, Any] = {}
+        self._used_wires: set[int] = set()
 
-def _apply_all(block: QuantumCircuit, wires: list[int], values: dict[str, Any]) -> None:
-    for step in block.data:
-        _apply(step, [wires[block.find_bit(qubit).index] for qubit in step.qubits], values)
-
-
-def _apply(step: Any, wires: list[int], values: dict[str, Any]) -> None:
-    if step.name in _GATES:
-        _GATES[step.name](*(_angle(angle, values) for angle in step.params), wires=wires)
-    elif step.name != "barrier":
-        raise TraceError(f"it has a {step.name} within a condition")
+    def block(
+        self, block: QuantumCircuit, wires: Sequence[int], bits: Sequence[Clbit], truth: Any = 1
+    ) -> None:
+        """`wires` and `bits` are the block's in the whole circuit. It acts where `truth` is 1."""
+        outer = dict(zip(block.clbits, bits, strict=True))
+        is_conditional = isinstance(truth, MeasurementValue)
+        if not is_conditional and not truth:
+            return
+        for step in block.data:
+            on = [wires[block.find_bit(qubit).index] for qubit in step.qubits]
+            own_bits = [outer[bit] for bit in step.clbits]
+            if step.name in _GATES:
+                gate = _GATES[step.name]
+                apply = qml.cond(truth == 1, gate) if is_conditional else gate
+                apply(*(_angle(angle, self._values) for angle in step.params), wires=on)
+            elif step.name == "if_else":
+                holds = truth_of(
+                    step.operation.condition, lambda bit: self._outcomes.get(outer.get(bit, bit), 0)
+                )
+                for branch, taken in zip(step.operation.blocks, (holds, 1 - holds), strict=False):
+                    self.block(branch, on, own_bits, truth * taken)
+            elif step.name in _IDLE:
+                continue
+            elif is_conditional:
+                raise TraceError(f"it has a {step.name} within a condition")
+            elif step.name == "measure":
+                self._outcomes[own_bits[0]] = qml.measure(on[0])
+            elif on[0] in self._used_wires:  # a reset
+                qml.measure(on[0], reset=True)
+            if step.name != "reset":
+                self._used_wires.update(on)
 
 
 def _angle(angle: Any, values: dict[str, Any]) -> Any:
@@ -191,5 +218,6 @@ def _angle(angle: Any, values: dict[str, Any]) -> Any:
 @cache
 def _as_function(expression: Any) -> tuple[list[str], Callable[..., Any]]:
     symbols = list(expression.free_symbols)
+    expression = expression.replace(sympy.sign, sympy.Function("Sign"))  # or it becomes an `if`
     function = sympy.lambdify(symbols, expression, [_FUNCTIONS, "math"], dummify=True)
     return [str(symbol) for symbol in symbols], function

@@ -1,15 +1,12 @@
-"""Rewrites PennyLane's operations and measurements in the terms of the gate list."""
+"""Rewrites PennyLane's operations in the terms of the gate list."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
 import pennylane as qml
 
-from qstudy.circuits.gate_list import Measurement, PauliTerm
 from qstudy.circuits.gates import ROTATIONS
 from qstudy.errors import TraceError
-from qstudy.tracing.symbolic import constant_array
 
 PENNYLANE_GATES: dict[str, Any] = {
     **{name: getattr(qml, name) for name in ("X", "Y", "Z", "H", "S", "T", "SX", "SWAP")},
@@ -95,37 +92,3 @@ def _controlled(rotation: LabelledGate, controls: tuple[Hashable, ...]) -> list[
         LabelledGate(name, target, -angle / 2),
         *flip,
     ]
-
-
-def lower_measurement(measurement: Any, numbers: Mapping[Hashable, int], shown: int) -> Measurement:
-    """`shown` is how many wires a measurement that names none covers."""
-    wires = tuple(numbers[wire] for wire in measurement.wires)
-    kind = type(measurement)
-    if kind is qml.measurements.ExpectationMP:
-        return Measurement("expval", wires, tuple(_pauli_terms(measurement, numbers)))
-    if kind is qml.measurements.ProbabilityMP and measurement.obs is None:
-        return Measurement("probs", wires or tuple(range(shown)))
-    if kind is qml.measurements.StateMP:
-        return Measurement("state", tuple(range(len(numbers))))
-    raise TraceError(
-        f"it returns {measurement}; expected qml.expval, qml.probs of wires or qml.state"
-    )
-
-
-def _pauli_terms(measurement: Any, numbers: Mapping[Hashable, int]) -> Iterator[PauliTerm]:
-    observable = measurement.obs
-    if observable is None:  # a function of mid-circuit outcomes
-        sentence = _decompose(np.diag(measurement.eigvals()), measurement.wires)
-    else:
-        for parameter in observable.data:
-            constant_array(parameter)
-        sentence = observable.pauli_rep or _decompose(qml.matrix(observable), observable.wires)
-    for word, coefficient in sentence.items():
-        value = complex(constant_array(coefficient))
-        if abs(value.imag) > 1e-12:
-            raise TraceError(f"its observable {observable} is not Hermitian")
-        yield PauliTerm(value.real, "".join(word.values()), tuple(numbers[wire] for wire in word))
-
-
-def _decompose(matrix: Any, wires: Any) -> Any:
-    return qml.pauli_decompose(constant_array(matrix), wire_order=wires, pauli=True)

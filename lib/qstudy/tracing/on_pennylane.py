@@ -15,7 +15,7 @@ def on_pennylane(
     circuit: GateList, device: str, inputs: torch.Tensor, weights: torch.Tensor
 ) -> torch.Tensor:
     """Map inputs (rows, inputs) and flat weights to (rows, outputs), in double precision."""
-    qnode = qml.QNode(partial(_queue, circuit), qml.device(device, wires=circuit.wire_count))
+    qnode = qml.QNode(partial(_queue, circuit), qml.device(device, circuit.wire_count, seed=0))
     # Lightning has no batches of its own, and cannot differentiate every batched circuit.
     batches = [inputs] if device == "default.qubit" and len(inputs) > 1 else inputs.unbind()
     outputs = []

@@ -12,7 +12,6 @@ from typing import Any
 import autoray
 import numpy as np
 import torch
-from torch.utils._pytree import tree_leaves, tree_map_only
 
 from qstudy.circuits.gate_list import BINARY, UNARY
 from qstudy.errors import TraceError
@@ -26,9 +25,11 @@ _MOVES = {
     *("split_with_sizes", "squeeze", "stack", "t", "transpose", "unbind", "unfold", "unsqueeze"),
     *("view", "_unsafe_view", "fill_"),
 }
-_CUTS_GRADIENT = (torch.Tensor.detach, torch.detach, torch.Tensor.data.__get__)  # type: ignore[attr-defined]
+_TO_NUMBERS = (torch.Tensor.numpy, torch.Tensor.tolist, torch.Tensor.__array__)
+_DETACHES = (torch.Tensor.detach, torch.detach, torch.Tensor.data.__get__)  # type: ignore[attr-defined]
+_MATRIX_PRODUCTS = (torch.matmul, torch.Tensor.matmul, torch.Tensor.__matmul__)
 _LONGEST_CHAIN = 16
-_NUMPY_NAMES = {"absolute": "abs", "power": "pow"}
+_NUMPY_NAMES = {"absolute": "abs", "power": "pow", "equal": "eq"}
 
 
 class Symbolic(torch.Tensor):
@@ -37,9 +38,7 @@ class Symbolic(torch.Tensor):
 
     @staticmethod
     def __new__(cls, numbers: torch.Tensor, expressions: Expressions, dtype: torch.dtype) -> Any:
-        tensor = torch.Tensor._make_wrapper_subclass(
-            cls, numbers.shape, strides=numbers.stride(), dtype=dtype
-        )
+        tensor = torch.empty_strided(numbers.shape, numbers.stride(), dtype=dtype).as_subclass(cls)
         tensor.numbers, tensor.expressions = numbers, expressions
         return tensor
 
@@ -48,38 +47,39 @@ class Symbolic(torch.Tensor):
 
     @classmethod
     def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func in (torch.Tensor.numpy, torch.Tensor.tolist, torch.Tensor.__array__):
+        if func in _TO_NUMBERS:
             raise TraceError("it turns an input or a weight into NumPy or Python numbers")
-        if func in _CUTS_GRADIENT or not torch.is_grad_enabled():
+        if not torch.is_grad_enabled():
             raise TraceError("it changes the gradient of an input or a weight")
-        with torch._C.DisableTorchFunctionSubclass():
-            return func(*args, **kwargs or {})
+        if func in _DETACHES:
+            return _elementwise("detach", args[0], dtype=args[0].dtype)
+        if func in _MATRIX_PRODUCTS and args[0].ndim == 1 and args[1].ndim > 1:
+            return (args[0][None] @ args[1]).squeeze(-2)  # PyTorch would squeeze in place
+        return torch.overrides.redispatch_function(func, types, args, kwargs or {})
 
     @classmethod
     def __torch_dispatch__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:  # type: ignore[override]
         name, kwargs = func.overloadpacket.__name__, kwargs or {}
-        symbols = [leaf for leaf in tree_leaves(args) if isinstance(leaf, Symbolic)]
-        if "out" in kwargs or (name.endswith("_") and not isinstance(args[0], Symbolic)):
+        symbols = [leaf for leaf in leaves(args) if isinstance(leaf, Symbolic)]
+        is_in_place = name.endswith("_") and not name.endswith("__")
+        if "out" in kwargs or (is_in_place and not isinstance(args[0], Symbolic)):
             raise TraceError("it writes an input or a weight into another tensor; use torch.stack")
-        dtype = kwargs.get("dtype") or reduce(torch.promote_types, (s.dtype for s in symbols))
-        if dtype not in PRECISIONS:
-            raise TraceError(f"it converts an input or a weight to {dtype}")
-        wrap = partial(Symbolic, expressions=symbols[0].expressions, dtype=dtype)
-        if name == "squeeze_":  # inside matmul
-            args[0].numbers = args[0].numbers.squeeze(*args[1:])
-            with torch._C._DisableTorchDispatch():
-                return func(*args)
         if name in _MOVES:
-            result = _move(func, name, args, kwargs, symbols[0].expressions)
-        elif rule := _RULES.get(name.removesuffix("_")):
-            result = rule(*args, **kwargs).numbers
-            if name.endswith("_"):
-                args[0].numbers.copy_(result)
-        elif name == "_local_scalar_dense" or name in ("gt", "lt", "ge", "le", "eq", "ne"):
+            moved = _move(func, name, args, kwargs, symbols[0].expressions)
+            if is_in_place:
+                return args[0]
+            dtype = reduce(torch.promote_types, (symbol.dtype for symbol in symbols))
+            wrap = partial(Symbolic, expressions=symbols[0].expressions, dtype=dtype)
+            return wrap(moved) if isinstance(moved, torch.Tensor) else [*map(wrap, moved)]
+        if name in ("_local_scalar_dense", "is_nonzero", "equal", "allclose"):
             raise TraceError("it branches on, or reads, the value of an input or a weight")
-        else:
+        if (rule := _RULES.get(name.removesuffix("_"))) is None:
             raise TraceError(f"it applies torch.{name} to an input or a weight")
-        return args[0] if name.endswith("_") else tree_map_only(torch.Tensor, wrap, result)
+        result = rule(*args, **kwargs)
+        if is_in_place:
+            args[0].numbers.copy_(_converted(result, args[0].dtype).numbers)
+            return args[0]
+        return _converted(result, kwargs.get("dtype") or result.dtype)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
         function = getattr(torch, _NUMPY_NAMES.get(ufunc.__name__, ufunc.__name__), None)
@@ -91,6 +91,13 @@ class Symbolic(torch.Tensor):
 
 
 autoray.register_backend(Symbolic, "torch")
+
+
+def leaves(nested: Any) -> list[Any]:
+    """The items of nested lists and tuples, in order."""
+    if isinstance(nested, list | tuple):
+        return [leaf for part in nested for leaf in leaves(part)]
+    return [nested]
 
 
 def numbers_of(value: Any, expressions: Expressions) -> torch.Tensor:
@@ -117,7 +124,14 @@ def _move(func: Any, name: str, args: Any, kwargs: Any, expressions: Expressions
     if name in ("cat", "stack"):
         return func([numbers(part) for part in args[0]], *args[1:], **kwargs)
     if name in ("copy_", "fill_"):
-        return args[0].numbers.copy_(numbers(args[1]))
+        is_symbolic = isinstance(args[1], Symbolic)
+        source = _converted(args[1], args[0].dtype) if is_symbolic else args[1]
+        return args[0].numbers.copy_(numbers(source))
+    if any(
+        isinstance(index, Symbolic)
+        for index in leaves(args[1 : 2 if name == "index_put_" else None])
+    ):
+        raise TraceError("it indexes by the value of an input or a weight; use torch.where")
     if name == "index_put_":
         if any(args[3:]):
             raise TraceError("it accumulates with index_put_")
@@ -125,13 +139,80 @@ def _move(func: Any, name: str, args: Any, kwargs: Any, expressions: Expressions
     return func(args[0].numbers, *args[1:], **kwargs)
 
 
-def _elementwise(operation: str, *operands: Any) -> Symbolic:
+def _elementwise(operation: str, *operands: Any, dtype: torch.dtype | None = None) -> Symbolic:
+    """Whatever its type, each element is a real number to the simulator."""
     like = next(operand for operand in operands if isinstance(operand, Symbolic))
     columns = torch.broadcast_tensors(*(numbers_of(x, like.expressions) for x in operands))
     elements = zip(*(column.flatten().tolist() for column in columns), strict=True)
     numbers = [like.expressions.apply(operation, *element) for element in elements]
     shaped = torch.tensor(numbers, dtype=torch.int64).reshape(columns[0].shape)
-    return Symbolic(shaped, like.expressions, like.dtype)
+    if dtype is None:
+        reals = [x.dtype for x in operands if isinstance(x, Symbolic) and x.dtype in PRECISIONS]
+        traced = torch.float32 if like.expressions.is_single else torch.float64
+        dtype = reduce(torch.promote_types, reals) if reals else traced
+    return Symbolic(shaped, like.expressions, dtype)
+
+
+def _rounded(x: Any, like: Symbolic) -> Any:
+    """The simulator works in float64, where a float32 0.1 would exceed the threshold 0.1."""
+    if like.dtype != torch.float32:
+        return x
+    return _elementwise("single", x) if isinstance(x, Symbolic) else constant_array(x).astype("f4")
+
+
+def _compare(operation: str, a: Any, b: Any) -> Symbolic:
+    like = a if isinstance(a, Symbolic) else b
+    return _elementwise(operation, _rounded(a, like), _rounded(b, like), dtype=torch.bool)
+
+
+def _not(x: Any) -> Any:
+    return _elementwise("eq", x, 0, dtype=torch.bool) if isinstance(x, Symbolic) else x == 0
+
+
+def _logical(operation: str, a: Any, b: Any) -> Symbolic:
+    return _not(_not(_elementwise(operation, _not(_not(a)), _not(_not(b)))))
+
+
+def _on_truths(function: Callable[..., Symbolic], *operands: Any) -> Symbolic:
+    if any(
+        getattr(operand, "dtype", type(operand)) not in (torch.bool, bool) for operand in operands
+    ):
+        raise TraceError("it works on the bits of an input or a weight")
+    return function(*operands)
+
+
+def _where(condition: Any, a: Any, b: Any) -> Symbolic:
+    """Masks, and not products, so that NaN in the branch not taken stays there."""
+    like = next(x for x in (a, b, condition) if isinstance(x, Symbolic))
+    truth = Symbolic(numbers_of(condition, like.expressions), like.expressions, torch.bool)
+    return _elementwise("add", _elementwise("mask", a, truth), _elementwise("mask", b, _not(truth)))
+
+
+def _truncated(x: Symbolic) -> Symbolic:
+    return _where(x < 0, -(-x).floor(), x.floor())
+
+
+def _converted(x: Symbolic, dtype: torch.dtype) -> Symbolic:
+    if dtype == x.dtype:
+        return x
+    if dtype == torch.bool:
+        return _not(_not(x))
+    if dtype in (torch.int32, torch.int64):
+        x = _truncated(x) if x.dtype in PRECISIONS else x
+    elif dtype not in PRECISIONS:
+        raise TraceError(f"it converts an input or a weight to {dtype}")
+    return Symbolic(x.numbers, x.expressions, dtype)
+
+
+def _add(a: Any, b: Any, alpha: float = 1) -> Symbolic:
+    if all(getattr(x, "dtype", None) == torch.bool for x in (a, b)):
+        return _logical("add", a, b)
+    return _elementwise("add", a, _scaled(b, alpha))
+
+
+def _softmax(x: Symbolic, dim: int, half_to_float: bool) -> Any:
+    powers = (x - _elementwise("detach", _reduce("maximum", x, dim, True))).exp()
+    return powers / powers.sum(dim, keepdim=True)
 
 
 def _filled(like: Symbolic, value: float, shape: Any = None) -> Symbolic:
@@ -171,7 +252,7 @@ def _scaled(x: Any, factor: float) -> Any:
 
 def _divide(a: Any, b: Any, rounding_mode: str | None = None) -> Any:
     if rounding_mode:
-        raise TraceError("it rounds an input or a weight")
+        raise TraceError("it divides an input or a weight with rounding; use torch.floor")
     return _elementwise("div", a, b)
 
 
@@ -186,7 +267,29 @@ def _matrix_product(a: Any, b: Any) -> Any:
 
 _RULES: dict[str, Callable[..., Any]] = {
     **{operation: partial(_elementwise, operation) for operation in (*UNARY, *BINARY)},
-    "add": lambda a, b, alpha=1: _elementwise("add", a, _scaled(b, alpha)),
+    "add": _add,
+    "gt": partial(_compare, "gt"),
+    "lt": lambda a, b: _compare("gt", b, a),
+    "eq": partial(_compare, "eq"),
+    "ne": lambda a, b: _not(a == b),
+    "ge": lambda a, b: _logical("add", a > b, a == b),
+    "le": lambda a, b: _logical("add", a < b, a == b),
+    "isnan": lambda x: x != x,
+    "logical_not": _not,
+    "logical_and": partial(_logical, "mul"),
+    "logical_or": partial(_logical, "add"),
+    "bitwise_not": partial(_on_truths, _not),
+    "bitwise_and": partial(_on_truths, partial(_logical, "mul")),
+    "bitwise_or": partial(_on_truths, partial(_logical, "add")),
+    "where": _where,
+    "masked_fill": lambda x, mask, value: _where(mask, value, x),
+    "sign": lambda x: _elementwise("sub", x > 0, x < 0, dtype=x.dtype),
+    "floor": lambda x: _elementwise("floor", _rounded(x, x)),
+    "ceil": lambda x: -(-x).floor(),
+    "round": lambda x: _elementwise("round", _rounded(x, x)),
+    "trunc": _truncated,
+    "detach": lambda x: x,  # PyTorch's own use of it; a user's is met in __torch_function__
+    "_softmax": _softmax,
     "sub": lambda a, b, alpha=1: _elementwise("sub", a, _scaled(b, alpha)),
     "rsub": lambda a, b, alpha=1: _elementwise("sub", b, _scaled(a, alpha)),
     "div": _divide,

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from qstudy.circuits.gate_list import LEAVES, UNARY
+from qstudy.circuits.node_values import OPERATION_FUNCTIONS
 from qstudy.simulator.plan import OPERATIONS, Array, Plan
 
 
@@ -41,7 +42,8 @@ class Arithmetic:
             elif name in LEAVES:
                 level = (inputs if name == "input" else weights).index_select(-1, operands[0])
             else:
-                level = getattr(torch, name)(*(values.index_select(1, one) for one in operands))
+                function = OPERATION_FUNCTIONS[name]
+                level = function(*(values.index_select(1, one) for one in operands))
             values = torch.cat([values, level.double().expand(rows, -1)], 1)
         return values
 

@@ -1,0 +1,83 @@
+"""Observes calls of a circuit function: the user's lines that run, and the tensors read."""
+
+import random
+import sys
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import Any, TypeVar
+
+import torch
+
+from qstudy.errors import TraceError
+from qstudy.tracing.origins import Line, calling_line, is_library
+from qstudy.tracing.symbolic import leaves
+
+T = TypeVar("T")
+
+# Methods of modules and of `random`, through whose SystemRandom NumPy takes fresh seeds too.
+_NOTED = frozenset({"forward", "seed", "getrandbits", "random", "randbytes"})
+_METADATA = frozenset(
+    [torch.Tensor.size, torch.Tensor.dim, torch.Tensor.numel, torch.Tensor.__len__]
+    + [getattr(torch.Tensor, name).__get__ for name in ("shape", "ndim", "dtype", "device")]
+)
+
+
+class Observation(torch.overrides.TorchFunctionMode):
+    """Objects are held beside their ids, so that no id is reused."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: dict[int, tuple[CodeType, set[int]]] = {}
+        self.read_tensors: dict[int, torch.Tensor] = {}
+        self.called_modules: dict[int, Any] = {}  # PyTorch's own, whose lines are not followed
+        self.fault: TraceError | None = None  # kept, since the function may catch it
+        self.before_line: Callable[[Line], None] | None = None
+
+    def run(self, call: Callable[[], T]) -> T:
+        def observed() -> T:
+            previous = sys.gettrace()
+            sys.settrace(self._on_call)
+            try:
+                with self:
+                    return call()
+            finally:
+                sys.settrace(previous)
+
+        return sys.call_tracing(observed, ())  # which works at a debugger's prompt too
+
+    def lines_of(self, code: CodeType) -> set[int]:
+        return self.lines[id(code)][1] if id(code) in self.lines else set()
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if func not in _METADATA:
+            for argument in leaves([args, *kwargs.values()]):
+                if isinstance(argument, torch.Tensor):
+                    self.read_tensors[id(argument)] = argument
+        return func(*args, **kwargs)
+
+    def _on_call(self, frame: FrameType, event: str, argument: Any) -> Any:
+        code = frame.f_code
+        if not is_library(frame.f_globals.get("__name__")):
+            self.lines.setdefault(id(code), (code, set()))
+            return self._on_line
+        if code.co_name in _NOTED:
+            owner = frame.f_locals.get("self")
+            if isinstance(owner, torch.nn.Module):
+                self.called_modules[id(owner)] = owner
+            elif isinstance(owner, random.SystemRandom) or (
+                isinstance(owner, random.Random) and frame.f_locals.get("a", 0) is None
+            ):
+                self._refuse_fresh_seed(frame)
+        return None
+
+    def _refuse_fresh_seed(self, frame: FrameType) -> None:
+        if calling_line(frame):  # and not a library that seeds a generator when it is imported
+            self.fault = TraceError("it draws random numbers from a fresh seed")
+            raise self.fault
+
+    def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:
+        self.lines[id(frame.f_code)][1].add(frame.f_lineno)
+        if self.before_line:
+            self.before_line((frame.f_code.co_filename, frame.f_lineno))
+        return self._on_line
