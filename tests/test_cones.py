@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 from qstudy.circuits.builtin import encodings
 from qstudy.circuits.gate_list import Measurement
 from qstudy.circuits.readout import outputs_from, plan_readout
+from qstudy.circuits.to_qiskit import fake_backend
 from qstudy.config.hardware import Execution
 from qstudy.errors import TooLargeError
 from qstudy.hardware.programs import describe, transpile
-from qstudy.hardware.rehearsal import fake_backend, rehearse
+from qstudy.hardware.rehearsal import rehearse
 from qstudy.hardware.verification import verify
 from qstudy.hardware.workload import Workload
 from qstudy.metrics.audit import audit

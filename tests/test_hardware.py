@@ -12,15 +12,16 @@ from qiskit import qasm3
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import Pauli, Statevector
 from qstudy import statistics
+from qstudy.circuits import to_qiskit
 from qstudy.circuits.gate_list import Gate, GateList, Measurement, Node, PauliTerm, Preparation
 from qstudy.circuits.gates import FIXED, ROTATIONS, matrix_parts
 from qstudy.circuits.loading import checked_trace
 from qstudy.circuits.readout import outputs_from, plan_readout
+from qstudy.circuits.to_qiskit import fake_backend
 from qstudy.config.hardware import Execution, Hardware
 from qstudy.errors import QStudyError
-from qstudy.hardware import programs
 from qstudy.hardware.programs import describe, transpile
-from qstudy.hardware.rehearsal import fake_backend, rehearse
+from qstudy.hardware.rehearsal import rehearse
 from qstudy.hardware.trained import balanced_sample
 from qstudy.hardware.verification import verify
 from qstudy.hardware.workload import Workload
@@ -139,8 +140,8 @@ def test_wires_keep_their_order_on_other_physical_qubits():
 
 @pytest.mark.filterwarnings("ignore:.*has no QubitProperties")
 def test_physical_qubits_are_read_as_logical_ones(monkeypatch):
-    placed = partial(programs.generate_preset_pass_manager, initial_layout=[4, 2, 3])
-    monkeypatch.setattr(programs, "generate_preset_pass_manager", placed)
+    placed = partial(to_qiskit.generate_preset_pass_manager, initial_layout=[4, 2, 3])
+    monkeypatch.setattr(to_qiskit, "generate_preset_pass_manager", placed)
     work = work_of(gate_list("enc_angle", 3))
     work = work._replace(weights=0 * work.weights, inputs=np.array([[np.pi, 0, 0]] * 3))
     noiseless = GenericBackendV2(5, noise_info=False)

@@ -1,6 +1,8 @@
 """Limits of size, checked before any memory is taken."""
 
 MAX_WIRES = 26  # in a light cone; one complex128 state is then 1 GiB
+MAX_NOISY_WIRES = 12  # in a mixed state, which in float64 is then 128 MiB
+MAX_NOISY_BYTES = 8 << 30  # of the mixed states that one gradient keeps
 MAX_WIDTH = 1_000  # of a circuit whose light cones are within that
 MAX_LAYERS = 1_000
 MAX_RUNS = 20_000  # per study; Snakemake takes minutes to plan more
@@ -9,6 +11,8 @@ MAX_IMAGE_SIDE = 1_024
 MAX_PCA_BYTES = 4 << 30  # of the rows that PCA is fitted on, in float64
 MAX_GRADIENT_ROWS = 10_000  # inputs behind one gradient of a trainability study
 MAX_SHOTS = 1_000_000
+MAX_SAMPLED_WIRES = 20  # whose outcomes are listed, to draw shots from
+MIN_NORMAL_SHOTS = 100  # for a normal distribution to stand in, past those wires
 MAX_EXECUTIONS = 10_000_000  # circuits times shots in one job, as IBM allows
 MAX_PUBLISHED_POINTS = 10_000  # the published manifold method then takes about 5 GB
 MAX_DENSE_POINTS = 20_000  # for a matrix of all distances, which is then 3.2 GB

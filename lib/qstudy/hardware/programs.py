@@ -5,19 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from qiskit import QuantumCircuit, generate_preset_pass_manager, qasm3
+from qiskit import QuantumCircuit, qasm3
 from qiskit.providers import BackendV2
 from qiskit.quantum_info import SparsePauliOp
 
 from qstudy.circuits.gate_list import Gate, Measurement, Preparation
+from qstudy.circuits.to_qiskit import transpiled
 from qstudy.config.hardware import Execution
 from qstudy.core.limits import MAX_WIRES
 from qstudy.errors import QStudyError
 from qstudy.hardware.translation import Translation
 from qstudy.hardware.workload import Workload
 from qstudy.metrics.light_cones import effective_volume
-
-TRANSPILER_SEED = 42
 
 
 class Program(NamedTuple):
@@ -65,14 +64,10 @@ class Program(NamedTuple):
 
 
 def transpile(work: Workload, backend: BackendV2, execution: Execution) -> Program:
-    if (wires := work.circuit.wire_count) > backend.num_qubits:
-        raise QStudyError(f"the circuit has {wires} wires, and {backend.name} {backend.num_qubits}")
+    wires = work.circuit.wire_count
     is_sampled = execution.primitive == "sampler"
     logical = Translation(work, is_sampled)
-    manager = generate_preset_pass_manager(
-        execution.optimization_level, target=backend.target, seed_transpiler=TRANSPILER_SEED
-    )
-    circuit = manager.run(logical.circuit)
+    circuit = transpiled(logical.circuit, backend, execution.optimization_level)
     for name, qubits in steps(circuit):  # the primitives do not check this
         if not backend.target.instruction_supported(name, qubits):
             raise QStudyError(f"{backend.name} has no {name} on the qubits {qubits}")

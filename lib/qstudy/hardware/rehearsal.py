@@ -6,13 +6,10 @@ from typing import Any
 from qiskit.providers import BackendV2, Options
 from qiskit.transpiler import Target
 from qiskit_aer import AerSimulator
-from qiskit_ibm_runtime import fake_provider
 
-from qstudy.config.base import nearest
 from qstudy.config.hardware import Execution
 from qstudy.core.hdf5 import Arrays
 from qstudy.core.limits import MAX_WIRES
-from qstudy.errors import QStudyError
 from qstudy.hardware.primitives import raw_result, start
 from qstudy.hardware.programs import Program, steps
 
@@ -21,14 +18,6 @@ _NEVER_RUN = ("id", "reset", "delay")
 
 
 @cache
-def fake_backend(name: str) -> BackendV2:
-    offered = vars(fake_provider).values()
-    fakes = {own.backend_name: own for own in offered if hasattr(own, "backend_name")}
-    if name not in fakes:
-        raise QStudyError(f"unknown fake backend {name!r}; {nearest(name, fakes)}")
-    return fakes[name]()
-
-
 class _Cut(BackendV2):
     """Some of a device's qubits, with their gates and errors. The estimator measures every qubit
     of its backend, and the noise model of a whole device takes seconds to build."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypedDict
 
+from qstudy.circuits.to_qiskit import fake_backend
 from qstudy.config.hardware import Hardware
 from qstudy.core.files import StrPath, read_json, write_json, write_text
 from qstudy.core.progress import log
@@ -16,7 +17,7 @@ from qstudy.hardware.export import export
 from qstudy.hardware.ledger import Ledger, may_be_sent
 from qstudy.hardware.plans import plan_runs
 from qstudy.hardware.preparation import prepare
-from qstudy.hardware.rehearsal import fake_backend, rehearse
+from qstudy.hardware.rehearsal import rehearse
 from qstudy.hardware.retrieval import catch_up, collect, is_usage_pending
 from qstudy.hardware.snapshots import ANALYSIS
 from qstudy.hardware.submission import send

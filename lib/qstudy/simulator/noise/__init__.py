@@ -1,0 +1,1 @@
+"""Exact simulation of noisy circuits, as tensor networks in the Pauli basis."""
