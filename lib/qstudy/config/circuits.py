@@ -10,8 +10,13 @@ from qstudy.config.base import AS_LIST, Count, Misplaced, Section, missing_file,
 from qstudy.config.starts import Start, check_start
 
 INPUT_NAMES = ("x", "input", "inputs")
-Readout = Literal["pauli", "z", "first_z"]
-_READOUT = "Measure Pauli products on the wires left, Z on each of them, or Z on wire 0 alone."
+Readout = Literal["pauli", "xyz", "z", "first_z"]
+Entanglement = Literal["full", "linear", "circular"]
+_READOUT = (
+    "Measure Pauli products on the wires left, X, Y and Z on each of them, Z on each, or Z on "
+    "wire 0 alone."
+)
+_ENTANGLEMENT = "Two-wire gates join all pairs, neighbours, or neighbours in a ring."
 
 
 class Circuit(Section):
@@ -86,6 +91,31 @@ class Encoding(Circuit):
     module = "encodings"
 
 
+class FeatureMap(Circuit):
+    """A circuit without weights, for a kernel. `layers` counts its repeats."""
+
+    builtin: Literal["iqp", "zz_feature_map"] = Field(description="The map.")
+    input_scale: float = Field(1, description="Multiplies every input angle.")
+    entanglement: Entanglement = Field("full", description=_ENTANGLEMENT)
+    readout: Readout = Field("xyz", description=_READOUT)
+
+    module = "feature_maps"
+
+
+class HardwareEfficient(Circuit):
+    """RY encoding, then rotations on each wire, repeated after each of `layers` of entanglers."""
+
+    builtin: Literal["hardware_efficient"] = Field(description="The circuit.")
+    rotations: Annotated[list[Literal["X", "Y", "Z"]], AS_LIST] = Field(
+        ["Y", "Z"], min_length=1, description="The axes of the rotations on each wire, in order."
+    )
+    entangler: Literal["CX", "CZ"] = Field("CX", description="The two-wire gate.")
+    entanglement: Entanglement = Field("linear", description=_ENTANGLEMENT)
+    readout: Readout = Field("z", description=_READOUT)
+
+    module = "hardware_efficient"
+
+
 class Sim(Circuit):
     """RY encoding, then layers of one of the circuits of Sim, Johnson and Aspuru-Guzik (2019)."""
 
@@ -141,7 +171,8 @@ def _source(given: Any) -> str | None:
 
 
 _Builtin = Annotated[
-    Qcnn | DilatedQcnn | StronglyEntangling | Encoding | Sim, Field(discriminator="builtin")
+    Qcnn | DilatedQcnn | StronglyEntangling | HardwareEfficient | Encoding | FeatureMap | Sim,
+    Field(discriminator="builtin"),
 ]
 CircuitSettings = Annotated[
     Annotated[_Builtin, Tag("<builtin>")] | Annotated[UserCircuit, Tag("<file>")],
@@ -153,6 +184,7 @@ _ENCODINGS = ("enc_angle", "enc_dense", "enc_iqp", "enc_reupload")
 _NETWORKS = ("qcnn", "dilated_qcnn", "dilated_qcnn_published", "strongly_entangling")
 _PRESETS = {
     **{name: {"builtin": name} for name in (*_NETWORKS, *_ENCODINGS)},
+    **{name: {"builtin": name} for name in ("hardware_efficient", "iqp", "zz_feature_map")},
     **{f"{name}_rand": {"builtin": name, "start": "uniform"} for name in _ENCODINGS},
     **{f"sim_{number}": {"builtin": "sim", "number": number} for number in range(1, 20)},
     "quantum": {"builtin": "enc_angle"},

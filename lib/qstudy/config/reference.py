@@ -39,6 +39,8 @@ _SECTIONS: dict[str, type[Section]] = {
     "`circuits.NAME`: dilated QCNN": circuits.DilatedQcnn,
     "`circuits.NAME`: strongly entangling": circuits.StronglyEntangling,
     "`circuits.NAME`: encodings": circuits.Encoding,
+    "`circuits.NAME`: hardware-efficient": circuits.HardwareEfficient,
+    "`circuits.NAME`: feature maps": circuits.FeatureMap,
     "`circuits.NAME`: Sim et al.": circuits.Sim,
     "`circuits.NAME`: your own": circuits.UserCircuit,
     "`studies.NAME`": Study,

@@ -55,20 +55,72 @@ def _iqp(angles: Any, wires: range) -> None:
 
 
 def enc_angle(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
-    """RY(a_q) on wire q."""
+    """Angle encoding, RY(a_q) on wire q, then the ansatz.
+
+    Args:
+        qubits: Wires, and features.
+        layers: Chains of CZ. There is one more layer of rotations.
+        input_scale: Multiplies every input first.
+
+    Returns:
+        The function `circuit(inputs, weights)`, and the shape (layers + 1, 2, wires).
+
+    Example:
+        >>> enc_angle(qubits=4, layers=2)[1]
+        {'weights': (3, 2, 4)}
+    """
     return _on_ansatz(_angle, qubits, layers, input_scale)
 
 
 def enc_dense(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
-    """RY(a_2q), then RZ(a_2q+1), on wire q: the inputs of the others on half their wires."""
+    """Dense encoding, RY(a_2q) and RZ(a_2q+1) on wire q, then the ansatz.
+
+    Args:
+        qubits: Features, as for the other encodings. It has half as many wires, rounded up.
+        layers: Chains of CZ. There is one more layer of rotations.
+        input_scale: Multiplies every input first.
+
+    Returns:
+        The function `circuit(inputs, weights)`, and the shape (layers + 1, 2, wires).
+
+    Example:
+        >>> enc_dense(qubits=4, layers=2)[1]
+        {'weights': (3, 2, 2)}
+    """
     return _on_ansatz(_dense, (qubits + 1) // 2, layers, input_scale)
 
 
 def enc_iqp(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
-    """H and RZ(a_q) on wire q, then RZZ(a_q a_q+1) on each pair of neighbours."""
+    """H and RZ(a_q) on wire q and RZZ(a_q a_q+1) on neighbours, then the ansatz.
+
+    Args:
+        qubits: Wires, and features.
+        layers: Chains of CZ. There is one more layer of rotations.
+        input_scale: Multiplies every input first.
+
+    Returns:
+        The function `circuit(inputs, weights)`, and the shape (layers + 1, 2, wires).
+
+    Example:
+        >>> enc_iqp(qubits=4, layers=2)[1]
+        {'weights': (3, 2, 4)}
+    """
     return _on_ansatz(_iqp, qubits, layers, input_scale)
 
 
 def enc_reupload(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
-    """RY(a_q) on wire q, and again after each chain of CZ."""
+    """The ansatz, with RY(a_q) on wire q before it and again after each chain of CZ.
+
+    Args:
+        qubits: Wires, and features.
+        layers: Chains of CZ. There is one more layer of rotations.
+        input_scale: Multiplies every input first.
+
+    Returns:
+        The function `circuit(inputs, weights)`, and the shape (layers + 1, 2, wires).
+
+    Example:
+        >>> enc_reupload(qubits=4, layers=2)[1]
+        {'weights': (3, 2, 4)}
+    """
     return _on_ansatz(_angle, qubits, layers, input_scale, reuploads=True)

@@ -52,8 +52,8 @@ def _network(
     wiring: Callable[[Wires], Pairs],
     qubits: int,
     layers: int,
-    pooling: bool = True,
-    readout: Readout = "pauli",
+    pooling: bool,
+    readout: Readout,
     rotates_idle_wires: bool = False,
 ) -> Circuit:
     if not 1 <= layers <= max_qcnn_layers(qubits):
@@ -95,13 +95,67 @@ def _network(
     return circuit, {name: shape for name, shape in shapes.items() if shape[0]}
 
 
-def qcnn(qubits: int, layers: int, **options: Any) -> Circuit:
-    return _network(neighbour_pairs, qubits, layers, **options)
+def qcnn(qubits: int, layers: int, pooling: bool = True, readout: Readout = "pauli") -> Circuit:
+    """A quantum convolutional network whose blocks join neighbours, after RY encoding.
+
+    Args:
+        qubits: Wires, and features.
+        layers: Rounds of convolution and pooling. It takes over 2^(layers - 1) qubits.
+        pooling: False leaves out the pooling gates and the last step.
+        readout: What is measured on the wires left; see `readouts.measure`.
+
+    Returns:
+        The function `circuit(inputs, **weights)`, and the shapes of those weights that it has:
+        `blocks` (blocks, 15), `pooling` (measured wires, 3), and `last` for the last step.
+
+    Example:
+        >>> qcnn(qubits=8, layers=2)[1]
+        {'blocks': (10, 15), 'pooling': (6, 3), 'last': (15,)}
+    """
+    return _network(neighbour_pairs, qubits, layers, pooling, readout)
 
 
-def dilated_qcnn(qubits: int, layers: int, distance: int = 2, **options: Any) -> Circuit:
-    return _network(partial(dilated_pairs, distance=distance), qubits, layers, **options)
+def dilated_qcnn(
+    qubits: int, layers: int, distance: int = 2, pooling: bool = True, readout: Readout = "pauli"
+) -> Circuit:
+    """A quantum convolutional network whose blocks skip wires, after RY encoding.
+
+    Args:
+        qubits: Wires, and features.
+        layers: Rounds of convolution and pooling. It takes over 2^(layers - 1) qubits.
+        distance: How many active wires apart a block's two wires are.
+        pooling: False leaves out the pooling gates and the last step.
+        readout: What is measured on the wires left; see `readouts.measure`.
+
+    Returns:
+        The function `circuit(inputs, **weights)`, and the shapes of those weights that it has:
+        `blocks` (blocks, 15), `pooling` (measured wires, 3), and `last` for the last step.
+
+    Example:
+        >>> dilated_qcnn(qubits=8, layers=2)[1]
+        {'blocks': (8, 15), 'pooling': (6, 3), 'last': (15,)}
+    """
+    return _network(partial(dilated_pairs, distance=distance), qubits, layers, pooling, readout)
 
 
-def dilated_qcnn_published(qubits: int, layers: int, **options: Any) -> Circuit:
-    return _network(published_pairs, qubits, layers, rotates_idle_wires=True, **options)
+def dilated_qcnn_published(
+    qubits: int, layers: int, pooling: bool = True, readout: Readout = "pauli"
+) -> Circuit:
+    """The dilated network with the wiring that J. Park's study released: see `published_pairs`.
+
+    Args:
+        qubits: Wires, and features.
+        layers: Rounds of convolution and pooling. It takes over 2^(layers - 1) qubits.
+        pooling: False leaves out the pooling gates and the last step.
+        readout: What is measured on the wires left; see `readouts.measure`.
+
+    Returns:
+        The function `circuit(inputs, **weights)`, and the shapes of those weights that it has:
+        `blocks` (blocks, 15), `pooling` (measured wires, 3), and `last` for the last step.
+        `rotations` (wires, 3) is for the U3 on each active wire that no block reaches.
+
+    Example:
+        >>> dilated_qcnn_published(qubits=8, layers=2)[1]
+        {'blocks': (5, 15), 'rotations': (2, 3), 'pooling': (6, 3), 'last': (15,)}
+    """
+    return _network(published_pairs, qubits, layers, pooling, readout, rotates_idle_wires=True)

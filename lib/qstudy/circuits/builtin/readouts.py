@@ -12,10 +12,13 @@ Circuit = tuple[Callable[..., Any], dict[str, tuple[int, ...]]]
 
 
 def measure(readout: Readout, wires: Sequence[int]) -> list[Any]:
-    """<Z> on the first wire, <Z> on each wire, or every Pauli product.
+    """`first_z` is <Z> on the first wire, `z` on each, and `xyz` is <X>, <Y> and <Z> on each.
 
-    Past three wires there are too many products, so only those on one or two wires are taken.
+    `pauli` is every Pauli product. Past three wires there are too many, so only those on one or
+    two wires are taken.
     """
+    if readout == "xyz":
+        return [qml.expval(pauli(wire)) for wire in wires for pauli in (qml.X, qml.Y, qml.Z)]
     if readout != "pauli":
         return [qml.expval(qml.Z(wire)) for wire in (wires if readout == "z" else wires[:1])]
     return [

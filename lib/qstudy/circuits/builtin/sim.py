@@ -44,7 +44,7 @@ def _places(pattern: str, n: int) -> list[tuple[int, ...]]:
         "": ((q,) for q in range(n)),
         "inner": ((q,) for q in range(1, n - 1 + n % 2)),
         "chain": ((q, q - 1) for q in falling if q),
-        "ends": [(n - 1, 0)] * (n > 2),
+        "ends": [(n - 1, 0)] if n > 2 else [],
         "even": ((q + 1, q) for q in range(0, n - 1, 2)),
         "odd": ((q + 1, q) for q in range(1, n - 1, 2)),
         "all": ((a, b) for a in falling for b in falling if a != b),
@@ -55,7 +55,23 @@ def _places(pattern: str, n: int) -> list[tuple[int, ...]]:
 
 
 def sim(qubits: int, layers: int, number: int, readout: Readout = "z") -> Circuit:
-    steps = ["RY"] * (number == 10) + _LAYERS[number].split() * layers
+    """RY encoding, then layers of one of the paper's circuits.
+
+    Args:
+        qubits: Wires, and features.
+        layers: How many times the paper's layer is repeated.
+        number: The circuit's number in the paper, from 1 to 19.
+        readout: What is measured; see `readouts.measure`.
+
+    Returns:
+        The function `circuit(inputs, weights)`, and the shape of its flat weights.
+
+    Example:
+        >>> sim(qubits=4, layers=2, number=19)[1]
+        {'weights': (24,)}
+    """
+    opening = ["RY"] if number == 10 else []
+    steps = opening + _LAYERS[number].split() * layers
     parts = (step.partition(":") for step in steps)
     gates = [(name, wires) for name, _, pattern in parts for wires in _places(pattern, qubits)]
 
