@@ -18,4 +18,5 @@ dependencies:
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - sympy==1.14.0
+      - threadpoolctl==3.8.0
       - torch==2.13.0

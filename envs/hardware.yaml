@@ -13,5 +13,6 @@ dependencies:
       - qiskit==2.6.3
       - qiskit-aer==0.18.4
       - qiskit-ibm-runtime==0.52.1
+      - threadpoolctl==3.8.0
       - torch==2.13.0
       - urllib3==2.8.1

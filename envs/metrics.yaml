@@ -9,3 +9,4 @@ dependencies:
       - numpy==2.4.6
       - pydantic==2.14.4
       - scipy==1.17.1
+      - threadpoolctl==3.8.0

@@ -4,6 +4,7 @@ import sys
 import threading
 import tracemalloc
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pennylane as qml
@@ -12,13 +13,22 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from qstudy.circuits.builtin.strongly_entangling import strongly_entangling
-from qstudy.circuits.gate_list import BINARY, UNARY
-from qstudy.core.threads import thread_limit
+from qstudy.circuits.gate_list import BINARY, UNARY, Measurement, PauliTerm
+from qstudy.core.threads import map_on_threads, thread_limit
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.simulator import layout
+from qstudy.simulator import large_states, layout, schedule
 from qstudy.simulator.runner import Simulator
 from qstudy.tracing.from_pennylane import trace
-from random_circuits import INPUTS, WEIGHTS, assert_layers_agree, circuits, layer_pair, uniform
+from random_circuits import (
+    ANGLES,
+    GATES,
+    INPUTS,
+    WEIGHTS,
+    assert_layers_agree,
+    circuits,
+    layer_pair,
+    uniform,
+)
 
 SHAPES = {"weights": (WEIGHTS,)}
 PRECISIONS = pytest.mark.parametrize(
@@ -88,6 +98,79 @@ def test_weights_per_row_equal_separate_calls(circuit, rows):
         np.testing.assert_allclose(together, np.vstack(parts), atol=1e-12)
 
 
+@FEWER
+@given(circuits(max_wires=9), st.sampled_from([1, 7, 32, 300]), st.sampled_from(["f", "d"]))
+def test_each_member_of_a_stack_gets_what_it_gets_alone(circuit, rows, dtype):
+    simulator = Simulator(trace(circuit, INPUTS, SHAPES).circuit, dtype, lambda: 2)
+    inputs, weights = uniform(3, rows, INPUTS).numpy(), uniform(3, WEIGHTS).numpy()
+
+    def results(x, w):
+        done = simulator.forward(x, w)
+        return done.outputs, *simulator.backward(done, done.outputs - 0.3)
+
+    alone = zip(*map(results, inputs, weights), strict=True)
+    np.testing.assert_equal(results(inputs, weights), tuple(map(np.stack, alone)))
+
+
+@st.composite
+def with_diagonal_runs(draw, min_wires, max_wires):
+    """A random circuit with a diagonal gate on every pair of wires, in its middle."""
+    circuit = draw(circuits(min_wires, max_wires, max_gates=16))
+    generator, run = np.random.default_rng(draw(st.integers(0, 99))), []
+
+    def gate(name, wires):
+        angle = generator.choice(list(ANGLES)), *generator.integers([INPUTS, WEIGHTS]).tolist()
+        return name, wires, [angle] * GATES[name][2]
+
+    for pair in combinations(range(circuit.wires), 2):
+        wires = generator.permutation(pair).tolist()
+        single = gate(generator.choice(["RZ", "PhaseShift", "T", "Z"]), wires[1:])
+        name = generator.choice(["IsingZZ", "CRZ", "CPhase", "CZ", "CNOT"])
+        run += [gate(name, wires), single]
+        if name == "CNOT":
+            run.append(gate(name, wires))
+    everywhere = [gate("RX", [wire]) for wire in range(circuit.wires)]
+    measurements = [*circuit.measurements, ([0, circuit.wires - 1], ("XY", "ZZ"))]
+    gates = [*run, *everywhere, *circuit.gates, *everywhere, *run, *everywhere]
+    return replace(circuit, gates=gates, measurements=measurements)
+
+
+@PRECISIONS
+@settings(max_examples=6)
+@given(with_diagonal_runs(5, 9), st.sampled_from([1, 3, 17]))
+def test_a_run_of_diagonal_gates_is_one_step(dtype, tolerance, circuit, rows):
+    steps = Simulator(trace(circuit, INPUTS, SHAPES).circuit).plan(0, False).steps
+    assert schedule.DIAGONAL in steps["kind"]
+    assert_layers_agree(*pair_for(circuit, dtype), uniform(rows, INPUTS, dtype=dtype), tolerance)
+
+
+@FEWER
+@given(circuits(10, 12, max_gates=80) | with_diagonal_runs(10, 11), st.sampled_from([1, 2]))
+def test_a_large_state_in_sweeps_equals_one_in_tiles(monkeypatch, circuit, rows):
+    gate_list = trace(circuit, INPUTS, SHAPES).circuit
+    wires = tuple(range(circuit.wires))
+    whole = Measurement("expval", wires, (PauliTerm(1.0, "Y" * len(wires), wires),))  # one cone
+    gate_list = replace(gate_list, measurements=(*gate_list.measurements, whole))
+    inputs, weights = uniform(2, rows, INPUTS).numpy(), uniform(2, WEIGHTS).numpy()
+
+    def results(threads):
+        simulator = Simulator(gate_list, "d", lambda: threads)
+        done = simulator.forward(inputs, weights)
+        found = done.outputs, *simulator.backward(done, np.cos(done.outputs))
+        return done.call.layout is None, [*found, simulator.states(inputs, weights)]
+
+    in_tiles = results(1)
+    with monkeypatch.context() as patch:
+        patch.setattr(large_states, "PIECE_BYTES", 32 * 2 * layout.VECTOR_BYTES)
+        patch.setattr(layout, "LONE_STATE_BYTES", 0)
+        patch.setattr(layout, "LARGE_STATE_BYTES", 0)
+        in_sweeps, on_three = results(1), results(3)
+    assert (in_tiles[0], in_sweeps[0]) == (False, True)
+    np.testing.assert_equal(on_three, in_sweeps)
+    for found, expected in zip(in_sweeps[1], in_tiles[1], strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-11)
+
+
 @pytest.mark.parametrize("operation", [name for name in (*UNARY, *BINARY) if hasattr(torch, name)])
 def test_arithmetic_matches_torch_at_ties_too(operation):
     def circuit(inputs, weights):
@@ -130,7 +213,7 @@ def test_the_thread_count_changes_no_bit(qubits, rows):
     for threads in (1, 2, 5):
         simulator = Simulator(circuit, np.float32, lambda threads=threads: threads)
         done = simulator.forward(*draws(circuit, rows))
-        assert done.layout.chunks > 1
+        assert done.call.layout.chunks > 1
         results.append([done.outputs, *simulator.backward(done, done.outputs)])
     np.testing.assert_equal(results[1:], [results[0]] * 2)
 
@@ -153,7 +236,7 @@ def test_recomputed_states_give_the_gradient_of_kept_ones(monkeypatch):
 
 @pytest.mark.parametrize(("limit", "has_others"), [(1, False), (2, True)])
 def test_the_thread_limit_is_respected(limit, has_others):
-    circuit, used = entangling(12, 2), set()
+    circuit, used = entangling(12, 3), set()
     simulator = Simulator(circuit, np.float32, lambda: limit)
     kernel = simulator._kernel
     simulator._kernel = lambda *arguments: used.add(threading.get_ident()) or kernel(*arguments)
@@ -168,6 +251,14 @@ def test_the_limit_comes_from_the_environment(monkeypatch):
     assert thread_limit() <= os.cpu_count()
 
 
+def test_mapped_work_keeps_its_order_and_to_one_thread_each(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    assert map_on_threads(lambda n: (n, thread_limit()), range(9)) == [(n, 1) for n in range(9)]
+    with pytest.raises(ZeroDivisionError):
+        map_on_threads(lambda n: 1 / n, range(-4, 4))
+    assert thread_limit() == min(2, len(os.sched_getaffinity(0)))
+
+
 def test_the_backward_pass_holds_the_same_states_at_any_depth():
     def states_held(layers):
         circuit = entangling(18, layers)
@@ -178,7 +269,7 @@ def test_the_backward_pass_holds_the_same_states_at_any_depth():
         tracemalloc.stop()
         return peak // (16 << 18)
 
-    assert states_held(2) == states_held(6) == 3
+    assert states_held(2) == states_held(6) == 2
 
 
 def test_bad_requests_are_refused():
@@ -188,6 +279,8 @@ def test_bad_requests_are_refused():
         simulator(np.zeros((2, 4)), np.zeros(9))
     with pytest.raises(QStudyError, match="1 or 2 rows of weights, got 3"):
         simulator(np.zeros((2, 3)), np.zeros((3, 9)))
+    with pytest.raises(QStudyError, match="each of 4 members, got 1"):
+        simulator(np.zeros((4, 2, 3)), np.zeros(9))
     with pytest.raises(TooLargeError, match="40 wires"):
         Simulator(entangling(40, 1))
     with pytest.raises(TooLargeError, match="fewer rows"):
@@ -198,6 +291,13 @@ def test_bad_requests_are_refused():
 def test_the_narrowest_registers(tmp_path):
     """A processor without AVX, which is also the width that ARM has."""
     environment = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-m", "pytest", __file__, "-k", "wide_circuits and dtype0"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        __file__,
+        "-k",
+        "(wide_circuits or one_step) and dtype0",
+    ]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert "1 passed" in done.stdout, done.stdout
+    assert "2 passed" in done.stdout, done.stdout

@@ -120,7 +120,7 @@ def _slopes(circuit: GateList, angles: list[int], x: FloatArray, w: FloatArray) 
         if operands:
             a, b = values[operands[0]], values[operands[-1]]
             with np.errstate(all="ignore"):
-                value, *partials = with_slopes.py_func(OPERATIONS.index(operation), a, b)
+                value, *partials = with_slopes(OPERATIONS.index(operation), a, b)
             for operand, partial in zip(operands, partials, strict=False):
                 for weight, inner in slopes[operand].items():
                     slope[weight] += partial * inner

@@ -11,11 +11,12 @@ from numba import typeof, types
 from qstudy.circuits.channels import TRANSFER_MATRIX
 from qstudy.circuits.gate_list import GateList, Node
 from qstudy.core.numba_cache import compile_once
-from qstudy.simulator.arithmetic import evaluate, pool_samples, propagate
-from qstudy.simulator.lanes import OPTIONS
+from qstudy.simulator.arithmetic import evaluate, propagate
+from qstudy.simulator.lanes import OPTIONS, VECTOR_BYTES
 from qstudy.simulator.plan import NODE, Array, _node_table
+from qstudy.simulator.reals import add_to_lane, load_lane
 
-TILE_ROWS = 16
+TILE_ROWS = VECTOR_BYTES // 8
 
 
 class Angles:
@@ -43,7 +44,7 @@ class Angles:
         table, places = _node_table(circuit, varies)
         wanted = (places[[numbers[node] for node in own]] for own in (shared, per_row))
         self._tables = table, varies.count(False), *wanted
-        self._widths, self._numbers_shape = (len(shared), len(per_row)), (2, len(table), TILE_ROWS)
+        self._widths, self._numbers_shape = (len(shared), len(per_row)), (2, len(table) * TILE_ROWS)
 
     def __call__(self, inputs: Array, weights: Array) -> tuple[Array, Array]:
         """Of shapes (1, shared) and (rows, per_row), from C-ordered float64 tables."""
@@ -86,19 +87,17 @@ def _run(
             start, stop, first, wanted = 0, shared_nodes, 0, shared
             table = shared_table[:1]
         if row < len(inputs):
-            evaluate(nodes, start, stop, inputs, weights, first, len(table), values)
-        elif backward:
-            pool_samples(adjoints, stop)
+            evaluate(nodes, start, stop, inputs, weights, first, len(table), 0, values)
         for sample in range(len(table)):
             for column, node in enumerate(wanted):
                 if not backward:
-                    table[sample, column] = values[node, sample]
+                    table[sample, column] = load_lane(values, node, sample)
                 elif row >= 0:
-                    adjoints[node, sample] += table[sample, column]
+                    add_to_lane(adjoints, node, sample, table[sample, column])
         if backward and row >= 0:
             propagate(
-                nodes, start, stop, values, adjoints,
-                first, len(table), input_gradient, weight_gradient,
+                nodes, start, stop, input_gradient, weight_gradient,
+                first, len(table), 0, values, adjoints,
             )  # fmt: skip
 
 
@@ -106,8 +105,9 @@ def _run(
 def _compiled() -> Callable[..., None]:
     numbers, table = typeof(np.empty(0, np.int64)), typeof(np.empty((0, 0)))
     tables = typeof(np.empty(0, NODE)), types.int64, numbers, numbers
-    signature = (*tables, *[table] * 6, typeof(np.empty((0, 0, 0))), types.boolean)
+    signature = (*tables, *[table] * 7, types.boolean)
     sources = b"".join(
-        Path(__file__).with_name(n).read_bytes() for n in ("arithmetic.py", "plan.py")
+        Path(__file__).with_name(n).read_bytes()
+        for n in ("arithmetic.py", "lanes.py", "plan.py", "reals.py")
     )
     return compile_once(_run, signature, sources, nogil=True, **OPTIONS)

@@ -2,8 +2,19 @@
 
 import numpy as np
 
-from qstudy.simulator.lanes import inlined, kernel
+from qstudy.simulator.lanes import kernel, lane_count
 from qstudy.simulator.plan import OPERATIONS, Array
+from qstudy.simulator.reals import (
+    add_to_lane,
+    add_to_row,
+    filled,
+    lane_sum,
+    load_lane,
+    load_row,
+    store_lane,
+    store_row,
+    times_unless_zero,
+)
 
 # fmt: off
 (
@@ -97,39 +108,36 @@ def evaluate(
     weights: Array,
     first_row: int,
     samples: int,
+    lane_bits: int,
     values: Array,
 ) -> None:
-    """Fill `values[node]`. Slots past `samples` repeat the last sample."""
+    """Fill each node's row of `values`. Lanes past the samples repeat the last one."""
+    distinct = 1 if samples == 1 else samples << lane_bits
     for index in range(start, stop):
-        node, own = nodes[index], values[index]
-        a, b = values[node.a], values[node.b]
-        # The commonest operations have loops of their own, which vectorise.
+        node = nodes[index]
+        a, b = load_row(values, node.a), load_row(values, node.b)
         if node.operation == MUL:
-            for sample in range(len(own)):
-                own[sample] = a[sample] * b[sample]
+            store_row(values, index, a * b)
         elif node.operation == DIV:
-            for sample in range(len(own)):
-                own[sample] = a[sample] / b[sample]
-        elif node.operation in (ADD, SUB):
-            sign = 1.0 if node.operation == ADD else -1.0
-            for sample in range(len(own)):
-                own[sample] = a[sample] + sign * b[sample]
+            store_row(values, index, a / b)
+        elif node.operation == ADD:
+            store_row(values, index, a + b)
+        elif node.operation == SUB:
+            store_row(values, index, a - b)
         elif node.operation == CONSTANT:
-            own[:] = node.value
+            store_row(values, index, filled(values, node.value))
         else:
             source, column = inputs if node.operation == INPUT else weights, int(node.value)
-            for sample in range(samples if node.operation <= WEIGHT else 0):
-                own[sample] = source[first_row + sample, column]
-            for sample in range(samples if node.operation > WEIGHT else 0):
-                own[sample] = with_slopes(node.operation, a[sample], b[sample])[0]
-            own[samples:] = own[samples - 1]
-
-
-@inlined
-def _add_product(total: Array, adjoint: Array, slope: Array, samples: int) -> None:
-    """An angle that nothing depends on passes nothing back, whatever its slope."""
-    for sample in range(samples):
-        total[sample] += adjoint[sample] * slope[sample] if adjoint[sample] != 0 else 0.0
+            for lane in range(distinct - 1, -1, -1):
+                if node.operation <= WEIGHT:
+                    value = float(source[first_row + (lane >> lane_bits), column])
+                else:
+                    x, y = load_lane(values, node.a, lane), load_lane(values, node.b, lane)
+                    value = with_slopes(node.operation, x, y)[0]
+                if lane == distinct - 1:
+                    store_row(values, index, filled(values, value))
+                else:
+                    store_lane(values, index, lane, value)
 
 
 @kernel
@@ -137,51 +145,50 @@ def propagate(
     nodes: Array,
     start: int,
     stop: int,
-    values: Array,
-    adjoints: Array,
-    first_row: int,
-    samples: int,
     input_gradient: Array,
     weight_gradient: Array,
+    first_row: int,
+    samples: int,
+    lane_bits: int,
+    values: Array,
+    adjoints: Array,
 ) -> None:
-    """Pass the adjoints of these nodes to their operands, and at last to the gradients."""
+    """Pass the adjoints of these nodes to their operands, and at last to the gradients.
+
+    A sample's adjoint is the sum over its lanes, and a single sample has all lanes. An angle that
+    nothing depends on passes nothing back, whatever its slope.
+    """
+    lanes = lane_count(values)
+    width = lanes if samples == 1 else 1 << lane_bits
     for index in range(stop - 1, start - 1, -1):
-        node, own = nodes[index], adjoints[index]
-        a, b, for_a, for_b = values[node.a], values[node.b], adjoints[node.a], adjoints[node.b]
-        if node.operation in (INPUT, WEIGHT):
-            gradient = input_gradient if node.operation == INPUT else weight_gradient
-            for sample in range(samples):
-                gradient[first_row + sample, int(node.value)] += own[sample]
-        elif node.operation == MUL:
-            _add_product(for_a, own, b, samples)
-            _add_product(for_b, own, a, samples)
+        node, own = nodes[index], load_row(adjoints, index)
+        slope_a = slope_b = filled(values, 1.0)
+        if node.operation == MUL:
+            slope_a, slope_b = load_row(values, node.b), load_row(values, node.a)
         elif node.operation == DIV:
-            for sample in range(samples):
-                own[sample] = own[sample] / b[sample] if own[sample] != 0 else 0.0
-            for sample in range(samples):
-                for_a[sample] += own[sample]
-                own[sample] = -own[sample]
-            _add_product(for_b, own, values[index], samples)
-        elif node.operation in (ADD, SUB):
-            sign = 1.0 if node.operation == ADD else -1.0
-            for sample in range(samples):
-                for_a[sample] += own[sample]
-            for sample in range(samples):
-                for_b[sample] += sign * own[sample]
-        elif node.operation != CONSTANT:
-            for sample in range(samples):
-                if own[sample] != 0:
-                    _, slope_a, slope_b = with_slopes(node.operation, a[sample], b[sample])
-                    for_a[sample] += own[sample] * slope_a
-                    for_b[sample] += own[sample] * slope_b
-        own[:] = 0
-
-
-@kernel
-def pool_samples(adjoints: Array, stop: int) -> None:
-    """Move each node's adjoints into its first slot."""
-    for index in range(stop):
-        total = 0.0
-        for sample in range(adjoints.shape[1]):
-            total += adjoints[index, sample]
-        adjoints[index, 0] = total
+            slope_a = slope_a / load_row(values, node.b)
+            slope_b = slope_a * load_row(values, index) * -1.0
+        elif node.operation == SUB:
+            slope_b = slope_b * -1.0
+        elif node.operation == INPUT or node.operation == WEIGHT:
+            gradient = input_gradient if node.operation == INPUT else weight_gradient
+            if samples == 1:
+                gradient[first_row, int(node.value)] += lane_sum(own)
+            else:
+                for lane in range(samples * width):
+                    row = first_row + (lane >> lane_bits)
+                    gradient[row, int(node.value)] += load_lane(adjoints, index, lane)
+        elif node.operation != ADD and node.operation != CONSTANT:
+            for_a = for_b = 0.0
+            for lane in range(samples * width):
+                if lane & width - 1 == 0:
+                    x, y = load_lane(values, node.a, lane), load_lane(values, node.b, lane)
+                    _, for_a, for_b = with_slopes(node.operation, x, y)
+                share = load_lane(adjoints, index, lane)
+                if share != 0:
+                    add_to_lane(adjoints, node.a, lane, share * for_a)
+                    add_to_lane(adjoints, node.b, lane, share * for_b)
+        if ADD <= node.operation <= DIV:  # these four are numbered in a row
+            add_to_row(adjoints, node.a, times_unless_zero(own, slope_a))
+            add_to_row(adjoints, node.b, times_unless_zero(own, slope_b))
+        store_row(adjoints, index, filled(values, 0.0))

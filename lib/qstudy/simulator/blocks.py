@@ -5,19 +5,21 @@ Entry (r, c) of block b is vector 16 b + 4 r + c of a buffer, for 2 x 2 blocks t
 
 from typing import Any
 
+from qstudy.simulator.forms import PHASE, X_AXIS, Y_AXIS, Z_AXIS
 from qstudy.simulator.lanes import (
+    clear,
     conj,
     fma,
     fma_real,
     inlined,
     kernel,
-    lane_count,
     load,
     splat,
     store,
     swap_parts,
 )
 from qstudy.simulator.plan import Array
+from qstudy.simulator.reals import add_to_row, filled, imag_part, real_part
 
 
 @inlined
@@ -50,17 +52,98 @@ def _mix(buffer: Array, first: int, second: int, stride: int, count: int, matrix
         store(buffer, second + step * stride, fma(matrix[3], y, matrix[2] * x))
 
 
+@inlined
+def _run_matrix(factors: Array, start: int, stop: int, phasors: Array) -> tuple[Any, ...]:
+    """The product of rotations on one wire, row by row."""
+    a = d = splat(phasors, 1, 0)
+    b = c = zero = splat(phasors, 0, 0)
+    for index in range(start, stop):
+        axis, phasor = factors[index].axis, load(phasors, index)
+        if axis >= Z_AXIS:
+            c, d = phasor * c, phasor * d
+            if axis == Z_AXIS:
+                a, b = conj(phasor) * a, conj(phasor) * b
+        else:
+            unit = splat(phasors, 0, -1) if axis == X_AXIS else splat(phasors, 1, 0)
+            lower = fma_real(swap_parts(phasor), unit, zero)
+            upper = zero - conj(lower)
+            a, c = fma_real(phasor, a, upper * c), fma_real(phasor, c, lower * a)
+            b, d = fma_real(phasor, b, upper * d), fma_real(phasor, d, lower * b)
+    return a, b, c, d
+
+
+@kernel
+def _multiply(
+    factors: Array,
+    start: int,
+    shapes: Array,
+    phasors: Array,
+    rank: int,
+    out: Array,
+    base: int,
+    is_undoing: bool,
+) -> None:
+    """Replace M by U M, or by U^H M U, where U is the gate or the run that begins at `start`."""
+    factor = factors[start]
+    a, b, c, d = _run_matrix(factors, start, start + factor.run, phasors)
+    phasor = load(phasors, start) if factor.angle >= 0 else a
+    for row in range(rank):
+        other = row ^ factor.partner
+        if row > other:
+            continue
+        if not factor.run:
+            a, b, c, d = _two_by_two(shapes, factor.shape, row, other, phasor)
+        if is_undoing:
+            _mix(out, base + row, base + other, 4, rank, (a, c, b, d))
+        left = (conj(a), conj(c), conj(b), conj(d)) if is_undoing else (a, b, c, d)
+        _mix(out, base + 4 * row, base + 4 * other, 1, rank, left)
+
+
 @kernel
 def build(block: Any, base: int, factors: Array, shapes: Array, phasors: Array, out: Array) -> None:
-    for entry in range(16):
+    for entry in range(4 * block.rank):
         store(out, base + entry, splat(out, entry % 5 == 0, 0))
-    for index in range(block.start, block.stop):
-        factor = factors[index]
-        for row in range(block.rank):
-            other = row ^ factor.partner
-            if row < other:
-                gate = _two_by_two(shapes, factor.shape, row, other, load(phasors, index))
-                _mix(out, base + 4 * row, base + 4 * other, 1, block.rank, gate)
+    index = block.start
+    while index < block.stop:
+        _multiply(factors, index, shapes, phasors, block.rank, out, base, False)
+        index += max(factors[index].run, 1)
+
+
+@inlined
+def _differentiate_run(
+    factors: Array,
+    start: int,
+    phasors: Array,
+    rank: int,
+    overlaps: Array,
+    base: int,
+    adjoints: Array,
+) -> None:
+    """A rotation about a Pauli P has the gradient Im Tr(P M) / 2. Undoing it turns those three
+    numbers as it turns a Bloch vector, so the rest of M can stay as it is."""
+    identity = x = y = z = filled(adjoints, 0.0)
+    for row in range(rank):
+        other = row ^ factors[start].partner
+        if row < other:
+            up, down = load(overlaps, base + 5 * row), load(overlaps, base + 5 * other)
+            upper = load(overlaps, base + 4 * row + other)
+            lower = load(overlaps, base + 4 * other + row)
+            identity, z = identity + imag_part(up + down), z + imag_part(up - down)
+            x, y = x + imag_part(upper + lower), y + real_part(upper - lower)
+    for index in range(start + factors[start].run - 1, start - 1, -1):
+        axis, phasor = factors[index].axis, load(phasors, index)
+        if axis != PHASE:
+            phasor = phasor * phasor
+        cosine, sine = real_part(phasor), imag_part(phasor)
+        if axis == X_AXIS:
+            slope, y, z = x, cosine * y + sine * z, cosine * z - sine * y
+        elif axis == Y_AXIS:
+            slope, z, x = y, cosine * z + sine * x, cosine * x - sine * z
+        else:
+            slope, x, y = z, cosine * x + sine * y, cosine * y - sine * x
+        if axis == PHASE:
+            slope = slope - identity
+        add_to_row(adjoints, factors[index].angle, slope * 0.5)
 
 
 @kernel
@@ -71,18 +154,20 @@ def differentiate(
     shapes: Array,
     phasors: Array,
     overlaps: Array,
-    scratch: Array,
-    lane_bits: int,
     adjoints: Array,
 ) -> None:
     """Add each angle's gradient to `adjoints`, from M = state costate^H just after the block.
 
     A gate U = C + cos(f t) A + sin(f t) B has dU/dt = f B U, so its gradient is f Re Tr(B M).
-    U^H M U then is the same overlap one gate earlier.
+    U^H M U then is the same overlap one gate earlier. M is left at zero.
     """
-    for index in range(block.stop - 1, block.start - 1, -1):
+    index = block.stop
+    while index > block.start:
+        index -= max(factors[index - 1].run, 1)
         factor = factors[index]
-        if factor.angle >= 0:
+        if factor.run:
+            _differentiate_run(factors, index, phasors, block.rank, overlaps, base, adjoints)
+        elif factor.angle >= 0:
             own = across = splat(overlaps, 0, 0)
             for row in range(block.rank):
                 diagonal, partner = base + 5 * row, base + 4 * (row ^ factor.partner) + row
@@ -90,17 +175,7 @@ def differentiate(
                 across = fma(
                     _part(shapes, factor.shape, row, 1, 2), load(overlaps, partner), across
                 )
-            store(scratch, 0, own + across)
-            if lane_bits:
-                for lane in range(lane_count(scratch)):
-                    adjoints[factor.angle, lane >> lane_bits] += factor.frequency * scratch[lane]
-            else:  # the same loop, in the form that vectorises
-                for lane in range(lane_count(scratch)):
-                    adjoints[factor.angle, lane] += factor.frequency * scratch[lane]
-        for row in range(block.rank if index > block.start else 0):
-            other = row ^ factor.partner
-            if row < other:
-                a, b, c, d = _two_by_two(shapes, factor.shape, row, other, load(phasors, index))
-                inverse = conj(a), conj(c), conj(b), conj(d)
-                _mix(overlaps, base + 4 * row, base + 4 * other, 1, block.rank, inverse)
-                _mix(overlaps, base + row, base + other, 4, block.rank, (a, c, b, d))
+            add_to_row(adjoints, factor.angle, real_part(own + across) * factor.frequency)
+        if factor.needs_undoing:
+            _multiply(factors, index, shapes, phasors, block.rank, overlaps, base, True)
+    clear(overlaps, base, base + 4 * block.rank)

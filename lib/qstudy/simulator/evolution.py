@@ -1,22 +1,22 @@
 """Compiled: takes a tile's state through the steps of a plan, and back with its costate."""
 
+from qstudy.simulator.diagonals import differentiate_phases, turn_phases
 from qstudy.simulator.lanes import (
-    clear,
     conj,
     flip_lanes,
     fma,
     inlined,
     kernel,
-    lane_count,
     load,
-    real_at,
     select_lanes,
     splat,
     store,
 )
 from qstudy.simulator.plan import Array
 from qstudy.simulator.products import add_overlap, apply, next_index
-from qstudy.simulator.schedule import APPLY, GROW
+from qstudy.simulator.reals import add_to_row, all_within, filled, load_row, real_part, to_complex
+from qstudy.simulator.schedule import APPLY, GROW, SWAP
+from qstudy.simulator.workspace import Workspace
 
 # The backward pass reads each amplitude four times; this many quartets stay in the nearest cache.
 STRIP = 16
@@ -25,25 +25,21 @@ STRIP = 16
 @kernel
 def prepare(amplitudes: Array, values: Array, lane_bits: int, state: Array) -> bool:
     """Write the starting state, and say whether every sample's has length one."""
-    clear(state, 0, max(len(amplitudes), 1))
-    is_normalised = True
-    for sample in range(values.shape[1]):
-        state[sample << lane_bits] = 1
-        length = 0.0 if len(amplitudes) else 1.0
-        for index in range(len(amplitudes)):
-            amplitude = values[amplitudes[index], sample]
-            state[real_at(state, index, sample << lane_bits)] = amplitude
-            length += amplitude * amplitude
-        is_normalised &= abs(length - 1) < 1e-4
-    return is_normalised
+    wires_in_lanes, zero, length = (1 << lane_bits) - 1, splat(state, 0, 0), filled(values, 0.0)
+    store(state, 0, select_lanes(wires_in_lanes, zero, splat(state, 1, 0)))
+    for index in range(len(amplitudes)):
+        amplitude = load_row(values, amplitudes[index])
+        number = to_complex(state, amplitude, filled(values, 0.0))
+        store(state, index, select_lanes(wires_in_lanes, zero, number))
+        length = length + amplitude * amplitude
+    return len(amplitudes) == 0 or all_within(length - 1.0, 1e-4)
 
 
 @kernel
 def unprepare(amplitudes: Array, costate: Array, lane_bits: int, adjoints: Array) -> None:
     for index in range(len(amplitudes)):
-        for sample in range(lane_count(costate) >> lane_bits):
-            slope = costate[real_at(costate, index, sample << lane_bits)]
-            adjoints[amplitudes[index], sample] += slope
+        slope = select_lanes((1 << lane_bits) - 1, splat(costate, 0, 0), load(costate, index))
+        add_to_row(adjoints, amplitudes[index], real_part(slope))
 
 
 @inlined
@@ -89,32 +85,41 @@ def _shrink(
 
 
 @kernel
-def advance(steps: Array, blocks: Array, matrices: Array, state: Array) -> None:
-    for step in steps:
+def advance(
+    steps: Array, blocks: Array, phases: Array, outer: int, memory: Workspace, state: Array
+) -> None:
+    """`outer` holds the bits of the position that a sweep keeps fixed."""
+    matrices = memory.matrices
+    for number in range(len(steps)):
+        step = steps[number]
         base = 16 * step.block
         if step.kind == APPLY:
-            apply(matrices, base, blocks[step.block], False, state, 0, step.size // 4, step)
+            block, count = blocks[step.block], step.size // 4
+            apply(matrices, base, block, False, state, 0, count, step)
         elif step.kind == GROW:
             up, down = load(matrices, base), load(matrices, base + 4)
             for index in range(step.size):
                 rest = load(state, index)
                 store(state, index, up * rest)
                 store(state, index + step.size, down * rest)
-        else:
+        elif step.kind == SWAP:
             _swap(state, step.size, step.first_mask, step.second_mask)
+        else:
+            turn_phases(phases, step, outer, memory.values, memory.scratch, state, state[:0])
 
 
 @kernel
 def retreat(
     steps: Array,
     blocks: Array,
-    matrices: Array,
+    phases: Array,
+    outer: int,
+    memory: Workspace,
     state: Array,
     costate: Array,
-    overlaps: Array,
-    inverse: Array,
 ) -> None:
     """Undo every step on state and costate, adding their overlap after each block."""
+    matrices, overlaps, inverse = memory.matrices, memory.overlaps, memory.scratch
     for number in range(len(steps) - 1, -1, -1):
         step = steps[number]
         base, high, low = 16 * step.block, step.first_mask, step.second_mask
@@ -129,6 +134,11 @@ def retreat(
                 index = apply(inverse, 0, block, True, costate, index, count, step)
         elif step.kind == GROW:
             _shrink(matrices, base, state, costate, step.size, overlaps)
-        else:
+        elif step.kind == SWAP:
             _swap(state, step.size, high, low)
             _swap(costate, step.size, high, low)
+        else:
+            differentiate_phases(
+                phases, step, outer, memory.scratch, state, costate, memory.adjoints
+            )
+            turn_phases(phases, step, outer, memory.values, memory.scratch, state, costate)

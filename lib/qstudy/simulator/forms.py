@@ -1,7 +1,7 @@
 """The entries of gates within a block, and which of its entries are zero or real at every angle."""
 
-from functools import cache
-from itertools import permutations, product
+from functools import cache, lru_cache
+from itertools import groupby, permutations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,9 @@ from qstudy.simulator.fusion import Block
 # The last two take half the arithmetic of the first.
 DENSE, REAL, PAIRED = range(3)
 _ORDERS = [order for order in permutations(range(4)) if order[0] < order[1] and order[2] < order[3]]
+# Consecutive rotations of these kinds on one wire are a run, which a block takes as one factor.
+X_AXIS, Y_AXIS, Z_AXIS, PHASE = range(4)
+_AXES = {"RX": X_AXIS, "RY": Y_AXIS, "RZ": Z_AXIS, "P": PHASE}
 
 Placed = tuple[str, tuple[int, ...], int]  # a gate, the places of its wires, and its block's rank
 
@@ -24,6 +27,14 @@ class Form(NamedTuple):
     kind: int
     rows: tuple[int, ...] = (0, 1, 2, 3)
     columns: tuple[int, ...] = (0, 1, 2, 3)
+
+
+class Role(NamedTuple):
+    """A gate's part in its block."""
+
+    axis: int  # of a gate in a run
+    run: int  # the length of its run, or 0
+    needs_undoing: bool  # whether the gradient of an earlier gate depends on it
 
 
 def placed_gates(block: Block) -> tuple[Placed, ...]:
@@ -43,14 +54,16 @@ def _parts(name: str, places: tuple[int, ...], rank: int) -> NDArray[Any]:
 def factor_shape(gate: Placed) -> tuple[int, NDArray[Any]]:
     """Its partner mask and its entries."""
     parts = _parts(*gate)
-    (partner,) = set(np.bitwise_xor(*np.nonzero(parts.any(axis=0)))) - {0} or {1}
+    _, places, rank = gate
+    first_wire = rank >> 1 + places[0]
+    (partner,) = set(np.bitwise_xor(*np.nonzero(parts.any(axis=0)))) - {0} or {first_wire}
     entries = np.zeros((4, 2, 3), complex)
     for row in range(parts.shape[-1]):
         entries[row] = parts[:, row, [row, row ^ partner]].T
     return int(partner), np.stack([entries.real, entries.imag], axis=-1)
 
 
-@cache
+@lru_cache(maxsize=4096)
 def form_of(gates: tuple[Placed, ...]) -> Form:
     """
     >>> form_of((("CX", (0, 1), 4), ("RX", (0,), 4)))
@@ -68,3 +81,23 @@ def form_of(gates: tuple[Placed, ...]) -> Form:
         if not ordered[:2, 2:].any() and not ordered[2:, :2].any():
             return Form(PAIRED, rows, columns)
     return Form(DENSE if any(_parts(*gate).imag.any() for gate in gates) else REAL)
+
+
+@lru_cache(maxsize=4096)
+def roles_of(gates: tuple[Placed, ...], trainable: tuple[bool, ...]) -> list[Role]:
+    """
+    >>> gates = ("RZ", (0,), 4), ("RY", (0,), 4), ("RY", (1,), 4), ("CX", (0, 1), 4)
+    >>> [role[1:] for role in roles_of(gates, (True, True, True, False))]
+    [(2, False), (2, False), (1, False), (0, True)]
+    """
+    roles: list[Role] = []
+    moved: set[int] = set()  # the wires of the first trainable gate, and of all after it
+    keys = [on if name in _AXES else number for number, (name, on, _) in enumerate(gates)]
+    for _, group in groupby(range(len(gates)), keys.__getitem__):
+        numbers = list(group)
+        name, places, _ = gates[numbers[0]]
+        run, needs_undoing = len(numbers) if name in _AXES else 0, not moved.isdisjoint(places)
+        roles += [Role(_AXES.get(gates[n][0], -1), run, needs_undoing) for n in numbers]
+        if moved or any(trainable[number] for number in numbers):
+            moved.update(places)
+    return roles

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 from qstudy.circuits.gate_list import Gate, GateList
@@ -15,6 +16,12 @@ class Term(NamedTuple):
     coefficient: complex
     flips: int
     signs: int
+
+
+class Trimmed(NamedTuple):
+    gates: list[Gate]
+    terms: list[Term]  # to measure after them
+    wires: set[int]
 
 
 @dataclass
@@ -36,11 +43,8 @@ def pauli_terms(circuit: GateList) -> list[Term]:
     return terms
 
 
-def trim(circuit: GateList) -> tuple[list[Gate], list[Term], set[int]]:
-    """Drop gates that no measurement can see, and fold closing CX and CZ into the observables.
-
-    Returns the gates left, the Pauli terms to measure after them, and the wires needed.
-    """
+def trim(circuit: GateList) -> Trimmed:
+    """Drop gates that no measurement can see, and fold closing CX and CZ into the observables."""
     terms = pauli_terms(circuit)
     needed = {wire for measurement in circuit.measurements for wire in measurement.wires}
     # Wires on which a gate can no longer be moved to the end of the circuit.
@@ -60,7 +64,7 @@ def trim(circuit: GateList) -> tuple[list[Gate], list[Term], set[int]]:
         else:
             closed.update(gate.wires)
             kept.append(gate)
-    return kept[::-1], terms, needed | set(circuit.preparation.wires)
+    return Trimmed(kept[::-1], terms, needed | set(circuit.preparation.wires))
 
 
 def _conjugate(term: Term, gate: Gate) -> Term:
@@ -106,4 +110,11 @@ def fuse(
         loose.append(next(wire for wire in wires if wire != loose[-1]))
     for pair in zip(loose[::2], loose[1::2], strict=True):
         begin_pair(pair)
+    for block in pairs:  # each wire's gates side by side, between the gates on both
+        stretches = groupby(block.gates, lambda gate: len(gate.wires))
+        block.gates = [gate for _, own in stretches for gate in _by_wire(list(own))]
     return {wire: block for wire, block in openings.items() if wire not in present}, pairs
+
+
+def _by_wire(gates: list[Gate]) -> list[Gate]:
+    return sorted(gates, key=lambda gate: gate.wires) if len(gates[0].wires) == 1 else gates

@@ -1,7 +1,8 @@
 """Splits a circuit into light cones that are simulated one by one, merged where that is cheaper."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -12,16 +13,21 @@ from qstudy.circuits.gate_list import GateList, Measurement
 from qstudy.circuits.gates import axes_of
 from qstudy.core.limits import MAX_WIRES, too_wide
 from qstudy.errors import TooLargeError
-from qstudy.simulator.fusion import trim
+from qstudy.simulator.fusion import Trimmed, trim
 from qstudy.simulator.schedule import schedule
 
 # Costs count vectors passed through a block.
 GATE_COST, CONE_COST = 8, 32
 
 
-class Cone(NamedTuple):
+@dataclass(frozen=True)
+class Cone:
     circuit: GateList  # with some of the gates, and some terms of the measurements
     columns: list[int]  # the first output that each of its measurements adds to
+
+    @cached_property
+    def trimmed(self) -> Trimmed:
+        return trim(self.circuit)
 
     @property
     def wires(self) -> set[int]:
@@ -119,7 +125,7 @@ def _cone(circuit: GateList, group: _Group) -> Cone:
 
 
 def _cost(cone: Cone) -> int:
-    gates, _, needed = trim(cone.circuit)
+    gates, _, needed = cone.trimmed
     order = schedule(gates, needed, (), 0)
     passes = sum(step.size for step in order.steps) + (1 << len(order.memory_wires))
     return passes + GATE_COST * len(gates) + CONE_COST

@@ -1,66 +1,59 @@
-"""Compiled: the cosine and sine of each gate's angle, as the complex number cos + i sin."""
+"""Compiled: the cosine and sine of each gate's angle, as the phasor cos + i sin."""
 
 import math
+from typing import Any
 
-import numpy as np
-
-from qstudy.simulator.lanes import inlined, kernel, lane_count, real_at, splat, store
+from qstudy.simulator.lanes import inlined, kernel, lane_count, real_at, store
 from qstudy.simulator.plan import Array
+from qstudy.simulator.reals import all_within, load_lane, load_row, rint, to_complex
 
 # 2 pi in two parts. The first has 33 bits, so its multiples up to the limit are exact.
 _TAU_HIGH, _TAU_LOW = 6.2831853069365025, 2.430840202602477e-10
-_REDUCTION_LIMIT = 1e6
+REDUCTION_LIMIT = 1e6
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in reversed(range(9)))
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in reversed(range(9)))
 
 
 @inlined
-def _cos_sin(angle: float) -> tuple[float, float]:
-    """Good to 1e-15 and, unlike the C library's, free of branches, so that loops vectorise."""
-    cycles = np.rint(angle * (1 / math.tau))
-    quarter = 0.25 * (angle - cycles * _TAU_HIGH - cycles * _TAU_LOW)
+def cos_sin(angle: Any) -> tuple[Any, Any]:
+    """Of a float or of all lanes, without branches. Good to 1e-15 below `REDUCTION_LIMIT`."""
+    cycles = rint(angle * (1 / math.tau))
+    quarter = (angle - cycles * _TAU_HIGH - cycles * _TAU_LOW) * 0.25
     square = quarter * quarter
-    cosine = sine = 0.0
-    for power in range(len(_COSINE)):
+    cosine, sine = square * _COSINE[0] + _COSINE[1], square * _SINE[0] + _SINE[1]
+    for power in range(2, len(_COSINE)):
         cosine, sine = cosine * square + _COSINE[power], sine * square + _SINE[power]
-    sine *= quarter
+    sine = sine * quarter
     for _ in range(2):
-        cosine, sine = 1 - 2 * sine * sine, 2 * sine * cosine
+        cosine, sine = sine * sine * -2.0 + 1.0, sine * cosine * 2.0
     return cosine, sine
 
 
-@kernel
-def set_shared_phasors(factors: Array, shared_nodes: int, values: Array, phasors: Array) -> None:
-    for index, factor in enumerate(factors):
-        if factor.angle < 0:
-            store(phasors, index, splat(phasors, 1, 0))
-        elif factor.angle < shared_nodes:
-            angle = factor.frequency * values[factor.angle, 0]
-            cosine, sine = _cos_sin(angle)
-            if abs(angle) > _REDUCTION_LIMIT:
-                cosine, sine = math.cos(angle), math.sin(angle)
-            store(phasors, index, splat(phasors, cosine, sine))
+@inlined
+def set_phasor(angles: Array, row: int, frequency: float, phasors: Array, index: int) -> None:
+    angle = load_row(angles, row) * frequency
+    cosine, sine = cos_sin(angle)
+    store(phasors, index, to_complex(phasors, cosine, sine))
+    if all_within(angle, REDUCTION_LIMIT):
+        return
+    for lane in range(lane_count(phasors)):
+        large, at = frequency * load_lane(angles, row, lane), real_at(phasors, index, lane)
+        if abs(large) >= REDUCTION_LIMIT:
+            phasors[at], phasors[at + lane_count(phasors)] = math.cos(large), math.sin(large)
 
 
 @kernel
-def set_varying_phasors(
-    factors: Array, start: int, shared_nodes: int, values: Array, lane_bits: int, phasors: Array
+def set_phasors(
+    factors: Array,
+    start: int,
+    stop: int,
+    first_node: int,
+    last_node: int,
+    values: Array,
+    phasors: Array,
 ) -> None:
-    lanes = lane_count(phasors)
-    for index in range(start, len(factors)):
-        if factors[index].angle < shared_nodes:
-            continue
-        frequency, angles = factors[index].frequency, values[factors[index].angle]
-        phasor = phasors[real_at(phasors, index, 0) :]
-        is_large = False
-        for sample in range(len(angles)):
-            phasor[sample], phasor[sample + lanes] = _cos_sin(frequency * angles[sample])
-            is_large |= abs(angles[sample]) > _REDUCTION_LIMIT
-        for sample in range(len(angles) if is_large else 0):
-            angle = frequency * angles[sample]
-            phasor[sample], phasor[sample + lanes] = math.cos(angle), math.sin(angle)
-        for lane in range(lanes - 1 if lane_bits else 0, 0, -1):
-            phasor[lane], phasor[lane + lanes] = (
-                phasor[lane >> lane_bits],
-                phasor[(lane >> lane_bits) + lanes],
-            )
+    """For those of these gates whose angles are in this range of nodes."""
+    for index in range(start, stop):
+        factor = factors[index]
+        if first_node <= factor.angle < last_node:
+            set_phasor(values, factor.angle, factor.frequency, phasors, index)

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from qstudy.circuits.gate_list import BINARY, LEAVES, UNARY, GateList, Preparation
 from qstudy.circuits.gates import ROTATIONS
-from qstudy.simulator.forms import Placed, factor_shape, form_of, placed_gates
-from qstudy.simulator.fusion import Block, Term, trim
+from qstudy.simulator.forms import Placed, Role, factor_shape, form_of, placed_gates, roles_of
+from qstudy.simulator.fusion import Block, Term
 from qstudy.simulator.light_cones import Cone, cones_of
-from qstudy.simulator.schedule import Schedule, schedule
+from qstudy.simulator.schedule import DIAGONAL, Schedule, Step, schedule
 
 Array = NDArray[Any]
 OPERATIONS = (*LEAVES, *UNARY, *BINARY)
@@ -21,17 +21,24 @@ NOT_NORMALISED = (
     "zeros"
 )
 
-NODE = np.dtype([("operation", "i4"), ("a", "i4"), ("b", "i4"), ("value", "f8")], align=True)
+NODE = np.dtype([("operation", "i8"), ("a", "i8"), ("b", "i8"), ("value", "f8")], align=True)
 FACTOR = np.dtype(
-    [("shape", "i4"), ("partner", "i4"), ("angle", "i4"), ("frequency", "f8")], align=True
+    [(name, "i8") for name in ("shape", "partner", "angle", *Role._fields)] + [("frequency", "f8")]
 )
 BLOCK = np.dtype(
-    [(name, "i4") for name in ("rank", "start", "stop", "trainable", "form")]
-    + [("rows", "i4", 4), ("columns", "i4", 4)]
+    [(name, "i8") for name in ("rank", "start", "stop", "trainable", "form")]
+    + [("rows", "i8", 4), ("columns", "i8", 4)]
 )
 STEP = np.dtype([(name, "i8") for name in ("kind", "size", "first_mask", "second_mask", "block")])
 TERM = np.dtype([("column", "i8"), ("flips", "i8"), ("signs", "i8"), ("coefficient", "c16")])
-BASIS = np.dtype([("column", "i8"), ("is_state", "i8"), ("outcomes", "i8"), ("masks", "i8", 32)])
+BASIS = np.dtype(
+    [(name, "i8") for name in ("column", "is_state", "outcomes")]
+    + [("masks", "i8", 32), ("carries", "i8", 32)]  # a carry is the XOR of the masks up to its own
+)
+PHASE = np.dtype(
+    [(name, "i8") for name in ("slot", "lane_mask", "outer_mask", "angle")]
+    + [("coefficient", "f8")]
+)
 CONE = np.dtype([(name, "i8") for name in ("steps", "terms", "bases", "start")])
 
 
@@ -48,7 +55,8 @@ class Plan(NamedTuple):
     factors: Array  # one per gate; row r of its matrix is zero outside columns r, r XOR partner
     blocks: Array
     shared_blocks: int
-    steps: Array
+    steps: Array  # the masks of a DIAGONAL step are where its phases start and stop
+    phases: Array
     terms: Array  # sorted by flips; masks are over positions
     bases: Array  # probabilities and states: the bits of a position, measured ones first
     cones: Array  # where each one's steps, terms, bases and final state start, and the last ends
@@ -56,20 +64,29 @@ class Plan(NamedTuple):
     lane_bits: int
 
 
-def make_plan(
-    cones: Sequence[Cone], dtype: np.dtype[Any], wires_in_lanes: int, weights_per_sample: bool
-) -> Plan:
-    circuit, trimmed = cones[0].circuit, [trim(cone.circuit) for cone in cones]
+def schedule_cones(
+    cones: Sequence[Cone], wires_in_lanes: int, with_diagonals: bool = True
+) -> list[Schedule]:
+    prepared = cones[0].circuit.preparation.wires
     # All cones share the lanes, so narrow ones are padded.
-    least = max(2, min(2 + wires_in_lanes, max(len(needed) for *_, needed in trimmed)))
-    orders = [
-        schedule(gates, needed, circuit.preparation.wires, wires_in_lanes, least)
-        for gates, _, needed in trimmed
+    least = max(2, min(2 + wires_in_lanes, max(len(cone.trimmed.wires) for cone in cones)))
+    return [
+        schedule(gates, wires, prepared, wires_in_lanes, least, with_diagonals)
+        for gates, _, wires in (cone.trimmed for cone in cones)
     ]
+
+
+def make_plan(
+    cones: Sequence[Cone],
+    orders: Sequence[Schedule],
+    dtype: np.dtype[Any],
+    weights_per_sample: bool,
+) -> Plan:
+    circuit = cones[0].circuit
     steps = [step for order in orders for step in order.steps]
     terms, bases = [], []
-    for cone, (_, own, _), order in zip(cones, trimmed, orders, strict=True):
-        terms.append(_term_table(own, cone.columns, order))
+    for cone, order in zip(cones, orders, strict=True):
+        terms.append(_term_table(cone.trimmed.terms, cone.columns, order))
         bases.append(_basis_table(cone.circuit, cone.columns, order))
     sizes = [1 << len(order.memory_wires) for order in orders]
     lengths = [
@@ -92,7 +109,8 @@ def make_plan(
     blocks = [step.block for step in steps if step.block]
     blocks.sort(key=lambda block: has_angle(block, varies))
     block_numbers = {id(block): number for number, block in enumerate(blocks)}
-    factors, shapes = _factor_tables(blocks, renumbered)
+    factors, shapes = _factor_tables(blocks, renumbered, trainable)
+    step_table, phases = _step_tables(steps, block_numbers, renumbered)
     return Plan(
         nodes=nodes,
         shared_nodes=varies.count(False),
@@ -101,7 +119,8 @@ def make_plan(
         factors=factors,
         blocks=_table(BLOCK, map(block_row, blocks, accumulate(len(b.gates) for b in blocks))),
         shared_blocks=sum(not has_angle(block, varies) for block in blocks),
-        steps=_table(STEP, ((*step[:-1], block_numbers.get(id(step.block), -1)) for step in steps)),
+        steps=step_table,
+        phases=phases,
         terms=np.concatenate(terms),
         bases=np.concatenate(bases),
         cones=_table(CONE, zip(*(accumulate(own, initial=0) for own in lengths), strict=True)),
@@ -117,21 +136,44 @@ def _table(dtype: np.dtype[Any], rows: Iterable[tuple[Any, ...]]) -> Array:
 def _node_table(circuit: GateList, varies: list[bool]) -> tuple[Array, Array]:
     order = np.argsort(varies, kind="stable")
     renumbered = np.argsort(order).astype(np.int64)
-    rows = []
-    for operation, operands, value in (circuit.nodes[index] for index in order):
-        a, b = (renumbered[operands[0]], renumbered[operands[-1]]) if operands else (0, 0)
+    rows, numbers = [], renumbered.tolist()
+    for operation, operands, value in (circuit.nodes[index] for index in order.tolist()):
+        a, b = (numbers[operands[0]], numbers[operands[-1]]) if operands else (0, 0)
         rows.append((OPERATIONS.index(operation), a, b, value))
     return _table(NODE, rows), renumbered
 
 
-def _factor_tables(blocks: Sequence[Block], renumbered: Array) -> tuple[Array, Array]:
+def _step_tables(
+    steps: Sequence[Step], block_numbers: dict[int, int], renumbered: Array
+) -> tuple[Array, Array]:
+    rows, phases = [], list[tuple[Any, ...]]()
+    for kind, size, first, second, block, own in steps:
+        if kind == DIAGONAL:
+            first, second = len(phases), len(phases) + len(own)
+        for mask, lane_mask, outer_mask, angle, coefficient in own:
+            # Row k of a triangle has a slot for bit k with each lower bit, and one for k alone.
+            high, low = (mask or size).bit_length() - 1, max((mask & -mask).bit_length() - 1, 0)
+            node = -1 if angle is None else renumbered[angle]
+            phases.append((high * (high + 1) // 2 + low, lane_mask, outer_mask, node, coefficient))
+        rows.append((kind, size, first, second, block_numbers.get(id(block), -1)))
+    return _table(STEP, rows), _table(PHASE, phases)
+
+
+def _factor_tables(
+    blocks: Sequence[Block], renumbered: Array, trainable: Sequence[bool]
+) -> tuple[Array, Array]:
     shape_numbers: dict[Placed, int] = {}
-    rows = []
+    rows, numbers = [], renumbered.tolist()
     for block in blocks:
-        for placed, (name, _, angle) in zip(placed_gates(block), block.gates, strict=True):
-            shape = shape_numbers.setdefault(placed, len(shape_numbers))
-            rotation = (-1, 0) if angle is None else (renumbered[angle], ROTATIONS[name].frequency)
-            rows.append((shape, factor_shape(placed)[0], *rotation))
+        placed = placed_gates(block)
+        flags = tuple(gate.angle is not None and trainable[gate.angle] for gate in block.gates)
+        for own, role, gate in zip(placed, roles_of(placed, flags), block.gates, strict=True):
+            shape, partner = shape_numbers.setdefault(own, len(shape_numbers)), factor_shape(own)[0]
+            if gate.angle is None:
+                rows.append((shape, partner, -1, *role, 0.0))
+            else:
+                frequency = ROTATIONS[gate.name].frequency
+                rows.append((shape, partner, numbers[gate.angle], *role, frequency))
     shapes = np.array([factor_shape(key)[1] for key in shape_numbers]).reshape(-1, 4, 2, 3, 2)
     return _table(FACTOR, rows), shapes
 
@@ -154,10 +196,12 @@ def _basis_table(circuit: GateList, columns: Sequence[int], order: Schedule) -> 
             by_place = [*reversed(measured), *(wire for wire in wires if wire not in measured)]
             masks = np.zeros(BASIS["masks"].shape, np.int64)
             masks[: len(wires)] = [1 << wires.index(wire) for wire in by_place]
-            rows.append((column, kind == "state", 1 << len(measured), masks))
+            carries = np.bitwise_xor.accumulate(masks)
+            rows.append((column, kind == "state", 1 << len(measured), masks, carries))
     return _table(BASIS, rows)
 
 
 def empty_plan(dtype: np.dtype[Any]) -> Plan:
     """A plan that serves to name the kernel's argument types."""
-    return make_plan(cones_of(GateList((), 0, {}, (), Preparation(), (), ())), dtype, 0, False)
+    cones = cones_of(GateList((), 0, {}, (), Preparation(), (), ()))
+    return make_plan(cones, schedule_cones(cones, 0), dtype, False)

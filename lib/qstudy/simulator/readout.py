@@ -5,7 +5,10 @@ The costate is defined by d loss = Re <costate | d state>.
 
 from typing import Any
 
+import numpy as np
+
 from qstudy.simulator.lanes import (
+    bit_count,
     clear,
     conj,
     flip_lanes,
@@ -15,7 +18,7 @@ from qstudy.simulator.lanes import (
     kernel,
     lane_count,
     load,
-    parity,
+    lowest_bit,
     real_at,
     splat,
     store,
@@ -42,7 +45,7 @@ def _walsh(strip: Array) -> None:
 
 @inlined
 def _sign(bits: int) -> int:
-    return 1 - 2 * parity(bits)
+    return 1 - 2 * (bit_count(bits) & 1)
 
 
 @kernel
@@ -66,19 +69,27 @@ def _lane_coefficient(term: Any, lane: int, lane_bits: int) -> complex:
 
 @kernel
 def measure_terms(
-    terms: Array, state: Array, size: int, lane_bits: int, sums: Array, strip: Array, out: Array
+    terms: Array,
+    state: Array,
+    offset: int,
+    size: int,
+    lane_bits: int,
+    sums: Array,
+    strip: Array,
+    out: Array,
 ) -> None:
-    """Add <X^x Z^z> = sum over i of (-1)^(z.i) conj(state[i XOR x]) state[i] to `out`."""
+    """Add <X^x Z^z> = sum over i of (-1)^(z.i) conj(state[i XOR x]) state[i] to `out`, for `size`
+    vectors from `offset` on."""
     length = min(STRIP, size)
     clear(sums, 0, len(terms))
     start = 0
     while start < len(terms):
         stop, flips = _group_end(terms, start), terms[start].flips
-        for first in range(0, size, length):
-            for offset in range(length):
-                index = first + offset
+        for first in range(offset, offset + size, length):
+            for place in range(length):
+                index = first + place
                 partner = _flipped(load(state, index ^ flips >> lane_bits), flips, lane_bits)
-                store(strip, offset, conj(partner) * load(state, index))
+                store(strip, place, conj(partner) * load(state, index))
             clear(strip, length, STRIP)
             _walsh(strip)
             for term in range(start, stop):
@@ -98,6 +109,7 @@ def measure_terms(
 def seed_terms(
     terms: Array,
     state: Array,
+    offset: int,
     size: int,
     lane_bits: int,
     scales: Array,
@@ -105,7 +117,7 @@ def seed_terms(
     output_gradient: Array,
     costate: Array,
 ) -> None:
-    """Add 2 gradient observable |state> to the costate, for every observable."""
+    """Add 2 gradient observable |state> to these vectors of the costate, for each observable."""
     length = min(STRIP, size)
     clear(scales, 0, len(terms))
     for term in range(len(terms)):
@@ -117,20 +129,43 @@ def seed_terms(
     start = 0
     while start < len(terms):
         stop, flips = _group_end(terms, start), terms[start].flips
-        for first in range(0, size, length):
+        for first_target in range(offset, offset + size, length):
+            first = first_target ^ flips >> lane_bits & -length
             clear(strip, 0, STRIP)
             for term in range(start, stop):
                 signs = terms[term].signs >> lane_bits
                 sign, at = splat(state, _sign(signs & first), 0), signs & STRIP - 1
                 store(strip, at, fma_real(sign, load(scales, term), load(strip, at)))
             _walsh(strip)
-            for offset in range(length):
-                index = first + offset
-                factor = _flipped(load(strip, offset), flips, lane_bits)
+            for place in range(length):
+                index = first + place
+                factor = _flipped(load(strip, place), flips, lane_bits)
                 amplitude = _flipped(load(state, index), flips, lane_bits)
                 target = index ^ flips >> lane_bits
                 store(costate, target, fma(factor, amplitude, load(costate, target)))
         start = stop
+
+
+@inlined
+def _place(state: Array, position: int, lane_bits: int) -> int:
+    return real_at(state, position >> lane_bits, position & (1 << lane_bits) - 1)
+
+
+@inlined
+def _write_state(basis: Any, state: Array, lane_bits: int, table: Array) -> None:
+    """Four amplitudes of each sample at a time, which fill a line of the cache."""
+    low, high = _place(state, basis.masks[0], lane_bits), _place(state, basis.masks[1], lane_bits)
+    position = 0
+    for count in range(0, basis.outcomes, 4):
+        if count:
+            position ^= basis.carries[lowest_bit(count)] ^ basis.carries[1]
+        first, column = _place(state, position, lane_bits), basis.column + 2 * count
+        for sample in range(len(table)):
+            for place in range(4):
+                real = first + (sample << lane_bits) + (place & 1) * low + (place >> 1) * high
+                at = np.uint64(column + 2 * place)  # unsigned, to spare the test for negatives
+                table[sample, at] = state[np.uint64(real)]
+                table[sample, at + np.uint64(1)] = state[np.uint64(real + lane_count(state))]
 
 
 @kernel
@@ -138,16 +173,15 @@ def visit_basis(
     basis: Any, state: Array, size: int, lane_bits: int, table: Array, costate: Array, seeding: bool
 ) -> None:
     """Add probabilities or amplitudes to `table`, or its gradients to the costate if `seeding`."""
-    lanes = lane_count(state)
-    position = 0
+    lanes, position = lane_count(state), 0
+    if basis.is_state and not seeding and basis.outcomes >= 4:
+        return _write_state(basis, state, lane_bits, table)
     # In the order of the table, which unlike the state is not in cache.
     for count in range(size << lane_bits):
-        changed, bit = count ^ max(count - 1, 0), 0
-        while changed >> bit:
-            position ^= basis.masks[bit]
-            bit += 1
+        if count:
+            position ^= basis.carries[lowest_bit(count)]
         column = basis.column + ((count & basis.outcomes - 1) << basis.is_state)
-        first = real_at(state, position >> lane_bits, position & (1 << lane_bits) - 1)
+        first = _place(state, position, lane_bits)
         for sample in range(len(table)):
             real = first + (sample << lane_bits)
             imag = real + lanes
@@ -162,3 +196,4 @@ def visit_basis(
                 table[sample, column + 1] += state[imag]
             else:
                 table[sample, column] += state[real] ** 2 + state[imag] ** 2
+    return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, lru_cache, partial
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -12,11 +12,25 @@ from qstudy.core.limits import MAX_OUTPUT_BYTES
 from qstudy.core.threads import on_threads, thread_limit
 from qstudy.errors import QStudyError, TooLargeError
 from qstudy.simulator.kernel import compiled
-from qstudy.simulator.layout import Layout, lay_out
+from qstudy.simulator.large_states import LargeState
+from qstudy.simulator.layout import Layout, is_large, lay_out
 from qstudy.simulator.light_cones import cones_of
-from qstudy.simulator.plan import NOT_NORMALISED, Array, make_plan
+from qstudy.simulator.plan import NOT_NORMALISED, Array, Plan, make_plan, schedule_cones
 
-Memory = tuple[Array, Array]
+_Shape = tuple[int, ...]
+MAX_CALL_SHAPES = 64  # that a simulator remembers
+
+
+@dataclass(frozen=True, slots=True)
+class _Call:
+    """What the shapes of the inputs and the weights settle."""
+
+    layout: Layout | None  # None for a large state
+    members: int
+    rows: int  # of one member
+    is_stack: bool
+    weights_per_row: bool
+    output_shape: _Shape
 
 
 @dataclass(slots=True)
@@ -24,18 +38,43 @@ class Pass:
     """A forward pass: its outputs, and what `Simulator.backward` needs."""
 
     outputs: Array
-    inputs: Array
+    inputs: Array  # the rows of all members
     weights: Array
     kept: Array
-    layout: Layout
-    memory: Memory | None  # of a pass too small for threads, with its block matrices built
+    call: _Call
 
 
 class Simulator:
-    """Runs a gate list exactly, on a batch of inputs.
+    """Runs a gate list exactly on batches of inputs, with gradients by the adjoint method.
 
-    `inputs` has shape (rows, inputs). `weights` is flat, in the order of `weight_shapes`, and has
-    shape (weights,) or, for different weights in each row, (rows, weights).
+    Weights are flat, in the order of the circuit's `weight_shapes`. A call has one of three forms:
+
+    | `inputs`                | `weights`          | Outputs                  |
+    |-------------------------|--------------------|--------------------------|
+    | (rows, inputs)          | (weights,)         | (rows, outputs)          |
+    | (rows, inputs)          | (rows, weights)    | (rows, outputs)          |
+    | (members, rows, inputs) | (members, weights) | (members, rows, outputs) |
+
+    The last is a stack, in which each member gets bit for bit what it gets alone. The number of
+    threads changes no bit either.
+
+    Args:
+        circuit: A gate list, as `qstudy.circuits.loading.checked_trace` makes.
+        dtype: float32 or float64, for the state and the results. Angles are always in float64.
+        threads: Called at each pass, to give the most threads that it may use.
+
+    Example:
+        >>> from qstudy.circuits.gate_list import Gate, Node, PauliTerm, Preparation
+        >>> z = Measurement("expval", (0,), (PauliTerm(1, "Z", (0,)),))
+        >>> nodes = Node("input"), Node("weight")
+        >>> gates = Gate("RY", (0,), 0), Gate("RY", (0,), 1)
+        >>> simulator = Simulator(GateList(("0",), 1, {"w": ()}, nodes, Preparation(), gates, (z,)))
+        >>> done = simulator.forward([[0.2], [0.7]], [0.3])
+        >>> done.outputs.round(4).tolist()  # cos(x + w)
+        [[0.8776], [0.5403]]
+        >>> for_inputs, for_weights = simulator.backward(done, 1)
+        >>> for_weights.round(4).tolist()  # -sin(0.5) - sin(1)
+        [-1.3209]
     """
 
     def __init__(
@@ -49,91 +88,170 @@ class Simulator:
         if self.dtype not in (np.float32, np.float64):
             raise QStudyError(f"expected float32 or float64, got {self.dtype}")
         self._kernel = compiled(self.dtype)
-        self._widths = circuit.input_count, circuit.weight_count
-        self._output_count = circuit.output_count
         self._nothing, self._no_rows = np.empty(0, self.dtype), np.empty((0, 0), self.dtype)
-        self.plan = cache(partial(make_plan, self.cones, self.dtype))
-        self._layout = lru_cache(maxsize=64)(self._lay_out)
+        self._plans: dict[tuple[int, bool], Plan] = {}
+        self._calls: dict[tuple[_Shape, _Shape], _Call] = {}
 
     def __call__(self, inputs: ArrayLike, weights: ArrayLike) -> Array:
-        """The circuit's measurements side by side, of shape (rows, outputs)."""
+        """The circuit's measurements side by side, of shape (..., rows, outputs)."""
         return self.forward(inputs, weights, keep_states=False).outputs
 
     def states(self, inputs: ArrayLike, weights: ArrayLike) -> Array:
-        """Final states, of shape (rows, 2^wires), with wire 0 as the most significant bit."""
+        """Final states, of shape (..., rows, 2^wires), with wire 0 as the most significant bit."""
         return self._state_simulator(inputs, weights).view(np.result_type(self.dtype, 1j))
 
     def forward(self, inputs: ArrayLike, weights: ArrayLike, keep_states: bool = True) -> Pass:
+        """Run the circuit. The result has the `outputs`, and is what `backward` takes.
+
+        With `keep_states`, it holds up to 128 MiB of final states, or the state of a single row,
+        which `backward` would otherwise compute again.
+        """
+        dtype = self.dtype
         # Copies, so that the caller's later edits cannot change the gradient.
-        x = np.array(inputs, self.dtype, order="C")
-        w = np.array(weights, self.dtype, order="C", ndmin=2)
-        if (x.ndim, w.ndim) != (2, 2) or (x.shape[1], w.shape[1]) != self._widths:
-            raise QStudyError(
-                f"expected rows of {self._widths[0]} inputs and {self._widths[1]} weights, "
-                f"got shapes {x.shape} and {w.shape}"
-            )
-        if len(w) not in (1, len(x)):
-            raise QStudyError(f"expected 1 or {len(x)} rows of weights, got {len(w)}")
-        layout = self._layout(len(x), len(w) != 1)
-        outputs = np.zeros((len(x), self._output_count), self.dtype)
-        kept = np.empty(layout.kept_length, self.dtype) if keep_states else self._nothing
-        arrays = x, w, outputs, kept, self._no_rows, self._no_rows
-        if memory := self._memory(layout, 2) if layout.chunks == 1 else None:
-            is_normalised = self._kernel(
-                layout.tables, *arrays, *memory, False, layout.chunk_rows, 0, 1
-            )
-        else:
-            is_normalised = self._run(layout, 0 if len(kept) else 1, arrays)
-        if not is_normalised:
+        x = np.array(inputs, dtype, order="C")
+        w = np.array(weights, dtype, order="C", ndmin=2)
+        call = self._calls.get((x.shape, w.shape)) or self._new_call(x.shape, w.shape)
+        outputs = table = np.zeros(call.output_shape, dtype)
+        if call.is_stack:
+            x, table = _all_rows(x), _all_rows(outputs)
+        if (layout := call.layout) is None:
+            kept = self._forward_large(call, x, w, table)
+            return Pass(outputs, x, w, kept if keep_states else self._nothing, call)
+        kept = np.empty(layout.kept_length, dtype) if keep_states else self._nothing
+        arrays = x, w, table, kept, self._no_rows, self._no_rows
+        if not self._run(call, layout, arrays, 0 if len(kept) else 1, layout.useful_threads[0]):
             raise QStudyError(NOT_NORMALISED)
-        return Pass(outputs, x, w, kept, layout, memory)
+        return Pass(outputs, x, w, kept, call)
 
     def backward(self, done: Pass, output_gradient: ArrayLike) -> tuple[Array, Array]:
-        """Gradients of sum(outputs * output_gradient) for the inputs and for the weights."""
-        x, w, kept, layout, memory = done.inputs, done.weights, done.kept, done.layout, done.memory
-        # A loss that the caller keeps also keeps the pass; a second call recomputes the states.
-        done.kept, done.memory = self._nothing, None
-        seed = np.empty(done.outputs.shape, self.dtype)
+        """Gradients of sum(outputs * output_gradient) for the inputs and for the weights.
+
+        They have the shapes of the inputs and of the weights. `output_gradient` is broadcast.
+        """
+        x, w, kept, call, dtype = done.inputs, done.weights, done.kept, done.call, self.dtype
+        done.kept = self._nothing  # this pass uses the states up; a second one recomputes them
+        seed = np.empty(call.output_shape, dtype)
         seed[...] = output_gradient
-        is_shared = len(w) == 1
-        input_gradient = np.zeros(x.shape, self.dtype)
-        weight_gradient = np.zeros((layout.chunks if is_shared else len(w), w.shape[1]), self.dtype)
-        arrays = x, w, seed, kept, input_gradient, weight_gradient
-        if memory:
-            self._kernel(layout.tables, *arrays, *memory, True, layout.chunk_rows, 0, 1)
+        if call.is_stack:
+            seed = _all_rows(seed)
+        layout, for_inputs = call.layout, np.zeros(x.shape, dtype)
+        terms = call.rows if layout is None or call.weights_per_row else layout.chunks
+        for_weights = np.zeros((call.members * terms, w.shape[1]), dtype)
+        if layout is None:
+            self._backward_large(call, x, w, seed, kept, for_inputs, for_weights)
         else:
-            self._run(layout, 2, arrays)
-        if is_shared:
-            weight_gradient = weight_gradient[0] if layout.chunks == 1 else weight_gradient.sum(0)
-        return input_gradient, weight_gradient
+            arrays = x, w, seed, kept, for_inputs, for_weights
+            self._run(call, layout, arrays, 1 if len(kept) else 2, layout.useful_threads[1])
+        if call.weights_per_row:
+            return for_inputs, for_weights
+        if terms != 1:
+            for_weights = for_weights.reshape(call.members, terms, w.shape[1]).sum(axis=1)
+        if call.is_stack:
+            return for_inputs.reshape(call.members, call.rows, x.shape[1]), for_weights
+        return for_inputs, for_weights[0]
+
+    def plan(self, lane_bits: int, weights_per_row: bool) -> Plan:
+        """The kernel's tables, with so many wires in the lanes."""
+        if (key := (lane_bits, weights_per_row)) not in self._plans:
+            orders = schedule_cones(self.cones, lane_bits)
+            self._plans[key] = make_plan(self.cones, orders, self.dtype, weights_per_row)
+        return self._plans[key]
 
     @cached_property
     def _state_simulator(self) -> "Simulator":
         state = Measurement("state", tuple(range(self.circuit.wire_count)))
         return Simulator(replace(self.circuit, measurements=(state,)), self.dtype, self._threads)
 
-    def _memory(self, layout: Layout, states: int) -> Memory:
-        return np.zeros(layout.numbers_shape), np.empty(
-            layout.workspace_lengths[states], self.dtype
-        )
+    @cached_property
+    def _large(self) -> LargeState:
+        return LargeState(self.cones[0], self.dtype, self._threads)
 
-    def _run(self, layout: Layout, states: int, arrays: tuple[Array, ...]) -> bool:
-        threads = max(1, min(layout.useful_threads, self._threads()))
+    def _run(
+        self, call: _Call, layout: Layout, arrays: tuple[Array, ...], states: int, threads: int
+    ) -> bool:
+        length, chunks = layout.workspace_lengths[states], call.members * layout.chunks
+        if threads == 1:
+            memory = np.empty(length, self.dtype)
+            return self._kernel(
+                *layout.tables, *arrays, memory, call.rows, layout.chunk_rows, 0, chunks
+            )
+        threads = max(1, min(threads, self._threads()))
 
         def work(thread: int) -> bool:
-            memory = self._memory(layout, states)
-            return self._kernel(
-                layout.tables, *arrays, *memory, False, layout.chunk_rows, thread, threads
-            )
+            memory = np.empty(length, self.dtype)
+            own = thread * chunks // threads, (thread + 1) * chunks // threads
+            return self._kernel(*layout.tables, *arrays, memory, call.rows, layout.chunk_rows, *own)
 
         return on_threads(work, threads)
 
-    def _lay_out(self, rows: int, weights_per_sample: bool) -> Layout:
-        if (output_bytes := rows * self._output_count * self.dtype.itemsize) > MAX_OUTPUT_BYTES:
-            raise TooLargeError(
-                f"{rows} rows of results would take {output_bytes >> 30} GiB, past the limit of "
-                f"{MAX_OUTPUT_BYTES >> 30} GiB; pass fewer rows at a time"
+    def _forward_large(self, call: _Call, x: Array, w: Array, outputs: Array) -> Array:
+        """Returns the final state if there is one row."""
+        for row in range(len(x)):
+            given = _one_row(call, x, w, row)
+            state = self._large.final_state(*given)
+            self._large.measure(*given, state, outputs[row : row + 1])
+            if len(x) == 1:
+                return state
+            del state  # before the next takes as much again
+        return self._nothing
+
+    def _backward_large(
+        self,
+        call: _Call,
+        x: Array,
+        w: Array,
+        seed: Array,
+        kept: Array,
+        for_inputs: Array,
+        for_weights: Array,
+    ) -> None:
+        for row in range(len(x)):
+            given = _one_row(call, x, w, row)
+            for_inputs[row], for_weights[row] = self._large.gradients(
+                *given, kept if len(kept) else self._large.final_state(*given), seed[row : row + 1]
             )
-        return lay_out(
-            lambda lane_bits: self.plan(lane_bits, weights_per_sample), rows, self.dtype.itemsize
+
+    def _new_call(self, input_shape: _Shape, weight_shape: _Shape) -> _Call:
+        circuit, itemsize = self.circuit, self.dtype.itemsize
+        _check_shapes(circuit, input_shape, weight_shape)
+        is_stack, rows = len(input_shape) == 3, input_shape[-2]
+        members, per_row = (input_shape[0], False) if is_stack else (1, weight_shape[0] != 1)
+        if (output_bytes := members * rows * circuit.output_count * itemsize) > MAX_OUTPUT_BYTES:
+            raise TooLargeError(
+                f"{members * rows} rows of results would take {output_bytes >> 30} GiB, past the "
+                f"limit of {MAX_OUTPUT_BYTES >> 30} GiB; pass fewer rows at a time"
+            )
+        wires, layout = max(len(cone.trimmed.wires) for cone in self.cones), None
+        can_sweep = len(self.cones) == 1 and not circuit.preparation.wires
+        if not (can_sweep and is_large(wires, rows, itemsize)):
+            layout = lay_out(lambda bits: self.plan(bits, per_row), wires, members, rows, itemsize)
+        output_shape = *input_shape[:-1], circuit.output_count
+        if len(self._calls) >= MAX_CALL_SHAPES:
+            self._calls.clear()
+        call = _Call(layout, members, rows, is_stack, per_row, output_shape)
+        self._calls[input_shape, weight_shape] = call
+        return call
+
+
+def _check_shapes(circuit: GateList, inputs: _Shape, weights: _Shape) -> None:
+    widths = circuit.input_count, circuit.weight_count
+    if len(inputs) not in (2, 3) or len(weights) != 2 or (inputs[-1], weights[1]) != widths:
+        raise QStudyError(
+            f"expected rows of {widths[0]} inputs and {widths[1]} weights, "
+            f"got shapes {inputs} and {weights}"
         )
+    if len(inputs) == 3 and weights[0] != inputs[0]:
+        raise QStudyError(
+            f"expected a row of weights for each of {inputs[0]} members, got {weights[0]}"
+        )
+    if weights[0] not in (1, inputs[0]):
+        raise QStudyError(f"expected 1 or {inputs[0]} rows of weights, got {weights[0]}")
+
+
+def _all_rows(stack: Array) -> Array:
+    members, rows, columns = stack.shape
+    return stack.reshape(members * rows, columns)
+
+
+def _one_row(call: _Call, x: Array, w: Array, row: int) -> tuple[Array, Array]:
+    return x[row, None], w[row if call.weights_per_row else row // call.rows, None]

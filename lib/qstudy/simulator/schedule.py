@@ -11,9 +11,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from qstudy.circuits.gate_list import Gate
+from qstudy.simulator.diagonal_runs import DiagonalRun, split_at_diagonal_runs
+from qstudy.simulator.forms import DENSE, form_of, placed_gates
 from qstudy.simulator.fusion import Block, fuse
 
-GROW, APPLY, SWAP = range(3)
+GROW, APPLY, SWAP, DIAGONAL = range(4)
+BLOCK_COST, PHASOR_COST = 24, 4  # in vectors passed through a paired block
+
+
+class Phase(NamedTuple):
+    """Turns the amplitudes whose position has all these bits set, by coefficient times angle."""
+
+    memory_mask: int  # at most two bits
+    lane_mask: int
+    outer_mask: int  # the bits that a sweep holds fixed
+    angle: int | None  # a node; without one the angle is 1
+    coefficient: float
 
 
 class Step(NamedTuple):
@@ -22,6 +35,7 @@ class Step(NamedTuple):
     first_mask: int = 0  # APPLY: memory bits of the two wires. SWAP: a memory bit and a lane bit
     second_mask: int = 0
     block: Block | None = None
+    phases: tuple[Phase, ...] = ()  # of a DIAGONAL step
 
 
 class Schedule(NamedTuple):
@@ -61,15 +75,49 @@ def schedule(
     prepared: Sequence[int],
     wires_in_lanes: int,
     least: int = 2,
+    with_diagonals: bool = True,
 ) -> Schedule:
+    """Runs of diagonal gates become steps of their own, if that is cheaper."""
     entangled = [wire for gate in gates if len(gate.wires) == 2 for wire in gate.wires]
     spare = range(len(needed) - least, 0)  # idle wires, since a block needs two beside the lanes
     wires = list(dict.fromkeys([*prepared, *entangled, *sorted(needed), *spare]))
     lanes = wires[max(len(wires) - wires_in_lanes, len(prepared), 2) :]
-    memory = list(reversed(prepared))
-    openings, pairs = fuse(gates, wires, present=[*prepared, *lanes])
-    pairs = _narrow_first(pairs, prepared)
-    uses = _queues(pairs)
+    in_blocks = _schedule([gates], [], wires, prepared, lanes)
+    if not with_diagonals:
+        return in_blocks
+    segments, runs = split_at_diagonal_runs(gates, least_pairs=len(needed) + 1)
+    if not runs:
+        return in_blocks
+    return min(in_blocks, _schedule(segments, runs, wires, prepared, lanes), key=_cost)
+
+
+def _cost(order: Schedule) -> int:
+    cost = 0
+    for step in order.steps:
+        if step.kind == DIAGONAL:
+            cost += 2 * step.size + PHASOR_COST * step.size.bit_length() ** 2 // 2
+        elif step.block:
+            is_dense = form_of(placed_gates(step.block)).kind == DENSE
+            cost += (2 * step.size if is_dense else step.size) + BLOCK_COST
+        else:
+            cost += step.size // 2
+    return cost
+
+
+def _schedule(
+    segments: Sequence[Sequence[Gate]],
+    runs: Sequence[DiagonalRun],
+    wires: Sequence[int],
+    prepared: Sequence[int],
+    first_lanes: Sequence[int],
+) -> Schedule:
+    """There is a run between each segment and the next."""
+    memory, lanes = list(reversed(prepared)), list(first_lanes)
+    openings, pairs = fuse(segments[0], wires, present=[*prepared, *lanes])
+    work: list[Block | DiagonalRun] = [*_narrow_first(pairs, prepared)]
+    for run, segment in zip(runs, segments[1:], strict=True):
+        work += [run, *fuse(segment, wires, present=wires)[1]]
+    uses = _queues([block for block in work if isinstance(block, Block)])
     steps = []
 
     def grow(joining: Sequence[int]) -> None:
@@ -78,7 +126,18 @@ def schedule(
                 steps.append(Step(GROW, 1 << len(memory), block=openings.pop(wire)))
                 memory.append(wire)
 
-    for block in pairs:
+    def mask(place: list[int], chosen: Sequence[int]) -> int:
+        return sum(1 << place.index(wire) for wire in chosen if wire in place)
+
+    for block in work:
+        if not isinstance(block, Block):
+            grow(wires)
+            phases = (
+                Phase(mask(memory, on), mask(lanes, on), 0, angle, coefficient)
+                for on, angle, coefficient in block
+            )
+            steps.append(Step(DIAGONAL, 1 << len(memory), phases=tuple(phases)))
+            continue
         grow(block.wires)
         for wire in block.wires:
             if wire in lanes:

@@ -16,7 +16,7 @@ from numba import typeof, types
 from qstudy.core.numba_cache import compile_once
 from qstudy.simulator.lanes import OPTIONS, inlined, kernel, lane_count
 from qstudy.simulator.noise.vectors import add, fma, item, load, set_item, splat, store, sum_lanes
-from qstudy.simulator.phasors import _REDUCTION_LIMIT, _cos_sin
+from qstudy.simulator.phasors import REDUCTION_LIMIT, cos_sin
 from qstudy.simulator.plan import Array
 
 CONSTANTS, SHARED, SEAM, SCRATCH, OUTPUTS = range(5)
@@ -138,10 +138,10 @@ def _set_turn(step: Any, z: Array, angles: Array, lanes: int) -> None:
     column, sine, frequency, is_large = step.i, step.j, step.frequency, False
     for lane in range(lanes):
         angle = frequency * angles[min(lane, len(angles) - 1), column]
-        cosine_value, sine_value = _cos_sin(angle)
+        cosine_value, sine_value = cos_sin(angle)
         set_item(z, 0, lane, cosine_value)
         set_item(z, sine, lane, sine_value)
-        is_large |= abs(angle) > _REDUCTION_LIMIT
+        is_large |= abs(angle) > REDUCTION_LIMIT
     if is_large:
         for lane in range(len(angles)):
             angle = frequency * angles[lane, column]
@@ -199,7 +199,10 @@ def _run(
 def compiled(dtype: np.dtype[Any]) -> Callable[..., None]:
     """The kernel for one precision, from Numba's cache on disk if it is there."""
     here = Path(__file__)
-    used = here.with_name("vectors.py"), *(here.parents[1] / n for n in ("lanes.py", "phasors.py"))
+    used = (
+        here.with_name("vectors.py"),
+        *(here.parents[1] / n for n in ("lanes.py", "phasors.py", "reals.py")),
+    )
     space, table, whole = typeof(np.empty(0, dtype)), typeof(np.empty((0, 0))), types.int64
     program = typeof(np.empty(0, STEP)), typeof(np.empty(0, np.int32))
     signature = (*program, *[space] * 5, whole, table, table, *[whole] * 3)

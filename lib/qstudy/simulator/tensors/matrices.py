@@ -58,7 +58,7 @@ class Blocks:
         angles, frequencies = np.zeros((2, longest, len(blocks)))
         for number, (rank, start, stop, *_) in enumerate(blocks.tolist()):
             rows = np.arange(rank)
-            for place, (shape, partner, angle, frequency) in enumerate(
+            for place, (shape, partner, angle, *_, frequency) in enumerate(
                 plan.factors[start:stop].tolist()
             ):
                 entries = plan.shapes[shape, :rank] @ np.array([1, 1j])

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from qstudy.errors import QStudyError
 from qstudy.simulator.light_cones import Cone
-from qstudy.simulator.plan import NOT_NORMALISED, Array, Plan, make_plan
+from qstudy.simulator.plan import NOT_NORMALISED, Array, Plan, make_plan, schedule_cones
 from qstudy.simulator.tensors.evolution import Evolve
 from qstudy.simulator.tensors.matrices import Arithmetic, Blocks
 
@@ -33,7 +33,8 @@ class TensorSimulator:
     def __init__(
         self, cones: Sequence[Cone], outputs: int, dtype: torch.dtype, device: torch.device
     ) -> None:
-        plan = make_plan(cones, np.dtype(float), 0, weights_per_sample=False)
+        orders = schedule_cones(cones, 0, with_diagonals=False)
+        plan = make_plan(cones, orders, np.dtype(float), weights_per_sample=False)
         self._outputs, self._complex = outputs, dtype.to_complex()
         self._arithmetic = Arithmetic(plan.nodes, device)
         self._shared, self._varying = (
