@@ -11,8 +11,8 @@ import torch
 from qstudy.config.data_forms import Encoder
 from qstudy.config.datasets import Sst2
 from qstudy.core.devices import choose_device
+from qstudy.data.encoders.text import TextEncoder
 from qstudy.data.formats.reviews import sst2
-from qstudy.text.encoder import TextEncoder
 from transformers import AutoModel, AutoTokenizer
 
 

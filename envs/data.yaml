@@ -3,17 +3,18 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - charset-normalizer==3.5.3
       - h5py==3.16.0
       - llvmlite==0.50.0
       - mne==1.13.2
       - networkx==3.6.1
       - numba==0.68.1
       - numpy==2.4.6
-      - openpyxl==3.1.5
       - pandas==3.1.2
       - pillow==13.0.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - python-calamine==0.12.0
       - requests==2.34.2
       - scikit-learn==1.9.1
       - scipy==1.17.1

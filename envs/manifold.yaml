@@ -3,17 +3,18 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - charset-normalizer==3.5.3
       - h5py==3.16.0
       - llvmlite==0.50.0
       - networkx==3.6.1
       - numba==0.68.1
       - numpy==2.4.6
-      - openpyxl==3.1.5
       - pandas==3.1.2
       - potpourri3d==1.4.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pydiffmap==0.2.0.1
+      - python-calamine==0.12.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - threadpoolctl==3.8.0

@@ -5,6 +5,8 @@ dependencies:
   - pip:
       - h5py==3.16.0
       - numpy==2.4.6
+      - pillow==13.0.0
       - pydantic==2.14.4
+      - safetensors==0.8.0
       - torch==2.13.0
       - transformers==5.27.1

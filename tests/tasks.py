@@ -4,16 +4,17 @@ from functools import cache
 
 import numpy as np
 from qstudy.circuits.loading import gate_list_of
+from qstudy.config.bundled import Digits
 from qstudy.config.circuits import BUILTIN_CIRCUITS
 from qstudy.config.models import ON_THE_CIRCUIT, Model
 from qstudy.config.splits import Features, Split
 from qstudy.data.features import extract_features
-from qstudy.data.formats.digits import digits
+from qstudy.data.formats.bundled import bundled_arrays
 from qstudy.data.splitting import split_dataset
 from qstudy.training.blueprint import Blueprint, without_entanglement
 from qstudy.training.trials import Task
 
-DIGITS = digits()
+DIGITS = bundled_arrays(Digits(kind="digits"))
 PICTURES = np.kron(DIGITS["inputs"].reshape(-1, 8, 8), np.full((2, 2), 15)).astype(np.uint8)
 IMAGES = DIGITS | {"inputs": PICTURES[..., None]}
 

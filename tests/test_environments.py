@@ -18,7 +18,7 @@ IMPLIED = {
     "numba": {"llvmlite"},
     "pennylane": {"pennylane-lightning"},
     "qstudy/manifold/peers.py": {"umap-learn", "pydiffmap", "potpourri3d"},
-    "qstudy/data/tables.py": {"openpyxl", "pyarrow"},
+    "qstudy/data/tables.py": {"pyarrow"},
     "qstudy/report/results.py": {"pyarrow"},
 }
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from qstudy.config.datasets import Digits
+from qstudy.config.bundled import Digits
 from qstudy.config.splits import PARTS, Features, Split
 from qstudy.core.files import atomic
 from qstudy.core.hdf5 import load_arrays, read_rows, save_arrays
 from qstudy.data.features import extract_features
-from qstudy.data.formats.digits import digits
+from qstudy.data.formats.bundled import bundled_arrays
 from qstudy.data.splitting import even_sample, split_dataset
 from qstudy.errors import QStudyError, TooLargeError
 from scipy.special import expit
@@ -17,7 +17,7 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-DIGITS = digits()
+DIGITS = bundled_arrays(Digits(kind="digits"))
 SEEDS = st.integers(0, 2**32 - 1)
 
 

@@ -8,16 +8,13 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from own_files import converted, notes, of_frame
 from PIL import Image
-from qstudy.config.datasets import parse_dataset
 from qstudy.config.splits import PARTS, Features, Split
-from qstudy.core.hdf5 import load_arrays
-from qstudy.data import delimited
-from qstudy.data.converting import convert
 from qstudy.data.features import extract_features
 from qstudy.data.splitting import split_dataset
-from qstudy.data.tables import read_table
 from qstudy.errors import QStudyError
+from scipy.io import savemat
 from sklearn.datasets import load_wine
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
@@ -27,17 +24,6 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 X, Y = load_wine(return_X_y=True)
 NAMES = np.array(["007", "<b>", "=1+1"])
 WINE = pd.DataFrame(X[:, :4], columns=[*"abcd"]).assign(kind=NAMES[Y])
-
-
-def loaded(path, kind="table", **keys):
-    keys = ({"label": "kind"} if kind == "table" else {}) | keys
-    convert(parse_dataset({"kind": kind, "path": path, **keys}), {}, path.with_name("out.h5"))
-    return load_arrays(path.with_name("out.h5"))
-
-
-def of_frame(folder, frame, **keys):
-    frame.to_csv(folder / "wine.csv", index=False)
-    return loaded(folder / "wine.csv", **keys)
 
 
 def typed(path):
@@ -67,7 +53,7 @@ def in_a_sheet(path):
 )
 def test_every_form_gives_the_same_data_set(tmp_path, name, save):
     save(tmp_path / name)
-    data = loaded(tmp_path / name)
+    data = converted(tmp_path / name)
     np.testing.assert_array_equal(data["inputs"], X[:, :4])
     assert (data["labels"].tolist(), data["classes"].tolist()) == (Y.tolist(), NAMES.tolist())
 
@@ -105,10 +91,9 @@ def test_what_would_leak_or_break_is_left_out_and_named(tmp_path):
     frame.loc[0, "kind"], frame.loc[1, "kind"] = "rare", None
     frame.loc[:1, "target"] = 7, np.nan
     data = of_frame(tmp_path, frame)
-    np.testing.assert_array_equal(data["inputs"][:4, 4:], [[1, 0], [0, 1], [0, 1], [0, 0]])
-    notes = " ".join(data["notes"])
+    np.testing.assert_array_equal(data["inputs"][2:7, 4:], [[0, 1], [0, 0], [0, 1], [1, 0], [0, 1]])
     for part in ("constant: 'same'", "identifiers: 'Id', 'n'", "name: 'target'", "class 'rare'"):
-        assert part in notes
+        assert part in notes(data)
     parts = split_dataset(data, Split(), 1)
     assert sorted(np.concatenate([parts[f"{part}_rows"] for part in PARTS])) == [*range(2, 178)]
 
@@ -140,7 +125,7 @@ def test_no_group_and_no_repeated_row_straddles(tmp_path_factory, seed, grouped,
         ({"kind": "one"}, {}, "expected at least two classes, got 'one'"),
         ({"kind": np.array(["Aa", "AA", "b"])[Y]}, {}, "the same\\? Set ignore_case"),
         ({"b": [*X[1:, 1], "oops"]}, {}, "column 'b' has 'oops' in row 177"),
-        ({"b": [f"{v:.0f},5" for v in X[:, 1]]}, {}, "column 'b' has '2,5' in row 0"),
+        ({"b": [f"{v:.0f},5" for v in X[:, 1]]}, {}, "2,5 in column 'b' a decimal comma"),
         ({"b": [np.inf, *X[1:, 1]]}, {}, "'inf' in row 0, not a finite number"),
         ({"note": [f"wine {n}" for n in range(178)]}, {}, "List it under `ignore`"),
         ({"use": "holdout"}, {"split": "use"}, "the split has 'holdout' in row 0"),
@@ -173,44 +158,38 @@ def test_texts(tmp_path):
     assert data["labels"][:3].tolist() == [0, -1, 0]
 
 
-CELLS = st.sampled_from(
-    ["1", "-2.5", " 3e-7", "", "NA", "none", "x ", "007", '"a,b"', "1,5", "inf"]
-)
-
-
-@given(st.lists(st.tuples(CELLS, CELLS, CELLS), max_size=3), st.sampled_from(",;\t"), st.booleans())
-def test_the_fast_reader_agrees_with_the_careful_one(tmp_path_factory, tail, separator, is_named):
-    rows = [("a", "b", "c")] * is_named + [("1.5", "2", "w")] * 25 + tail
-    path = tmp_path_factory.mktemp("table") / "a.csv"
-    path.write_text("\r\n".join(map(separator.join, rows)), "utf-8-sig", newline="")
-
-    def outcome(large):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(delimited, "LARGE_TEXT", large)
-            try:
-                return read_table(path, as_text=["B"]).to_csv()
-            except QStudyError as error:
-                return str(error)
-
-    careful = outcome(10**9)
-    assert outcome(0) == careful or "may mark thousands" in careful  # even within a text column
-
-
 def test_arrays_in_each_form(tmp_path):
     np.savez(tmp_path / "a.npz", X=X, y=np.eye(3)[Y])
     np.save(tmp_path / "x.npy", X)
     np.save(tmp_path / "y.npy", Y[:, None])
     with h5py.File(tmp_path / "a.h5", "w") as file:
         file["wine/values"], file["y"] = X, Y.astype("S")
+    savemat(tmp_path / "a.mat", {"X": X, "y": Y.astype(str).astype(object)})
+    savemat(tmp_path / "b.mat", {"wine": {"x": X.T, "y": Y}})
+    with h5py.File(tmp_path / "c.mat", "w", userblock_size=512) as file:  # as version 7.3
+        file["x"], file["y"] = X.T, Y[None]
+    np.savez(tmp_path / "whole.npz", x=np.column_stack([X, Y]), y=Y)
     for name, keys in [
         ("a.npz", {}),
+        ("whole.npz", {}),
+        ("a.mat", {}),
+        ("b.mat", {"inputs": "wine/x", "label": "wine/y"}),
+        ("c.mat", {}),
         ("x.npy", {"label": str(tmp_path / "y.npy")}),
         ("a.h5", {"inputs": "wine/values"}),
     ]:
-        data = loaded(tmp_path / name, "arrays", **keys)
+        data = converted(tmp_path / name, "arrays", **keys)
         np.testing.assert_equal([data["inputs"], data["labels"]], [X, Y])
-    np.savez(tmp_path / "a.npz", x_train=X[::2], y_train=Y[::2], x_test=X[1::2], y_test=Y[1::2])
-    split = split_dataset(loaded(tmp_path / "a.npz", "arrays"), Split(), 1)
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["x_train y_train x_test y_test", "x y x_test y_test", "train_X train_y Xtest ytest"],
+)
+def test_the_test_arrays_are_the_test_part(tmp_path, names):
+    arrays = zip(names.split(), (X[::2], Y[::2], X[1::2], Y[1::2]), strict=True)
+    np.savez(tmp_path / "a.npz", **dict(arrays))
+    split = split_dataset(converted(tmp_path / "a.npz", "arrays"), Split(), 1)
     assert split["test_rows"].tolist() == [*range(89, 178)]
 
 
@@ -226,7 +205,7 @@ def test_arrays_in_each_form(tmp_path):
 def test_bad_arrays_get_the_cause(tmp_path, arrays, images, message):
     np.savez(tmp_path / "a.npz", **arrays)
     with pytest.raises(QStudyError, match=message):
-        loaded(tmp_path / "a.npz", "arrays", images=images)
+        converted(tmp_path / "a.npz", "arrays", images=images)
 
 
 def test_a_folder_of_images(tmp_path):
@@ -234,15 +213,14 @@ def test_a_folder_of_images(tmp_path):
     for shade in range(18):
         path = folder / ("Test" if shade < 6 else "train") / "ab"[shade % 2] / f"p{shade}_x.PNG"
         path.parent.mkdir(parents=True, exist_ok=True)
-        deep = Image.fromarray(np.full((9, 5), shade << 8, np.uint16))
-        (deep if shade % 3 else Image.new("RGB", (20, 30), (shade,) * 3)).save(path)
+        Image.new("RGB" if shade % 3 else "L", (20, 30), f"#{shade * 0x10101:06x}").save(path)
     (folder / "train/a/.hidden.png").touch()
     (folder / "notes.txt").touch()
-    data = loaded(folder, "images", size=4, group=r"p(\d+)_")
+    data = converted(folder, "images", size=4, group=r"p(\d+)_")
     shades = data["inputs"][:, 0, 0, 0]
     assert data["inputs"].shape == (18, 4, 4, 3) and sorted(shades) == [*range(18)]
     np.testing.assert_equal([data["labels"], data["parts"]], [shades % 2, 2 * (shades < 6)])
     assert "not images: 'notes.txt'" in data["notes"][0]
     (folder / "train/b/cut.jpg").write_text("not a picture")
     with pytest.raises(QStudyError, match=r"cannot read the image .*cut\.jpg"):
-        loaded(folder, "images")
+        converted(folder, "images")

@@ -13,6 +13,7 @@ from qstudy.config.splits import Features
 from qstudy.config.validation import validate
 from qstudy.core.hdf5 import load_arrays
 from qstudy.core.records import read_record
+from qstudy.data.encoders.shards import embed_texts
 from qstudy.data.features import extract_features
 from qstudy.hardware.analysis import analyse
 from qstudy.hardware.ledger import Ledger
@@ -21,7 +22,6 @@ from qstudy.hardware.workload import split_into_jobs
 from qstudy.report.collecting import collect
 from qstudy.report.comparisons import comparison_table
 from qstudy.report.results import Results
-from qstudy.text.shards import embed_texts
 from qstudy.training.checkpoints import Checkpoints
 from qstudy.training.run import train_and_test
 from tasks import DIGITS, features, gate_list, task

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from qstudy.config.clouds import Points
-from qstudy.data.clouds import load_cloud
+from qstudy.data.clouds import as_numbers, load_cloud
 from qstudy.data.tables import read_table
 from qstudy.errors import QStudyError
 from qstudy.report import results
@@ -57,7 +57,9 @@ def typed(path):
 )
 def test_every_form_gives_the_same_table(tmp_path, name, save):
     save(tmp_path / name)
-    pd.testing.assert_frame_equal(read_table(tmp_path / name), TABLE, check_names=False)
+    table = read_table(tmp_path / name)
+    assert table.names == [*TABLE] and table.values("kind").tolist() == TABLE["kind"].tolist()
+    np.testing.assert_allclose(as_numbers(table, name, ["x", "y"]), NUMBERS, rtol=1e-14)
 
 
 def as_hdf5(**entries):
@@ -109,26 +111,26 @@ FLOATS = st.floats(allow_nan=False, allow_infinity=False).filter(lambda value: v
 def test_numbers_are_read_exactly(tmp_path_factory, rows, separator, has_header):
     path = tmp_path_factory.mktemp("table") / "a.csv"
     pd.DataFrame(rows).add_prefix("c").to_csv(path, sep=separator, header=has_header, index=False)
-    assert read_table(path).to_numpy().tolist() == rows
+    assert as_numbers(read_table(path), path).tolist() == rows
 
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("a.csv", b"0,1,2\n0.5,1.5,2.5", "may be a header; set `header`"),
-        ("a.csv", b"x,y\n1,2\n3,4,5\n6,7", "line 3 has 3 cells, and most have 2"),
-        ("a.csv", b"x,y\n1,2\n3,four", "column 'y' has 'four' in row 1, not a number"),
+        ("a.csv", b"x,y\n1,2\n3,4,5\n6,7", "line 3 has 3 cells, and the table has 2 columns"),
+        ("a.csv", b"x,y\n1,2\n3,four", "column 'y' has 'four' in row 1, not a finite number"),
         ("a.csv", b"1,2\n3,four\n5,6", "column '1' has 'four' in row 1"),
         ("a.csv", b"1,two\n3,4\n5,6", "may be a header"),
-        ("a.tsv", b"x\ty\n1,250\t3", "the comma in 1,250 may mark thousands"),
-        ("a.csv", b"x;y\n1,25;3.5", "the comma in 1,25 may mark thousands"),
+        ("a.tsv", b"x\ty\n1,250\t3", "1,250 in column 'x' may have a mark of thousands"),
+        ("a.csv", b"x;y\n1,25;3.5", "1,25 in column 'x' a decimal comma"),
         ("a.csv", b"x,x\n1,2", "two columns are named 'x'"),
         ("a.csv", b"x,y\n\n", "no rows"),
         ("a.csv", b"", "no rows"),
-        ("a.csv", b"caf\xe9,y\n1,2", "utf-8"),
+        ("a.csv", b"caf\x81,y\n1,2", "UTF-8"),
         ("a.pkl", b"", "a pickle can run code"),
         ("a.xlsx", b"x,y", "cannot read .*a.xlsx"),
-        ("a.doc", b"", "expected .csv"),
+        ("a.doc", b"\0\1", "expected text, or .xlsx"),
     ],
 )
 def test_bad_tables_get_the_cause(tmp_path, name, content, message):

@@ -10,9 +10,9 @@ import pytest
 import torch
 import transformers
 from qstudy.config.data_forms import Encoder
+from qstudy.data.encoders import shards
+from qstudy.data.encoders.text import TextEncoder
 from qstudy.errors import QStudyError
-from qstudy.text import shards
-from qstudy.text.encoder import TextEncoder
 from tiny_encoder import DISTILBERT, save_tiny
 
 TEXTS = [

@@ -6,11 +6,12 @@ from qstudy.core.progress import job
 snakemake: Any
 
 with job(snakemake):
-    from qstudy.config.data_forms import Encoder
-    from qstudy.core.hdf5 import load_arrays, save_arrays
-    from qstudy.text.shards import embed_texts
+    from qstudy.core.hdf5 import save_arrays
+    from qstudy.data.encoders.shards import embed_dataset
 
-    texts, output = list(load_arrays(snakemake.input.dataset)["inputs"]), Path(snakemake.output[0])
+    output = Path(snakemake.output[0])
     folder = Path(snakemake.input.encoder).readlink().parent  # so that it needs no network
-    encoder = Encoder(**snakemake.params.encoder | {"encoder": str(folder)})
-    save_arrays(output, embed_texts(texts, encoder, output.with_name("shards")))
+    settings = snakemake.params.encoder | {"encoder": str(folder)}
+    save_arrays(
+        output, embed_dataset(snakemake.input.dataset, settings, output.with_name("shards"))
+    )

@@ -6,7 +6,7 @@ snakemake: Any
 
 with job(snakemake):
     from qstudy.core.files import atomic
-    from qstudy.text.encoder import download
+    from qstudy.data.encoders.shards import download
 
     with atomic(snakemake.output[0]) as draft:
         draft.symlink_to(download(snakemake.params.encoder))

@@ -9,10 +9,12 @@ import numpy as np
 from pydantic import ValidationError
 
 from qstudy.config.published_manifold import PublishedParameters, is_on
+from qstudy.config.table_format import TableFormat
 from qstudy.core.files import atomic
 from qstudy.core.progress import log
 from qstudy.data.clouds import as_labels, as_numbers
 from qstudy.data.formats.parts import reading
+from qstudy.data.layout import Hints
 from qstudy.data.tables import read_table
 from qstudy.errors import QStudyError
 from qstudy.manifold.preprocessing import DistinctPoints
@@ -28,7 +30,8 @@ def run_parameter_file(path: Path, layout: str = "distances") -> None:
     given, parameters = _read_parameters(path)
     log.setLevel(logging.INFO if is_on(given.get("verbose")) else logging.WARNING)
     source = str(given.get("datafile", "data.csv"))
-    distinct = DistinctPoints.of(as_numbers(read_table(source, given.get("table"), "text"), source))
+    table = read_table(source, TableFormat(table=given.get("table")), Hints(asks=False))
+    distinct = DistinctPoints.of(as_numbers(table, source))
     dimensions = _DIMENSIONS.get(str(given.get("SHOW_EMBEDDING")).lower())
     marks = _marks(given, len(distinct.places)) if dimensions else {}
     for note in distinct.notes:
@@ -58,13 +61,13 @@ def _marks(given: dict[str, Any], rows: int) -> dict[str, Array]:
     marks = {}
     for key, name in [("colorfile", "colours"), ("labelfile", "labels")]:
         if str(file := given.get(key) or "false").lower() not in ("false", "none"):
-            table = read_table(file, header=False if name == "labels" else "text")
-            values = table.T if len(table) == 1 else table
-            if values.shape != (rows, 1):
-                raise QStudyError(f"{file}: expected {rows} {name}, got the shape {table.shape}")
-            marks[name] = (
-                as_labels(values.iloc[:, 0]) if name == "labels" else as_numbers(values, file)[:, 0]
-            )
+            is_labels = name == "labels"
+            settings = TableFormat(header=False if is_labels else None)
+            table = read_table(file, settings, Hints(asks=False))
+            values = as_labels(table, table.names) if is_labels else as_numbers(table, file)
+            if values.shape not in ((rows, 1), (1, rows)):
+                raise QStudyError(f"{file}: expected {rows} {name}, got the shape {values.shape}")
+            marks[name] = values.ravel()
     return marks
 
 

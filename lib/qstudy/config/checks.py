@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from qstudy.config.base import Misplaced, nearest
+from qstudy.config.bundled import Digits
 from qstudy.config.circuits import CircuitSettings, Qcnn, StronglyEntangling, input_count
 from qstudy.config.classify import Classify
 from qstudy.config.clouds import Points, Shape
 from qstudy.config.data_forms import Dataset
-from qstudy.config.datasets import Digits, Eeg
+from qstudy.config.datasets import Eeg
 from qstudy.config.hardware import Hardware
 from qstudy.config.manifold import OURS, Manifold
 from qstudy.config.metrics import Metrics, check_measurable

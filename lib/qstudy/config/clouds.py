@@ -1,32 +1,32 @@
 """Data sets that are clouds of points, for manifold studies."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator
 
-from qstudy.config.base import AS_LIST, Count, Misplaced, Section, missing_file
+from qstudy.config.base import AS_LIST, Count, Section, missing_file
+from qstudy.config.table_format import TableFormat
 from qstudy.core.limits import MAX_POINTS
 
 
-class Points(Section):
+class Points(TableFormat):
     """A table of your own, with a point in each row."""
 
     kind: Literal["points"] = Field(description="The kind of data set.")
     path: Path = Field(description="A [table](manifold.md#input).")
-    table: str | None = Field(None, description="The sheet, table or entry, if it has several.")
-    header: bool | None = Field(None, description="Whether its first row has names, if unclear.")
     columns: Annotated[list[str | int], AS_LIST] = Field(
         [], description="The coordinates. By default, all but the next two."
     )
     colour: str | int | None = Field(None, description="A column of numbers to colour points by.")
     label: str | int | None = Field(None, description="A column of labels for a legend.")
 
-    @model_validator(mode="after")
-    def _find_file(self) -> Self:
-        if not self.path.is_file():
-            raise Misplaced(missing_file(self.path), "path")
-        return self
+    @field_validator("path")
+    @classmethod
+    def _find(cls, path: Path) -> Path:
+        if not path.expanduser().is_file():
+            raise ValueError(missing_file(path))
+        return path.expanduser()
 
 
 class Shape(Section):

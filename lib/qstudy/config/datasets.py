@@ -2,38 +2,20 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, get_args
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, model_validator
 
 from qstudy.config import official_files
-from qstudy.config.base import ONE_OR_MORE, Count, Misplaced, nearest
+from qstudy.config.base import ONE_OR_MORE, Count, Faults, nearest
+from qstudy.config.bundled import BreastCancer, Diabetes, Digits, Iris, Wine
 from qstudy.config.clouds import Points, Shape
-from qstudy.config.data_forms import Dataset, Encoder, Extent
+from qstudy.config.data_forms import KIND, Builtin, Encoder, Extent, Images
+from qstudy.config.generated import HiddenManifold, HyperplanesParity, LinearlySeparable, TwoCurves
 from qstudy.config.official_files import Files
 from qstudy.config.own_data import ArrayFile, ImageFolder, Table
 from qstudy.core.limits import MAX_IMAGE_SIDE
-
-_KIND = "The kind of data set."
-_DIGITS = tuple("0123456789")
-
-
-class Builtin(Dataset):
-    credit: ClassVar[str]
-
-
-class Digits(Builtin):
-    """scikit-learn's 1,797 handwritten digits, of 8 x 8 pixels. They need no download."""
-
-    kind: Literal["digits"] = Field(description=_KIND)
-
-    form, class_names, has_held_out_rows = "table", _DIGITS, False
-    reader, extent = "digits", Extent(1797, 64)
-    credit = (
-        "Optical Recognition of Handwritten Digits (E. Alpaydin and C. Kaynak, 1998), "
-        "as shipped with scikit-learn"
-    )
 
 
 class Download(NamedTuple):
@@ -68,9 +50,9 @@ def _name_algorithm(checksum: str) -> str:
 
 
 class Published(Builtin):
-    """Every entry has a `kind`: `digits`, `cifar10`, `mnist`, `fashion_mnist`, `coco`, `eeg`,
-    `imdb` or `sst2`, which is by default its name. All but `digits` take these keys. Your own
-    data and clouds of points have other kinds, below."""
+    """Every entry has a `kind`, which is by default its name. `digits`, `breast_cancer`,
+    `diabetes`, `wine` and `iris` have no other key. The kinds that are downloaded take the keys
+    here: `cifar10`, `mnist`, `fashion_mnist`, `coco`, `eeg`, `imdb` and `sst2`."""
 
     source: Annotated[str, AfterValidator(_check_source)] | None = Field(
         None,
@@ -98,8 +80,10 @@ class Published(Builtin):
 
     @model_validator(mode="after")
     def _check_file_names(self) -> Self:
-        for name in self.checksums.keys() - self.files.keys():
-            raise Misplaced(f"unknown file; {nearest(name, self.files)}", "checksums", name)
+        faults = Faults()
+        for name in sorted(self.checksums.keys() - self.files.keys()):
+            faults.add(f"unknown file; {nearest(name, self.files)}", "checksums", name)
+        faults.raise_any()
         return self
 
 
@@ -108,10 +92,10 @@ def _within(source: str, name: str) -> str:
     return location if is_address(location) else str(Path(location).expanduser())
 
 
-class Cifar10(Published):
+class Cifar10(Images, Published):
     """CIFAR-10: 50,000 + 10,000 colour images of 32 x 32 pixels."""
 
-    kind: Literal["cifar10"] = Field(description=_KIND)
+    kind: Literal["cifar10"] = Field(description=KIND)
 
     form, official, credit = "images", official_files.CIFAR10, "CIFAR-10 (A. Krizhevsky, 2009)"
     reader, extent = "cifar", Extent(60_000, 32 * 32 * 3)
@@ -121,20 +105,20 @@ class Cifar10(Published):
     )
 
 
-class Mnist(Published):
+class Mnist(Images, Published):
     """MNIST: 60,000 + 10,000 handwritten digits of 28 x 28 pixels."""
 
-    kind: Literal["mnist"] = Field(description=_KIND)
+    kind: Literal["mnist"] = Field(description=KIND)
 
-    form, official, class_names = "images", official_files.MNIST, _DIGITS
+    form, official, class_names = "images", official_files.MNIST, Digits.class_names
     credit = "MNIST (Y. LeCun and C. Cortes)"
     reader, extent = "idx", Extent(70_000, 28 * 28)
 
 
-class FashionMnist(Published):
+class FashionMnist(Images, Published):
     """Fashion-MNIST: 60,000 + 10,000 pictures of clothes, of 28 x 28 pixels."""
 
-    kind: Literal["fashion_mnist"] = Field(description=_KIND)
+    kind: Literal["fashion_mnist"] = Field(description=KIND)
 
     form, official = "images", official_files.FASHION_MNIST
     credit = "Fashion-MNIST (Zalando SE; Xiao et al., 2017)"
@@ -145,10 +129,10 @@ class FashionMnist(Published):
     )
 
 
-class Coco(Published):
+class Coco(Images, Published):
     """COCO 2017, with one of its 80 categories as each photograph's label."""
 
-    kind: Literal["coco"] = Field(description=_KIND)
+    kind: Literal["coco"] = Field(description=KIND)
     size: Annotated[Count, Field(ge=4, le=MAX_IMAGE_SIDE)] = Field(
         224, description="Images are squashed to this many pixels a side."
     )
@@ -173,7 +157,7 @@ _FIRST_N = BeforeValidator(
 class Eeg(Published):
     """PhysioNet's EEG of imagined fist movements. A trial is an image of 64 electrodes by time."""
 
-    kind: Literal["eeg"] = Field(description=_KIND)
+    kind: Literal["eeg"] = Field(description=KIND)
     subjects: Annotated[list[_Subject], *ONE_OR_MORE, _FIRST_N] = Field(
         50,
         validate_default=True,
@@ -206,7 +190,7 @@ class Texts(Encoder, Published):
 class Imdb(Texts):
     """25,000 + 25,000 film reviews."""
 
-    kind: Literal["imdb"] = Field(description=_KIND)
+    kind: Literal["imdb"] = Field(description=KIND)
 
     official, credit = official_files.IMDB, "IMDb reviews (Maas et al., 2011)"
 
@@ -214,7 +198,7 @@ class Imdb(Texts):
 class Sst2(Texts):
     """67,349 phrases and 872 sentences from film reviews."""
 
-    kind: Literal["sst2"] = Field(description=_KIND)
+    kind: Literal["sst2"] = Field(description=KIND)
 
     official = official_files.SST2
     credit = "SST-2 (Socher et al., 2013), as in GLUE (Wang et al., 2019)"
@@ -222,6 +206,14 @@ class Sst2(Texts):
 
 DatasetSettings = Annotated[
     Digits
+    | BreastCancer
+    | Diabetes
+    | Wine
+    | Iris
+    | LinearlySeparable
+    | HiddenManifold
+    | TwoCurves
+    | HyperplanesParity
     | Cifar10
     | Mnist
     | FashionMnist
@@ -240,17 +232,7 @@ parse_dataset = TypeAdapter[Any](DatasetSettings).validate_python
 
 BUILTIN_DATASETS = {
     kind: parse_dataset({"kind": kind})
-    for kind in (
-        "digits",
-        "cifar10",
-        "mnist",
-        "fashion_mnist",
-        "coco",
-        "eeg",
-        "imdb",
-        "sst2",
-        "swiss_roll",
-        "sphere",
-        "regular_sphere",
-    )
+    for section in get_args(get_args(DatasetSettings)[0])
+    if "path" not in section.model_fields
+    for kind in get_args(section.model_fields["kind"].annotation)
 }

@@ -8,18 +8,18 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from qstudy.config.base import AS_LIST, Count, Misplaced, missing_file
-from qstudy.config.data_forms import Dataset, Encoder, Extent
+from qstudy.config.base import AS_LIST, Count, Faults, Misplaced, missing_file
+from qstudy.config.data_forms import KIND, Dataset, Encoder, Extent, Images
+from qstudy.config.table_format import TableFormat
 from qstudy.core.limits import MAX_IMAGE_SIDE
 
-_KIND = "The kind of data set."
 _SPLIT = "that marks each row as `train`, `validation` or `test`."
 _GROUP = "whose equal values, such as a patient's, must stay in one part of the split."
 Column = str | int
 
 
 class OwnData(Dataset):
-    """Keys of [your own data](own-data.md), of any of the next three kinds."""
+    """Keys of [your own data](own-data.md), whose kind is `table`, `arrays` or `images`."""
 
     path: Annotated[Path, AfterValidator(Path.expanduser)] = Field(
         description="Relative to the working directory."
@@ -50,22 +50,38 @@ class OwnData(Dataset):
         return path
 
 
-class Table(Encoder, OwnData):
-    """A CSV, TSV, xlsx, JSON, Parquet or SQLite file, with a row for each example. With `text`, it
-    takes the keys of texts too."""
+class Table(Encoder, TableFormat, OwnData):
+    """A [table](own-data.md#tables) with a row for each example. With `text`, it takes the keys of
+    texts too."""
 
-    kind: Literal["table"] = Field(description=_KIND)
-    label: Column = Field(description="The column of classes.")
-    text: Column | None = Field(None, description="A column of texts to embed, as the only input.")
+    kind: Literal["table"] = Field(description=KIND)
+    label: Column = Field(description="The column of classes, or of the numbers to predict.")
+    text: Column | None = Field(
+        None, description="A column of texts to embed. Only `columns` are features beside it."
+    )
     columns: Annotated[list[Column], AS_LIST] = Field(
-        [], description="The features. By default, all other columns but row numbers."
+        [], description="The features. By default, all other columns that give no label away."
     )
     ignore: Annotated[list[Column], AS_LIST] = Field([], description="Columns to leave out.")
+    categories: Annotated[list[Column], AS_LIST] = Field(
+        [], description="Columns whose values are categories, though they look like numbers."
+    )
     split: Column | None = Field(None, description=f"A column {_SPLIT}")
     group: Column | None = Field(None, description=f"A column {_GROUP}")
-    table: str | None = Field(None, description="The sheet or table, if it has several.")
-    header: bool | None = Field(None, description="Whether its first row has names, if unclear.")
+    time: Column | None = Field(
+        None, description="A column of dates or numbers. The rows are then split in its order."
+    )
+    date_format: str | None = Field(
+        None, description='The form of unclear dates, such as `"%d/%m/%Y"`.'
+    )
+    lags: Annotated[int, Field(strict=True, ge=0, le=1000)] = Field(
+        0, description="How many earlier values of the label become features, within each `group`."
+    )
+    shuffle: bool = Field(
+        False, description="Allows a random split of rows that are in the order of a date column."
+    )
 
+    tasks = ("classification", "regression")
     reader = "table"
 
     @property
@@ -78,22 +94,31 @@ class Table(Encoder, OwnData):
 
     @model_validator(mode="after")
     def _check_inputs(self) -> Self:
-        if self.text is not None and self.columns:
-            raise Misplaced("a study reads either `text` or `columns`, not both", "columns")
+        faults = Faults()
+        for key in ("lags", "date_format"):
+            if getattr(self, key) and self.time is None:
+                faults.add("this needs `time`, the column that orders the rows", key)
+        if self.shuffle and self.time is not None:
+            faults.add("rows with a `time` are split in order; remove one of the two", "shuffle")
+        faults.raise_any()
         return self
 
 
 class ArrayFile(OwnData):
-    """Arrays in a `.npz` or HDF5 file, or in two `.npy` files. Rows lie along the first axis."""
+    """Arrays in a `.npz`, `.mat` or HDF5 file, or in two `.npy` files, with a row for each
+    example."""
 
-    kind: Literal["arrays"] = Field(description=_KIND)
+    kind: Literal["arrays"] = Field(description=KIND)
     inputs: str = Field("x", description="Their entry; or `x_train`, `x_test` and so on.")
-    label: str = Field("y", description="The entry of classes, or their `.npy` file.")
+    label: str = Field("y", description="The entry of classes or targets, or their `.npy` file.")
+    columns: Annotated[list[Annotated[int, Field(ge=0)]], AS_LIST] = Field(
+        [], description="The features, counted from 0. By default, all but a copy of the label."
+    )
     split: str | None = Field(None, description=f"An entry {_SPLIT}")
     group: str | None = Field(None, description=f"An entry {_GROUP}")
     images: bool = Field(False, description="Rows are height x width (x channels), for a CNN.")
 
-    reader = "arrays"
+    reader, tasks = "arrays", ("classification", "regression")
 
     @property
     def form(self) -> Any:  # type: ignore[override]
@@ -101,7 +126,9 @@ class ArrayFile(OwnData):
 
     @property
     def files_read(self) -> list[Path]:
-        return [self.path, *[Path(self.label)] * (self.path.suffix.lower() == ".npy")]
+        if self.path.suffix.lower() == ".npy":
+            return [self.path, Path(self.label).expanduser()]
+        return [self.path]
 
     @cached_property
     def extent(self) -> Extent:  # type: ignore[override]
@@ -123,12 +150,13 @@ def _check_pattern(pattern: str) -> str:
     return pattern
 
 
-class ImageFolder(OwnData):
+class ImageFolder(Images, OwnData):
     """A folder of images for each class, perhaps within `train`, `validation` and `test`."""
 
-    kind: Literal["images"] = Field(description=_KIND)
+    kind: Literal["images"] = Field(description=KIND)
     size: Annotated[Count, Field(ge=4, le=MAX_IMAGE_SIDE)] = Field(
-        32, description="Images are squashed to this many pixels a side."
+        32,
+        description="Images are squashed to this many pixels a side, but not for an `encoder`.",
     )
     colour: bool = Field(True, description="`false` makes them grey.")
     group: Annotated[str, AfterValidator(_check_pattern)] | None = Field(

@@ -7,10 +7,11 @@ from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from qstudy.config import circuits, datasets, own_data
+from qstudy.config import circuits, datasets, generated, own_data
 from qstudy.config.base import Section
 from qstudy.config.classify import Classify
 from qstudy.config.clouds import Points, Shape
+from qstudy.config.data_forms import Images
 from qstudy.config.hardware import Hardware
 from qstudy.config.manifold import Manifold
 from qstudy.config.metrics import Metrics
@@ -19,6 +20,7 @@ from qstudy.config.published_manifold import PublishedParameters
 from qstudy.config.root import Config
 from qstudy.config.splits import Features, Limits, Split
 from qstudy.config.study import Study
+from qstudy.config.table_format import TableFormat
 from qstudy.config.trainability import Trainability
 from qstudy.config.training import Pretraining, Training
 
@@ -28,8 +30,14 @@ _SECTIONS: dict[str, type[Section]] = {
     "`datasets.NAME`: COCO": datasets.Coco,
     "`datasets.NAME`: EEG": datasets.Eeg,
     "`datasets.NAME`: texts": datasets.Texts,
+    "`datasets.NAME`: images": Images,
+    "`datasets.NAME`: generated": generated.Generated,
+    "`datasets.NAME`: hidden manifold": generated.HiddenManifold,
+    "`datasets.NAME`: two curves": generated.TwoCurves,
+    "`datasets.NAME`: hyperplanes and parity": generated.HyperplanesParity,
     "`datasets.NAME`: your own": own_data.OwnData,
     "`datasets.NAME`: a table": own_data.Table,
+    "`datasets.NAME`: a table's format": TableFormat,
     "`datasets.NAME`: arrays": own_data.ArrayFile,
     "`datasets.NAME`: a folder of images": own_data.ImageFolder,
     "`datasets.NAME`: your own points": Points,
@@ -57,7 +65,16 @@ _SECTIONS: dict[str, type[Section]] = {
     "`studies.NAME.pretraining`": Pretraining,
     "`studies.NAME.published`": PublishedParameters,
 }
-_SHARED = (datasets.Published, own_data.OwnData, circuits.Circuit, Study, Training)  # listed once
+_SHARED = (
+    datasets.Published,
+    Images,
+    generated.Generated,
+    TableFormat,
+    own_data.OwnData,
+    circuits.Circuit,
+    Study,
+    Training,
+)  # listed once
 _INTRODUCTION = """# Configuration
 
 <!-- Generated from lib/qstudy/config by `make docs`. -->

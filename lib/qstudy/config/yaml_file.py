@@ -11,7 +11,18 @@ from qstudy.errors import QStudyError
 # Their values name things, so `no`, `007` and `1.10` are names there, not False, 7 and 1.1.
 _KEYS_OF_NAMES = {
     *("classes", "positive", "label", "labels", "text", "time", "group", "split", "colour"),
-    *("columns", "ignore", "categories", "missing", "inputs", "table", "path", "file", "credit"),
+    *(
+        "columns",
+        "ignore",
+        "categories",
+        "missing",
+        "decimal",
+        "inputs",
+        "table",
+        "path",
+        "file",
+        "credit",
+    ),
     *("dataset", "study", "studies", "models", "circuits", "checksums"),
 }
 _MAPPINGS_OF_NAMES = {"labels", "checksums"}
@@ -28,7 +39,7 @@ class _Loader(yaml.CSafeLoader):
 
 
 _Loader.add_constructor(f"{_TAG}int", _Loader.construct_whole_number)
-_Loader.add_constructor(f"{_TAG}timestamp", _Loader.construct_yaml_str)
+_Loader.add_constructor(f"{_TAG}timestamp", lambda loader, node: node.value)
 _Loader.add_implicit_resolver(f"{_TAG}int", re.compile(r"[-+]?\d+$"), list("-+0"))
 _Loader.add_implicit_resolver(
     f"{_TAG}float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"), list("-+.0123456789")

@@ -1,106 +1,112 @@
-"""From the cells of a text file or a sheet, as people save them, to a table."""
+"""A table in memory. Its text is one Arrow array, so work on it costs nothing for each column."""
 
-from collections import Counter
-from collections.abc import Container
-from typing import Literal
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from qstudy.core.limits import MAX_TABLE_CELLS
+from qstudy.config.base import nearest
+from qstudy.data.spelling import name_key, some
+from qstudy.errors import QStudyError
 
-# None asks where it is unclear; "text" then assumes that there is none.
-Header = bool | Literal["text"] | None
-_NUMBER = r"[+-]?(?:(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][+-]?[0-9]+)?|(?i:inf|infinity))"
-_MISSING = "(?i:|nan|na|n/a|#n/a|null|none|[?])"
-_NOT_TEXT = [f"(?:{_NUMBER.replace('[.]', mark)}|{_MISSING})" for mark in ("[.]", "[.,]")]
-
-
-def frame_of_cells(
-    rows: list[list[str]], header: Header, separator: str = ",", as_text: Container[str] = ()
-) -> pd.DataFrame:
-    """Blank rows and columns are dropped, and so are titles: leading texts that fill no row.
-
-    Columns whose name, in lower case, is in `as_text` stay text, so that 007 keeps its form.
-    """
-    has_decimal_commas = separator != ","
-
-    def numbers(cells: pd.Series) -> pd.Series:
-        plain = cells.str.replace(",", ".") if has_decimal_commas else cells
-        # Arrow's cast is exact, and several times as fast as pandas' own.
-        found = pa.array(plain.where(plain.str.fullmatch(_NUMBER)), pa.large_string())
-        return pd.Series(found.cast(pa.float64()).to_numpy(zero_copy_only=False), cells.index)
-
-    def is_text(cells: pd.Series) -> pd.Series:
-        return ~cells.str.fullmatch(_NOT_TEXT[has_decimal_commas])
-
-    longest = max(map(len, rows), default=0)
-    if len(rows) * longest > MAX_TABLE_CELLS:
-        raise ValueError(
-            f"{len(rows):,} rows of up to {longest:,} cells are too many for text; save it as "
-            "Parquet or .npy"
-        )
-    padded = [row + [""] * (longest - len(row)) for row in rows]
-    cells = pd.DataFrame(padded, dtype=str).fillna("").apply(lambda column: column.str.strip())
-    filled = cells != ""
-    cells = cells.loc[filled.any(axis=1)]
-    if cells.empty:
-        return cells
-    usual = Counter(filled.loc[cells.index].sum(axis=1)).most_common(1)[0][0]
-    width = Counter(len(rows[line]) for line in cells.index).most_common(1)[0][0]
-
-    def is_title(line: int) -> bool:
-        is_short = filled.loc[line].sum() == 1 < usual or len(rows[line]) < width
-        return is_short and is_text(cells.loc[line][filled.loc[line]]).iloc[0]
-
-    while is_title(cells.index[0]):
-        cells = cells.iloc[1:]
-    cells = cells.loc[:, filled.loc[cells.index].any()]
-    if has_decimal_commas:
-        _require_plain_commas(cells.stack(), separator)
-    for line in cells.index[(cells.loc[:, width:] != "").any(axis=1)]:
-        raise ValueError(f"line {line + 1} has {len(rows[line])} cells, and most have {width}")
-
-    first, body = cells.iloc[0], cells.iloc[1:]
-    if header == "text":
-        header = bool(is_text(first)[first != ""].all())
-    elif header is None:
-        header = _has_header(
-            first, is_text(first), pd.Series({c: is_text(body[c]).any() for c in body})
-        )
-    if header:
-        cells = body.set_axis(first, axis=1)
-        if not first.iloc[0]:  # the row names that pandas and R write
-            cells = cells.iloc[:, 1:]
-        for name in cells.columns[cells.columns.duplicated()]:
-            raise ValueError(f"two columns are named {name!r}")
-    else:
-        cells = cells.set_axis(range(cells.shape[1]), axis=1)
-
-    def converted(own: pd.Series) -> pd.Series:
-        stays = str(own.name).lower() in as_text or is_text(own).any()
-        return own.where(own != "") if stays else numbers(own)
-
-    return cells.apply(converted)
+Rows = NDArray[np.intp]
 
 
-def _require_plain_commas(cells: pd.Series, separator: str) -> None:
-    """1,250 is unclear if points are used too or if, beside tabs, all such look like thousands."""
-    with_commas = cells[cells.str.fullmatch(r"[+-]?\d+,\d+")]
-    if len(with_commas) and (
-        cells.str.fullmatch(r"[+-]?\d*\.\d+").any()
-        or (separator == "\t" and with_commas.str.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}").all())
-    ):
-        raise ValueError(f"the comma in {with_commas.iloc[0]} may mark thousands or decimals")
+@dataclass
+class Cells:
+    """Rows are numbered from 0, after any header and without blank ones."""
+
+    names: list[str]
+    texts: pa.Array  # cells without spaces around them; one with no value is empty
+    places: NDArray[np.intp]  # of each cell in `texts`: rows x the columns not in `typed`
+    typed: pd.DataFrame = field(default_factory=pd.DataFrame)  # columns stored as numbers
+    separator: str | None = None  # of a text file
+    notes: list[str] = field(default_factory=list)
+    nominal: list[str] = field(default_factory=list)  # columns that the file calls categories
+
+    def __post_init__(self) -> None:
+        if len(set(self.names)) < len(self.names):
+            names = pd.Index(self.names)
+            raise QStudyError(f"two columns are named {some(names[names.duplicated()].unique())}")
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame) -> Self:
+        if any(name is not None and name not in frame for name in frame.index.names):
+            frame = frame.reset_index()  # a named index, such as the date, is a column
+        names = [str(name).strip() for name in frame.columns]
+        frame = frame.set_axis(names, axis=1)
+        is_typed = np.array([dtype.kind in "biufc" for dtype in frame.dtypes], bool)
+        others = frame.loc[:, ~is_typed].to_numpy(object).ravel()
+        texts = pa.array(map(cell_text, np.where(pd.isna(others), "", others)), pa.large_string())
+        places = np.arange(len(others)).reshape(len(frame), (~is_typed).sum())
+        return cls(names, pc.utf8_trim_whitespace(texts), places, frame.loc[:, is_typed])
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def find(self, wanted: Iterable[str | int]) -> list[str]:
+        """The names of columns, from those in any letter case."""
+        found, faults = [], []
+        for name in map(str, wanted):
+            matches = self._by_key.get(name_key(name), [])
+            if name in matches or len(matches) == 1:
+                found.append(name if name in matches else matches[0])
+            else:
+                faults.append(("several columns" if matches else "no column", name))
+        if faults:
+            lines = [
+                f"{own} named {name!r}; {nearest(name, self.names)}" for own, name in faults[:5]
+            ]
+            if faults[5:]:
+                lines.append(f"nor {some(name for _, name in faults[5:])}")
+            raise QStudyError("\n".join(lines))
+        return found
+
+    def is_text(self, name: str) -> bool:
+        return name in self._text_columns
+
+    def values(self, name: str) -> NDArray[Any]:
+        """One column, as it is stored."""
+        if not self.is_text(name):
+            return self.typed[name].to_numpy()
+        return self.block([name]).to_numpy(zero_copy_only=False)
+
+    def texts_of(self, name: str) -> NDArray[np.object_]:
+        """One column as texts, in one Unicode form, and empty where there is no value."""
+        cells = ("" if pd.isna(cell) else cell_text(cell) for cell in self.values(name))
+        return np.array([unicodedata.normalize("NFC", cell) for cell in cells], object)
+
+    def block(self, names: Sequence[str], rows: Rows | slice = slice(None)) -> pa.Array:
+        """The cells of these columns of text, row by row."""
+        columns = [self._text_columns[name] for name in names]
+        return self.texts.take(self.places[:, columns][rows].ravel())
+
+    @cached_property
+    def _text_columns(self) -> dict[str, int]:
+        typed = set(self.typed.columns)
+        return {name: place for place, name in enumerate(n for n in self.names if n not in typed)}
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self.names:
+            names.setdefault(name_key(name), []).append(name)
+        return names
 
 
-def _has_header(first: pd.Series, is_text: pd.Series, has_text_below: pd.Series) -> bool:
-    names = first[first != ""].tolist()
-    is_counting = len(names) > 1 and names == [*map(str, range(len(names)))]
-    if is_text[first != ""].all() or (is_counting and not first.iloc[0]):
-        return True
-    if is_counting or (is_text & ~has_text_below).any():
-        raise ValueError(
-            f"its first row, {names[:4]}, may be a header; set `header` to true or false"
-        )
-    return False
+def cell_text(value: object) -> str:
+    """A cell of a sheet or a data frame, as a CSV file would hold it."""
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
+    return str(value, "utf-8") if isinstance(value, bytes) else str(value)
+
+
+def as_mask(flags: pa.Array) -> NDArray[np.bool_]:
+    return flags.to_numpy(zero_copy_only=False, writable=True)

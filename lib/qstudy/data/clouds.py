@@ -1,22 +1,27 @@
 """From a data set's settings to its cloud of points."""
 
 import numpy as np
-import pandas as pd
 
+from qstudy.config.bundled import Bundled
 from qstudy.config.clouds import Points, Shape
-from qstudy.config.datasets import Digits
+from qstudy.config.table_format import TableFormat
 from qstudy.core.files import StrPath
-from qstudy.data.tables import column, read_table
+from qstudy.data.cells import Cells
+from qstudy.data.formats.bundled import bundled_arrays
+from qstudy.data.layout import Hints
+from qstudy.data.numbers import read_numbers, stray_word
+from qstudy.data.spelling import some
+from qstudy.data.tables import read_table
 from qstudy.errors import QStudyError
 from qstudy.manifold.shapes import Cloud, sphere, swiss_roll
 from qstudy.manifold.waves import Array
 
 
-def load_cloud(settings: Points | Shape | Digits, seed: int) -> Cloud:
-    if isinstance(settings, Digits):
-        from qstudy.data.formats.digits import digits
-
-        data = digits()
+def load_cloud(settings: Points | Shape | Bundled, seed: int) -> Cloud:
+    if isinstance(settings, Bundled):
+        data = bundled_arrays(settings)
+        if "targets" in data:
+            return Cloud(data["inputs"], data["targets"])
         return Cloud(data["inputs"], labels=data["classes"][data["labels"]])
     if isinstance(settings, Points):
         return _of_table(settings)
@@ -26,34 +31,43 @@ def load_cloud(settings: Points | Shape | Digits, seed: int) -> Cloud:
 
 
 def _of_table(settings: Points) -> Cloud:
-    frame = read_table(settings.path, settings.table, settings.header)
-    colour, label = (
-        None if name is None else column(frame, name) for name in (settings.colour, settings.label)
-    )
-    names = [column(frame, name) for name in settings.columns]
-    names = names or [name for name in frame if name not in (colour, label)]
+    given = {role: getattr(settings, role) for role in ("colour", "label")}
+    given = {role: name for role, name in given.items() if name is not None}
+    named = [*given.values(), *settings.columns]
+    table = read_table(settings.path, settings, Hints(named))
+    found = table.find(named)
+    roles = dict(zip(given, found, strict=False))
+    names = found[len(roles) :] or [name for name in table.names if name not in roles.values()]
+    if not names:
+        raise QStudyError(f"{settings.path}: no column is left for the coordinates")
+    colour = [roles["colour"]] if "colour" in roles else []
+    numbers = as_numbers(table, settings.path, [*names, *colour], settings)
     return Cloud(
-        as_numbers(frame[names], settings.path),
-        as_numbers(frame[[colour]], settings.path)[:, 0] if colour else None,
-        as_labels(frame[label]) if label else None,
-        notes=(
-            "The coordinates are the columns "
-            f"{', '.join(names[:12])}{', ...' * (len(names) > 12)}.",
-        ),
+        numbers[:, : len(names)],
+        numbers[:, -1] if colour else None,
+        as_labels(table, [roles["label"]])[:, 0] if "label" in roles else None,
+        notes=(*table.notes, f"The coordinates are the columns {some(names, 12)}."),
     )
 
 
-def as_numbers(frame: pd.DataFrame, path: StrPath) -> Array:
-    """NaN is a missing value. Imaginary parts are dropped, as the published program does."""
-    for name, values in frame.items():
-        is_text = values.notna() & pd.to_numeric(values, errors="coerce").isna()
-        for row, value in values[is_text].items():
-            raise QStudyError(f"{path}: column {name!r} has {value!r} in row {row}, not a number")
-    if frame.shape[1] == 0:
-        raise QStudyError(f"{path}: no column is left for the coordinates")
-    return np.real(frame.apply(pd.to_numeric).to_numpy(na_value=np.nan)).astype(float)
+def as_numbers(
+    table: Cells, path: StrPath, names: list[str] | None = None, settings: TableFormat | None = None
+) -> Array:
+    """These columns, or all. NaN is a missing value."""
+    names = names or table.names
+    try:
+        numbers = read_numbers(table, names, settings or TableFormat())
+    except QStudyError as error:
+        raise QStudyError(f"{path}: {error}") from None
+    faults = [
+        f"{path}: {stray_word(table, names[column], np.flatnonzero(numbers.is_word[:, column]))}"
+        for column in np.flatnonzero(numbers.is_word.any(axis=0))[:20]
+    ]
+    if faults:
+        raise QStudyError("\n".join(faults))
+    return numbers.values
 
 
-def as_labels(values: pd.Series) -> Array:
-    texts = values.map(lambda one: f"{one:.15g}" if isinstance(one, float) else str(one), "ignore")
-    return texts.astype(object).fillna("").to_numpy()
+def as_labels(table: Cells, names: list[str]) -> Array:
+    """These columns as texts, which are empty where there is no label."""
+    return np.column_stack([table.texts_of(name) for name in names])

@@ -1,67 +1,150 @@
-"""Tables in text files, with any separator."""
+"""Splits a text file into cells: CSV with any separator, aligned columns, and ARFF."""
 
 import csv
+import re
 from collections import Counter
-from collections.abc import Container
-from contextlib import suppress
-from io import StringIO
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
+from typing import Any
 
-import pandas as pd
+import numpy as np
 import pyarrow as pa
-from pyarrow import csv as arrow
+import pyarrow.compute as pc
 
-from qstudy.data.cells import Header, frame_of_cells
+from qstudy.config.table_format import TableFormat
+from qstudy.data.cells import Cells
+from qstudy.data.layout import FIRST_LINES, Hints, Lines, table_of
+from qstudy.data.numbers import is_text
+from qstudy.data.spelling import name_key
+from qstudy.errors import QStudyError
 
-LARGE_TEXT, FIRST_ROWS = 200_000, 20
+SEPARATORS = "\t;|,"  # a comma comes last, since beside the others it may be a decimal mark
+_LISTS = pa.large_list(pa.large_string())
+_SAMPLE_CHARACTERS, _ROWS_AT_ONCE = 50_000, 2_000
 
 
-def read_delimited(file: Path, header: Header, as_text: Container[str]) -> pd.DataFrame:
+def read_delimited(text: str, settings: TableFormat, hints: Hints) -> Cells:
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(text) + 1, 2**31 - 1)))
+    lines = text.removesuffix("\n").split("\n")
+    separator = settings.separator
+    if declared := re.fullmatch(r'"?sep=(.)"?', lines[0]):  # for Excel
+        lines[0], separator = "", separator or declared[1]
+    separator = separator or _separator(lines, hints)
+    if separator == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    if '"' in text or separator == " ":
+        split = _split_quoted(lines, separator)
+    else:
+        split = Lines(pc.split_pattern(pa.array(lines, pa.large_string()), separator))
+    return table_of(split, settings, hints, separator)
+
+
+def _separator(lines: Sequence[str], hints: Hints) -> str:
+    """The one that shows the named column, and gives most lines the same number of cells."""
+    sample = [f"{line}\n" for line in islice(filter(str.strip, lines), 2 * FIRST_LINES)]
+    del sample[max(5, int(np.searchsorted(np.cumsum([*map(len, sample)]), _SAMPLE_CHARACTERS))) :]
+
+    def fit(separator: str) -> tuple[bool, int]:
+        own = [line.replace("\t", " ").strip() for line in sample] if separator == " " else sample
+        rows = [row for row in _reader(own, separator) if len(row) > 1]
+        name = hints.header_name
+        has_name = name is not None and any(
+            name in map(name_key, row) for row in rows if name in name_key(" ".join(row))
+        )
+        return has_name, max(Counter(map(len, rows)).values(), default=0)
+
+    fits = {own: fit(own) for own in SEPARATORS if any(own in line for line in sample)}
+    best = max(fits, key=fits.__getitem__, default=",")
+    has_name, even = fits.get(best, (False, 0))
+    if (has_name or 2 * even > len(sample)) and (best != "\t" or even == len(sample)):
+        return best
+    # Spaces are also found within cells, so they must do better, and fit nearly every line.
+    spaced = fit(" ")
+    is_regular = spaced[0] or spaced[1] >= 0.8 * sum(not line.startswith("#") for line in sample)
+    is_one_column = hints.header_name in {*map(name_key, sample)}
+    if spaced > (has_name, even) and is_regular and not is_one_column:
+        return " "
+    return best if has_name or 2 * even > len(sample) else ","
+
+
+def _reader(lines: Iterable[str], separator: str, **rules: int) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, **rules)  # type: ignore[arg-type]
+
+
+def _split_quoted(lines: list[str], separator: str) -> Lines:
+    records, numbers, chunks = _records(lines, separator), list[int](), []
+    while chunk := list(islice(records, _ROWS_AT_ONCE)):
+        numbers += [number for number, _ in chunk]
+        chunks.append(pa.array([row for _, row in chunk], _LISTS))
+    split = Lines(pa.concat_arrays(chunks), np.array(numbers))
+    _refuse_swallowed_rows(lines, separator, split)
+    return split
+
+
+def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row, with the number of its first line. A quote that is never closed is a character."""
+    start = 0
+    while start < len(lines):
+        first = start
+        reader = _reader((f"{lines[line]}\n" for line in range(first, len(lines))), separator)
+        for row in reader:
+            end = first + reader.line_num
+            if end > start + 1 and not _is_well_quoted(lines[start:end], separator):
+                yield start + 1, _unquoted(lines[start], separator)
+                start += 1
+                break
+            yield start + 1, row
+            start = end
+
+
+def _is_well_quoted(lines: list[str], separator: str) -> bool:
     try:
-        text = file.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ValueError(f"byte {error.start} is not utf-8; save it as CSV UTF-8") from None
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
-    lines = [line for line in text[:100_000].splitlines(keepends=True) if line.strip()]
-    # A comma comes last, since beside the others it may be a decimal mark.
-    for separator in "\t;,":
-        widths = Counter(min(2, len(row)) for row in csv.reader(lines, delimiter=separator))
-        if widths[2] > widths[1]:
-            if len(text) > LARGE_TEXT and f'{separator} "' not in text:
-                with suppress(ValueError):
-                    return _plain(file, separator, header, as_text)
-            rows = list(csv.reader(StringIO(text), delimiter=separator, skipinitialspace=True))
-            return frame_of_cells(rows, header, separator, as_text)
-    rows = [line.split() for line in text.splitlines()]
-    is_spaced = all(word[-1].isdigit() or word.lower() == "nan" for row in rows[1:] for word in row)
-    rows = rows if is_spaced else list(csv.reader(StringIO(text)))
-    return frame_of_cells(rows, header, ",", as_text)
+        next(_reader([f"{line.rstrip()}\n" for line in lines], separator, strict=True))
+    except csv.Error:
+        return False
+    return True
 
 
-def _plain(file: Path, separator: str, header: Header, as_text: Container[str]) -> pd.DataFrame:
-    """The same by Arrow, for a file that goes on as its first rows begin; ValueError otherwise."""
-    with file.open(encoding="utf-8-sig") as stream:
-        rows = list(islice(csv.reader(stream, delimiter=separator), FIRST_ROWS))
-    head = frame_of_cells(rows, header, separator, as_text)
-    has_names = isinstance(head.columns[0], str)
-    if head.shape != (len(rows) - has_names, len(rows[0])):
-        raise ValueError("it has a title, or blank rows or columns")
-    types = {
-        str(place): pa.float64() if dtype.kind == "f" else pa.large_string()
-        for place, dtype in enumerate(head.dtypes)
-    }
-    frame = arrow.read_csv(
-        file,
-        arrow.ReadOptions(
-            column_names=[*types], skip_rows_after_names=has_names, block_size=1 << 24
-        ),
-        arrow.ParseOptions(delimiter=separator, newlines_in_values=True),
-        arrow.ConvertOptions(column_types=types, null_values=["", "NA", "nan", "NaN", "?"]),
-    ).to_pandas()
-    for name in frame.select_dtypes("str"):
-        cells = frame[name].str.strip().str.replace("\r\n", "\n")
-        frame[name] = cells.where(cells != "")
-    if frame.isna().all(axis=1).any():
-        raise ValueError("it has rows with no value")
-    return frame.set_axis(head.columns, axis=1)
+def _unquoted(line: str, separator: str) -> list[str]:
+    cells = next(_reader([line], separator, quoting=csv.QUOTE_NONE), [])
+    return [re.sub(r'^"(.*)"$', r"\1", cell) for cell in cells]
+
+
+def _refuse_swallowed_rows(lines: list[str], separator: str, split: Lines) -> None:
+    """Two stray quotes make one valid cell of all between them, but its lines look like rows."""
+    spans = np.diff(split.numbers, append=len(lines) + 1)
+    whole = np.flatnonzero(spans == 1)[: 2 * FIRST_LINES]
+    known = {(column, cell) for line in whole for column, cell in enumerate(split[line])}
+    for record in np.flatnonzero(spans > 1):
+        start, width = split.numbers[record] - 1, split.widths[record]
+        rows = [_unquoted(line, separator) for line in lines[start : start + spans[record]] if line]
+        if width < 2 or 2 * sum(len(row) == width for row in rows) <= max(2, len(rows)):
+            continue
+        for column in range(width):
+            cells = [row[column] for row in rows if len(row) == width]
+            is_number = ~is_text(pa.array(cells, pa.large_string()))
+            if all(cells) and (is_number | [(column, cell) in known for cell in cells]).all():
+                raise QStudyError(
+                    f"a quote opens in line {start + 1} and closes in line {start + spans[record]}"
+                    ", which would make one cell of the rows between. Remove the two quotes"
+                )
+
+
+def read_arff(text: str, settings: TableFormat) -> Cells:
+    """SciPy's reader takes no string attribute and no letter outside ASCII, so ours is used."""
+    lines = [line.strip() for line in text.splitlines()]
+    start = next((n for n, line in enumerate(lines, 1) if line.lower().startswith("@data")), 0)
+    pattern = r"""(?im)^@attribute\s+(?:'(.*?)'|"(.*?)"|([^\s{]+))\s*(\{?)"""
+    attributes = re.findall(pattern, "\n".join(lines[:start]))
+    if not attributes or any(line.startswith("{") for line in lines[start:]):
+        raise QStudyError("expected @attribute lines, then @data with rows that are not sparse")
+    names = ["".join(attribute[:3]) for attribute in attributes]
+    body = ["" if line.startswith("%") else line for line in lines[start:]]
+    quote = '"' if any(re.search(r'(^|,)\s*"', line) for line in body) else "'"
+    rows = [*csv.reader(body, quotechar=quote, escapechar="\\", skipinitialspace=True)]
+    split = Lines(pa.array([names, *rows], _LISTS), np.arange(start, start + len(rows) + 1))
+    table = table_of(split, settings.model_copy(update={"header": True}), Hints(names), ",")
+    table.nominal = [name for name, own in zip(names, attributes, strict=True) if own[3]]
+    return table

@@ -1,148 +1,167 @@
 """From a user's labels, parts and groups to the arrays that splits are drawn from."""
 
 import hashlib
-import re
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from qstudy.config.own_data import OwnData
-from qstudy.config.splits import PARTS
 from qstudy.core.limits import MAX_CLASSES
 from qstudy.core.progress import log
 from qstudy.core.wording import counted
+from qstudy.data.leaks import Flags, Floats, copies_classes, copies_target
+from qstudy.data.spelling import in_one_case, no_value_marks, some, words_of
 from qstudy.errors import QStudyError
 
+PARTS = ("train", "validation", "test")
 LEAST_ROWS = len(PARTS)  # of a class
 PART_NUMBERS = {
     **dict.fromkeys(("train", "training"), 0),
     **dict.fromkeys(("validation", "valid", "val", "dev"), 1),
     **dict.fromkeys(("test", "testing"), 2),
 }
-_NO_VALUE = ("", "na", "nan", "n/a", "#n/a", "null", "?")
+_MOST_GRADES = 20  # more fractional numbers than this are measurements, not classes
 
 
-def some(names: Iterable[Any], most: int = 8) -> str:
-    shown = [repr(str(name)) for name in names]
-    return ", ".join(shown[:most]) + f" and {len(shown) - most} more" * (len(shown) > most)
+class Outcome(NamedTuple):
+    """What is to be predicted."""
+
+    values: Floats  # each row's target, or its position in `classes`; NaN leaves it out
+    classes: list[str] | None = None
+
+    @property
+    def is_used(self) -> Flags:
+        return ~np.isnan(self.values)
+
+    def without(self, is_left_out: Flags, reason: str, notes: list[str]) -> "Outcome":
+        if count := int((is_left_out & self.is_used).sum()):
+            notes.append(f"Left out, for {reason}: {counted(count, 'row')}.")
+        if (is_left_out | ~self.is_used).all():
+            raise QStudyError(f"every row is left out, for {reason}")
+        return Outcome(np.where(is_left_out, np.nan, self.values), self.classes)
+
+    def is_copied_by(self, columns: Floats) -> Flags:
+        """For each of these columns, which have the rows that are used."""
+        copies = copies_target if self.classes is None else copies_classes
+        return copies(columns, self.values[self.is_used])
 
 
-def as_texts(values: Any) -> pd.Series:
-    """Values as they were typed, with 1.0 as 1, and NaN where there is none."""
-    codes, distinct = pd.factorize(pd.Series(values))
-    texts = [str(one, "utf-8") if isinstance(one, bytes) else str(one) for one in distinct]
-    texts = [re.sub(r"^(-?\d+)[.,]0$", r"\1", text.strip()) for text in texts]
-    kept = [None if text.lower() in _NO_VALUE else text for text in texts]
-    return pd.Series(np.array([*kept, None], object)[codes], dtype="str")
+def class_outcome(
+    labels: NDArray[Any], settings: OwnData, notes: list[str], missing: list[str] | None = None
+) -> Outcome:
+    words = words_of(labels, no_value_marks(missing))
+    names, codes = in_one_case(words, settings.ignore_case, notes)
+    counts = np.bincount(codes[codes >= 0], minlength=len(names))
+    _require_classes(names, counts)
+    if absent := int((codes < 0).sum()):
+        hint = " If NA is a class, set `missing: []`." if _may_be_a_class(labels[codes < 0]) else ""
+        notes.append(f"Left out, for an empty or NA label: {counted(absent, 'row')}.{hint}")
+    is_kept = counts >= LEAST_ROWS
+    if rare := [name for name, kept in zip(names, is_kept, strict=True) if not kept]:
+        noun = "class" if len(rare) == 1 else "classes"
+        notes.append(f"Left out, for having fewer than {LEAST_ROWS} rows: the {noun} {some(rare)}.")
+    if len(classes := [name for name, kept in zip(names, is_kept, strict=True) if kept]) < 2:
+        raise QStudyError(f"expected at least two classes, got {some(classes) or 'none'}")
+    positions = np.where(is_kept, np.cumsum(is_kept) - 1, np.nan)
+    return Outcome(np.append(positions, np.nan)[codes], classes)
 
 
-def in_one_spelling(texts: pd.Series, ignore_case: bool | None, notes: list[str]) -> pd.Series:
-    """Texts that differ in letter case alone take the commonest of their forms."""
-    forms = texts.value_counts().index.to_series()
-    usual = forms.groupby(forms.str.casefold()).transform("first")
-    changed = usual[usual != forms]
-    if ignore_case is False or changed.empty:
-        return texts
-    rare, common = changed.index[0], changed.iloc[0]
-    if ignore_case is None and changed.str.len().max() < 3 and common.lower() != "no":
-        raise QStudyError(f"are {rare!r} and {common!r} the same? Set ignore_case to true or false")
-    notes.append(f"Letter case is ignored: {rare!r} counts as {common!r}.")
-    return texts.map(usual)
+def _may_be_a_class(absent: NDArray[Any]) -> bool:
+    return sum(isinstance(cell, str) and cell == "NA" for cell in absent) >= LEAST_ROWS
 
 
-def natural_order(names: Iterable[str]) -> list[str]:
-    """
-    >>> natural_order(["b10", "b2", "-1", "A", "0.5"])
-    ['-1', '0.5', 'A', 'b2', 'b10']
-    """
+def _require_classes(names: list[str], counts: NDArray[np.intp]) -> None:
+    numbers = pd.to_numeric(pd.Series(names, dtype=str).str.replace(",", "."), "coerce")
+    is_measured = len(names) > _MOST_GRADES and (numbers % 1 > 0).mean() > 0.5
+    is_scattered = counts[counts < LEAST_ROWS].sum() > counts.sum() / 4
+    if is_measured or is_scattered or len(names) > MAX_CLASSES:
+        hint = ". To predict a number, use a study of `kind: regress`"
+        raise QStudyError(
+            f"the labels have {len(names):,} values in {counted(counts.sum(), 'row')}, such as "
+            f"{some(names[-3:])}; expected up to {MAX_CLASSES:,} classes of at least {LEAST_ROWS} "
+            f"rows each{hint if numbers.notna().mean() > 0.5 else ''}"
+        )
 
-    def key(name: str) -> tuple[Any, ...]:
-        if re.fullmatch(r"-?\d+(\.\d+)?", name):
-            return 0, float(name), name
-        return 1, re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.lower()), name
 
-    return sorted(names, key=key)
+def target_outcome(targets: Floats, notes: list[str]) -> Outcome:
+    if len(np.unique(targets[~np.isnan(targets)])) < 2:
+        raise QStudyError("`label`: expected targets that differ, but there is one value or none")
+    if absent := int(np.isnan(targets).sum()):
+        notes.append(f"Left out, for an empty or NA target: {counted(absent, 'row')}.")
+    return Outcome(targets)
 
 
 def labelled_rows(
     settings: OwnData,
     notes: list[str],
-    rows: Sequence[Any] | NDArray[Any],
-    labels: Any,
-    parts: Any = None,
-    groups: Any = None,
+    rows: Iterable[bytes | NDArray[Any]],
+    outcome: Outcome,
+    parts: NDArray[Any] | None = None,
+    groups: NDArray[Any] | None = None,
+    has_time: bool = False,
 ) -> dict[str, NDArray[Any]]:
     """All of a data set but its inputs. `rows` are equal where those are. A row that is left out
-    has the label -1, so that the others keep their numbers."""
-    arrays = _classes(in_one_spelling(as_texts(labels), settings.ignore_case, notes), notes)
-    is_used = arrays["labels"] >= 0
+    has the label -1 or the target NaN, so that the others keep their numbers."""
+    is_used, arrays = outcome.is_used, dict[str, NDArray[Any]]()
+    if outcome.classes is None:
+        arrays["targets"] = outcome.values
+    else:
+        arrays["labels"] = np.where(is_used, outcome.values, -1).astype(np.int64)
+        arrays["classes"] = np.array(outcome.classes, object)
     arrays["parts"] = np.zeros(len(is_used), np.int8) if parts is None else _parts(parts, is_used)
     if groups is not None:
-        arrays["groups"] = _groups(as_texts(groups), arrays["parts"], is_used)
+        arrays["groups"] = group_numbers(groups, is_used)
+        if not has_time:
+            _check_groups(arrays["groups"][is_used], groups[is_used], arrays["parts"][is_used])
     twins = pd.factorize(np.array([*map(_digest, rows)], object))[0]
-    if repeats := int(pd.Series(twins[is_used]).duplicated().sum()):
+    if repeats := int(is_used.sum()) - len(np.unique(twins[is_used])):
         if settings.duplicates == "allow":
-            outcome = "Equal rows may lie in two parts of the split, which flatters every model."
+            effect = "Equal rows may lie in two parts of the split, which flatters every model."
         elif parts is None and groups is None:
-            outcome = "Equal rows stay in one part of the split."
+            effect = "Equal rows stay in one part of the split."
         else:
-            outcome = "A row that recurs in a later part of the split is dropped from the earlier."
+            effect = "A row that recurs in a later part of the split is dropped from the earlier."
         notes.append(
-            f"The inputs of {counted(repeats, 'row')} repeat those of an earlier row. {outcome}"
+            f"The inputs of {counted(repeats, 'row')} repeat those of an earlier row. {effect}"
         )
-        arrays |= {"twins": twins} if settings.duplicates == "apart" else {}
+        if settings.duplicates == "apart":
+            arrays["twins"] = twins
     for note in notes:
         log.info("%s: %s", settings.path, note)
     return arrays | {"notes": np.array(notes, object)}
 
 
-def _digest(row: Any) -> Any:
-    return hashlib.sha1(row.tobytes()).digest() if isinstance(row, np.ndarray) else row
+def _digest(row: bytes | NDArray[Any]) -> bytes:
+    content = row if isinstance(row, bytes) else row.tobytes()
+    return content if len(content) <= 256 else hashlib.sha1(content).digest()
 
 
-def _classes(labels: pd.Series, notes: list[str]) -> dict[str, NDArray[Any]]:
-    counts = labels.value_counts()
-    is_rare = counts < LEAST_ROWS
-    if len(counts) > MAX_CLASSES or counts[is_rare].sum() > counts.sum() / 4:
-        raise QStudyError(
-            f"the labels have {len(counts):,} values in {counted(counts.sum(), 'row')}, such as "
-            f"{some(counts.index[-3:])}; expected up to {MAX_CLASSES:,} classes of at least "
-            f"{LEAST_ROWS} rows each"
-        )
-    if missing := int(labels.isna().sum()):
-        notes.append(f"Left out, for an empty or NA label or text: {counted(missing, 'row')}.")
-    if is_rare.any():
-        notes.append(
-            f"Left out, for having fewer than {LEAST_ROWS} rows: the class"
-            f"{'es' * int(is_rare.sum() > 1)} {some(counts.index[is_rare])}."
-        )
-    if len(classes := natural_order(counts.index[~is_rare])) < 2:
-        raise QStudyError(f"expected at least two classes, got {some(classes) or 'none'}")
-    numbers = pd.Index(classes).get_indexer(labels).astype(np.int64)
-    return {"labels": numbers, "classes": np.array(classes, object)}
-
-
-def _parts(given: Any, is_used: NDArray[Any]) -> NDArray[Any]:
-    texts = as_texts(given).fillna("")
-    numbers = texts.str.lower().map(PART_NUMBERS)
-    for row in np.flatnonzero(numbers.isna() & is_used):
-        raise QStudyError(f"the split has {texts[row]!r} in row {row}; expected {some(PARTS)}")
+def _parts(given: NDArray[Any], is_used: Flags) -> NDArray[np.int8]:
+    names, codes = words_of(given)
+    numbers = np.array([*(PART_NUMBERS.get(name.lower(), -1) for name in names), -1])[codes]
+    if len(wrong := np.flatnonzero((numbers < 0) & is_used)):
+        word = [*names, ""][codes[wrong[0]]]
+        raise QStudyError(f"the split has {word!r} in row {wrong[0]}; expected {some(PARTS)}")
     if not (numbers[is_used] == 0).any():
         raise QStudyError("the split marks no row as 'train'")
-    return numbers.fillna(0).to_numpy(np.int8)
+    return numbers.clip(0).astype(np.int8)
 
 
-def _groups(texts: pd.Series, parts: NDArray[Any], is_used: NDArray[Any]) -> NDArray[Any]:
-    for row in np.flatnonzero(texts.isna() & is_used):
-        raise QStudyError(f"row {row} has no group")
-    numbers = pd.factorize(texts.str.casefold())[0]
-    spread = pd.Series(parts[is_used]).groupby(numbers[is_used]).nunique()
+def group_numbers(groups: NDArray[Any], is_used: Flags) -> NDArray[np.intp]:
+    """From 0, in the order in which they first occur; -1 for a row that has none."""
+    names, codes = words_of(groups)
+    if len(absent := np.flatnonzero((codes < 0) & is_used)):
+        raise QStudyError(f"row {absent[0]} has no group")
+    return pd.factorize(np.array([*map(str.casefold, names), None], object)[codes])[0]
+
+
+def _check_groups(numbers: NDArray[np.intp], names: NDArray[Any], parts: NDArray[np.int8]) -> None:
+    spread = pd.Series(parts).groupby(numbers).nunique()
     if len(straddling := spread.index[spread > 1]):
-        names = texts[np.isin(numbers, straddling)].unique()
-        raise QStudyError(f"the split puts these groups in more than one part: {some(names)}")
+        shown = some(words_of(names[np.isin(numbers, straddling)]).names)
+        raise QStudyError(f"the split puts these groups in more than one part: {shown}")
     if len(spread) < len(PARTS):
         raise QStudyError(f"a split by group needs at least {len(PARTS)} groups, got {len(spread)}")
-    return numbers

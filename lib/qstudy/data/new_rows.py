@@ -1,19 +1,28 @@
 """From the raw rows that a user gives a saved model to checked arrays."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qstudy.data.columns import Columns, as_features
+from qstudy.core.wording import counted
+from qstudy.data.cells import Cells
+from qstudy.data.columns import Columns, Features
 from qstudy.data.images import as_pixels
+from qstudy.data.layout import Hints
+from qstudy.data.numbers import read_numbers, stray_word
+from qstudy.data.problems import Problems
+from qstudy.data.reading import Reading
+from qstudy.data.spelling import name_key, no_value_marks, plain, some, words_of
 from qstudy.data.tables import read_table
-from qstudy.errors import QStudyError
+from qstudy.errors import DataNotice, QStudyError
 
 ROWS_AT_ONCE = 256
 
@@ -47,47 +56,130 @@ class NewRows:
         With an encoder they have shape (rows, width): the embedding, then any numeric columns.
         `inputs` is a list of rows, texts or images, or a table as a data frame or a file.
         """
-        if self.columns:
-            inputs = self._of_table(inputs, self.columns)
-        if isinstance(inputs, str) or not hasattr(inputs, "__len__"):
-            raise QStudyError("expected a list of rows; put a single one in brackets")
-        rows = list(inputs)
+        rows, numbers = self._rows_and_numbers(inputs)
         for start in range(0, len(rows), ROWS_AT_ONCE):
-            batch = rows[start : start + ROWS_AT_ONCE]
-            yield self._embedded(batch) if self.encoder else self._checked(batch)
+            batch = slice(start, start + ROWS_AT_ONCE)
+            vectors = self._embedded(rows[batch]) if self.encoder else self._checked(rows[batch])
+            yield vectors if numbers is None else np.hstack([vectors, numbers[batch]])
 
-    def _of_table(self, given: Any, columns: Columns) -> Any:
+    @cached_property
+    def _reading(self) -> Reading:
+        return Reading.model_validate_json(self.reading or "{}")
+
+    def _rows_and_numbers(self, inputs: Any) -> tuple[Any, NDArray[Any] | None]:
+        """The rows, and the numeric columns that go beside their texts."""
+        text = self._reading.text
+        if (self.columns or text) and (table := self._table(inputs)) is not None:
+            numbers = self._features(table, self.columns) if self.columns else None
+            if not text:
+                return numbers, None
+            texts = table.texts_of(*table.find([text]))
+            if empty := int((texts == "").sum()):
+                _warn(f"the text is empty in {counted(empty, 'row')}")
+            return list(texts), numbers
+        if self.columns and text:
+            names = some([text, *self.columns])
+            raise QStudyError(f"expected a data frame or a file with the columns {names}")
+        if isinstance(inputs, str | Mapping) or not hasattr(inputs, "__len__"):
+            raise QStudyError("expected a list of rows; put a single one in brackets")
+        if isinstance(inputs, pd.DataFrame):  # of which a list would hold the names of columns
+            is_of_texts = not self.input_shape and inputs.shape[1] == 1
+            inputs = inputs.iloc[:, 0] if is_of_texts else inputs.to_numpy()
+        return inputs if isinstance(inputs, np.ndarray) else list(inputs), None
+
+    def _table(self, given: Any) -> Cells | None:
+        if isinstance(given, str) and not self.columns and not Path(given).suffix[1:].isalnum():
+            return None  # a text, not the name of a file
         if isinstance(given, str | PathLike):
-            given = read_table(given, as_text=[name for name, own in columns.items() if own])
-        if isinstance(given, pd.DataFrame):
-            return as_features(given.rename(columns=lambda name: str(name).strip()), columns)
-        return given
+            named = [own for own in (self._reading.text, *(self.columns or ())) if own]
+            table = read_table(given, self._reading.format, Hints(named, keeps_all_rows=True))
+            for note in table.notes:
+                if "second header" in note:
+                    _warn(f"{given}: {note}")
+            return table
+        is_records = isinstance(given, list) and given and isinstance(given[0], Mapping)
+        if is_records or isinstance(given, pd.DataFrame):
+            return Cells.of_frame(pd.DataFrame(given))
+        return None
 
-    def _embedded(self, rows: list[Any]) -> NDArray[Any]:
-        if others := [row for row in rows if not isinstance(row, str)]:
+    def _features(self, table: Cells, columns: Columns) -> NDArray[Any]:
+        reading, problems = self._reading, Problems()
+        if absent := {*map(name_key, reading.lags)} - {*map(name_key, table.names)}:
+            raise QStudyError(
+                f"expected the label's earlier values as the columns {some(reading.lags)}, the "
+                f"latest first, but it lacks {some(sorted(absent))}"
+            )
+        names = dict(zip(columns, table.find(columns), strict=True))
+        is_numeric = np.array([own is None for own in columns.values()])
+        numeric = [name for name, own in columns.items() if own is None]
+        numbers = read_numbers(table, [names[n] for n in numeric], reading.format, reading.decimal)
+        for name, is_word in zip(numeric, numbers.is_word.T, strict=True):
+            if is_word.any():
+                problems.add(stray_word(table, names[name], np.flatnonzero(is_word)))
+        for name in numeric:
+            unit, trained = numbers.units.get(names[name]), reading.units.get(name)
+            if unit and unit != trained:
+                problems.add(f"column {name!r} is in {unit}, but was in {trained or 'no unit'}")
+            elif trained == "%" and not unit:
+                _warn(f"column {name!r} held percentages, so 12% must be given as 0.12")
+        problems.raise_any()
+        coded = np.empty((len(table), len(columns)))
+        coded[:, is_numeric] = numbers.values
+        for place, (name, categories) in enumerate(columns.items()):
+            if categories is not None:
+                coded[:, place] = self._positions(name, table.values(names[name]), categories)
+        if len(blank := np.flatnonzero(np.isnan(coded).all(axis=1))):
+            _warn(f"these rows have no known value, so their predictions say little: {some(blank)}")
+        elif gaps := int(np.isnan(numbers.values).any(axis=1).sum()):
+            _warn(f"missing numbers, in {counted(gaps, 'row')}, take the training rows' median")
+        return Features(columns, coded).matrix()
+
+    def _positions(self, name: str, cells: NDArray[Any], categories: list[str]) -> NDArray[Any]:
+        """Each cell's position among the categories, or NaN."""
+        words, codes = words_of(cells, no_value_marks(self._reading.format.missing))
+        exact = {plain(own): place for place, own in enumerate(categories)}
+        folded = {name_key(own): place for place, own in enumerate(categories)}
+        places = [exact.get(word, folded.get(word.casefold(), np.nan)) for word in words]
+        if unseen := [word for word, place in zip(words, places, strict=True) if np.isnan(place)]:
+            _warn(f"column {name!r} has {some(unseen)}, unseen in training and taken as missing")
+        return np.array([*places, np.nan])[codes]
+
+    def _embedded(self, rows: Any) -> NDArray[Any]:
+        if not self.input_shape and (others := [row for row in rows if not isinstance(row, str)]):
             raise QStudyError(f"expected texts, got {type(others[0]).__name__}")
-        return self._encode(rows)
+        return self._encode(list(rows))
 
-    def _checked(self, rows: list[Any]) -> NDArray[Any]:
-        shape = self.input_shape
+    def _checked(self, rows: Any) -> NDArray[Any]:
+        shape, reading = self.input_shape, self._reading
         if self.has_pixels:
-            rows = [as_pixels(row, shape) for row in rows]
-        for row in map(np.asarray, rows):
-            if (
-                row.dtype.kind not in "uif"
-                or not (np.isfinite(row) | self.allows_gaps & np.isnan(row)).all()
-            ):
-                raise QStudyError("expected rows of finite numbers")
+            rows = [as_pixels(row, shape, reading.pixel_range) for row in rows]
+        rows = [*map(np.asarray, rows)]
+        if reading.array_columns and all(row.size == reading.array_width for row in rows):
+            rows = [row.ravel()[reading.array_columns] for row in rows]
+        for row in rows:
             if shape not in (row.shape, (*row.shape, 1)):
                 raise QStudyError(f"expected rows of shape {shape}, got {row.shape}")
-        return np.stack([np.reshape(row, shape) for row in rows])
+        batch = np.stack([row.reshape(shape) for row in rows])
+        is_numeric = batch.dtype.kind in "buif"
+        if not is_numeric or not (np.isfinite(batch) | self.allows_gaps & np.isnan(batch)).all():
+            raise QStudyError("expected rows of finite numbers")
+        return batch
 
     @cached_property
     def _encode(self) -> Callable[[list[Any]], NDArray[Any]]:
-        from qstudy.text.encoder import TextEncoder  # transformers is an optional dependency
+        # Not at the top, since only a model with an encoder needs `transformers` installed.
+        from qstudy.data.encoders.image import ImageEncoder
+        from qstudy.data.encoders.text import TextEncoder
 
         assert self.encoder
-        encoder = TextEncoder(**self.encoder)
+        name, bfloat16 = self.encoder["encoder"], self.encoder.get("bfloat16", False)
+        encoder = ImageEncoder(name, bfloat16) if self.input_shape else TextEncoder(**self.encoder)
         if encoder.identity != self.encoder_identity:
-            raise QStudyError(f"{self.encoder['encoder']} has other weights than in training")
+            raise QStudyError(f"{name} has other weights than in training")
+        if isinstance(encoder, ImageEncoder):
+            return partial(encoder, pixel_range=self._reading.pixel_range)
         return encoder
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, DataNotice, stacklevel=6)

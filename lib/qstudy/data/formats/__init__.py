@@ -1,1 +1,1 @@
-"""Readers of the official file formats. Each gives the arrays that `docs/formats.md` lists."""
+"""Sources of data. Each module's `convert` writes the arrays that `docs/formats.md` lists."""

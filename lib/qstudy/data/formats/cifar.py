@@ -8,9 +8,10 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from qstudy.config.datasets import Cifar10
 from qstudy.core.files import StrPath
-from qstudy.core.hdf5 import Arrays
-from qstudy.data.formats.parts import Part, joined, unit_pixels
+from qstudy.core.hdf5 import Arrays, save_arrays
+from qstudy.data.formats.parts import Conversion, Part, joined, unit_pixels
 
 
 def _batch(pickled: bytes) -> Part:
@@ -38,3 +39,8 @@ def cifar10(path: StrPath, classes: Sequence[str]) -> Arrays:
     *train, test = (batches[name] for name in names)
     images, labels = map(np.concatenate, zip(*train, strict=True))
     return joined((images, labels), test, classes) | unit_pixels(3)
+
+
+def convert(dataset: Cifar10, job: Conversion) -> None:
+    (path,) = job.paths.values()
+    save_arrays(job.target, cifar10(path, dataset.class_names))

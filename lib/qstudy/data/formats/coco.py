@@ -9,10 +9,10 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from qstudy.core.files import StrPath
+from qstudy.config.datasets import Coco
 from qstudy.core.hdf5 import writing
 from qstudy.core.progress import Progress, log
-from qstudy.data.formats.parts import Paths, labelled, reading
+from qstudy.data.formats.parts import Conversion, labelled, reading
 from qstudy.data.images import pixels_of
 
 IMAGENET = {
@@ -46,8 +46,9 @@ def _labels(annotations: ZipFile, part: str, rule: str) -> tuple[dict[str, int],
     return labels, [category["name"] for category in content["categories"]]
 
 
-def convert_coco(paths: Paths, size: int, rule: str, target: StrPath, threads: int) -> None:
+def convert(dataset: Coco, job: Conversion) -> None:
     """Reads the images from their archives and writes them, a few at a time."""
+    paths, size, rule = job.paths, dataset.size, dataset.label
     with ZipFile(paths["annotations_trainval2017.zip"]) as annotations:
         train, classes = _labels(annotations, "train2017", rule)
         held_out, _ = _labels(annotations, "val2017", rule)
@@ -57,8 +58,8 @@ def convert_coco(paths: Paths, size: int, rule: str, target: StrPath, threads: i
     with (
         ZipFile(paths["train2017.zip"]) as train_archive,
         ZipFile(paths["val2017.zip"]) as held_out_archive,
-        ThreadPoolExecutor(threads) as pool,
-        writing(target, arrays) as file,
+        ThreadPoolExecutor(job.threads) as pool,
+        writing(job.target, arrays) as file,
     ):
 
         def decode(name: str) -> Any:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import mne
 import numpy as np
 
+from qstudy.config.datasets import Eeg
 from qstudy.core.files import StrPath
-from qstudy.core.hdf5 import Arrays
-from qstudy.data.formats.parts import Part, Paths, reading
+from qstudy.core.hdf5 import Arrays, save_arrays
+from qstudy.data.formats.parts import Conversion, Part, Paths, reading
 
 CUES = {"T1": 1, "T2": 2}  # left and right fist, in runs 4, 8 and 12; T0 is rest
 FIRST_SECOND, LAST_SECOND = 1.0, 4.1  # after the cue
@@ -31,3 +32,7 @@ def eeg_trials(paths: Paths, rate: float, classes: Sequence[str]) -> Arrays:
         "groups": np.repeat(subjects, [*map(len, labels)]),
         "classes": np.array(classes),
     }
+
+
+def convert(dataset: Eeg, job: Conversion) -> None:
+    save_arrays(job.target, eeg_trials(job.paths, dataset.rate, dataset.class_names))

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from qstudy.config.datasets import FashionMnist, Mnist
 from qstudy.core.files import StrPath
-from qstudy.core.hdf5 import Arrays
-from qstudy.data.formats.parts import Part, Paths, joined, reading, unit_pixels
+from qstudy.core.hdf5 import Arrays, save_arrays
+from qstudy.data.formats.parts import Conversion, Part, Paths, joined, reading, unit_pixels
 
 
 def _array(path: StrPath, dimensions: int) -> NDArray[Any]:
@@ -28,3 +29,7 @@ def idx_images(paths: Paths, classes: Sequence[str]) -> Arrays:
         return images[..., None], _array(paths[f"{name}-labels-idx1-ubyte.gz"], 1)
 
     return joined(part("train"), part("t10k"), classes) | unit_pixels(1)
+
+
+def convert(dataset: Mnist | FashionMnist, job: Conversion) -> None:
+    save_arrays(job.target, idx_images(job.paths, dataset.class_names))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,15 @@ from qstudy.errors import QStudyError
 
 Paths = Mapping[str, StrPath]  # by official name
 Part = tuple[Any, Any]  # inputs and labels
+
+
+class Conversion(NamedTuple):
+    """What a reader's `convert` takes, beside the data set's settings."""
+
+    paths: Paths
+    target: StrPath
+    threads: int
+    task: str
 
 
 @contextmanager

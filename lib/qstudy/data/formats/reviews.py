@@ -9,9 +9,10 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from qstudy.config.datasets import Imdb, Sst2
 from qstudy.core.files import StrPath
-from qstudy.core.hdf5 import Arrays
-from qstudy.data.formats.parts import Part, joined
+from qstudy.core.hdf5 import Arrays, save_arrays
+from qstudy.data.formats.parts import Conversion, Part, joined
 
 
 def _with_twins(train: Part, held_out: Part, classes: Sequence[str]) -> Arrays:
@@ -48,3 +49,9 @@ def sst2(path: StrPath, classes: Sequence[str]) -> Arrays:
         return np.array([r["sentence"] for r in rows], object), [int(r["label"]) for r in rows]
 
     return _with_twins(part("train"), part("dev"), classes)
+
+
+def convert(dataset: Imdb | Sst2, job: Conversion) -> None:
+    (path,) = job.paths.values()
+    read = imdb if dataset.kind == "imdb" else sst2
+    save_arrays(job.target, read(path, dataset.class_names))

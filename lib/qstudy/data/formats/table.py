@@ -1,75 +1,204 @@
 """A user's table."""
 
 import json
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from qstudy.config.own_data import Table
-from qstudy.core.hdf5 import Arrays
-from qstudy.core.limits import MAX_PCA_BYTES
+from qstudy.config.table_format import TableFormat
+from qstudy.core.hdf5 import save_arrays
 from qstudy.core.wording import counted
-from qstudy.data.columns import as_features, categories_of, is_row_number
-from qstudy.data.labelling import as_texts, labelled_rows, some
-from qstudy.data.tables import column, read_table
-from qstudy.errors import QStudyError, TooLargeError
+from qstudy.data import times
+from qstudy.data.columns import Features, drop_useless, typed_features
+from qstudy.data.formats.parts import Conversion
+from qstudy.data.labelling import (
+    Outcome,
+    class_outcome,
+    group_numbers,
+    labelled_rows,
+    target_outcome,
+)
+from qstudy.data.layout import Hints
+from qstudy.data.numbers import Numbers, read_numbers, stray_word
+from qstudy.data.problems import Problems
+from qstudy.data.reading import Reading
+from qstudy.data.spelling import no_value_marks, some
+from qstudy.data.tables import read_table
+from qstudy.errors import QStudyError
+
+_ROLES = ("label", "split", "group", "text", "time")
 
 
-def table_arrays(settings: Table) -> Arrays:
-    given = {role: getattr(settings, role) for role in ("label", "split", "group", "text")}
-    given = {role: str(name) for role, name in given.items() if name is not None}
-    frame = read_table(settings.path, settings.table, settings.header, given.values())
-    roles = {role: column(frame, name) for role, name in given.items()}
-    if roles["label"] in (roles.get(role) for role in ("split", "group", "text")):
-        raise QStudyError(f"the label, {roles['label']!r}, cannot serve as anything else")
-    labels, notes = frame[roles["label"]], list[str]()
-    if "text" in roles:
-        texts = frame[roles["text"]].fillna("").astype(str).str.strip()
-        arrays: Arrays = {"inputs": texts.to_numpy(object)}
-        labels = labels.where(texts != "")
-    else:
-        arrays = _features(frame, _feature_names(frame, settings, roles, notes), settings, notes)
-    own = (frame[roles[role]] if role in roles else None for role in ("split", "group"))
-    return dict(arrays) | labelled_rows(settings, notes, arrays["inputs"], labels, *own)
+def convert(dataset: Table, job: Conversion) -> None:
+    save_arrays(job.target, _Converter(dataset, job.task == "regression").arrays())
 
 
-def _feature_names(
-    frame: pd.DataFrame, settings: Table, roles: dict[str, str], notes: list[str]
-) -> list[str]:
-    named = [column(frame, name) for name in settings.columns]
-    if roles["label"] in named:
-        raise QStudyError(f"the label, {roles['label']!r}, is among the `columns`")
-    taken = {*roles.values()} - {*named} | {column(frame, name) for name in settings.ignore}
-    labels = pd.factorize(as_texts(frame[roles["label"]]))[0]
-    reasons = {
-        "empty or constant": lambda values: values.nunique() < 2,
-        "row numbers or identifiers": lambda values: not named and is_row_number(values),
-        "the label under another name": lambda values: (
-            not named and np.array_equal(pd.factorize(values)[0], labels)
-        ),
-    }
-    names = [name for name in named or frame if name not in taken]
-    for reason, applies in reasons.items():
-        if dropped := dict.fromkeys(name for name in names if applies(frame[name])):
-            notes.append(f"Columns left out as {reason}: {some(dropped)}.")
-            names = [name for name in names if name not in dropped]
-    if not names:
-        raise QStudyError(" ".join(["no column is left for the features.", *notes]))
-    return names
+class _Converter:
+    def __init__(self, settings: Table, is_regression: bool) -> None:
+        self.settings, self.is_regression, self.problems = settings, is_regression, Problems()
+        given = {role: name for role in _ROLES if (name := getattr(settings, role)) is not None}
+        named = [*given.values(), *settings.columns, *settings.ignore, *settings.categories]
+        self.table = read_table(settings.path, settings, Hints(named))
+        self.roles = dict(zip(given, self.table.find(named), strict=False))
+        self.notes, self.label = self.table.notes, self.roles["label"]
+        if [*self.roles.values()].count(self.label) > 1:
+            raise QStudyError(f"the label, {self.label!r}, cannot serve as anything else")
 
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        names = self._candidates()
+        # The targets are read with the features, since a file has one decimal mark.
+        with_targets = [*names, self.label] if self.is_regression else names
+        numbers = self._numbers(with_targets)
+        outcome = self._outcome(numbers)
+        features = self._features(names, numbers, outcome)
+        arrays, lags = dict[str, NDArray[Any]](), list[str]()
+        if "time" in self.roles:
+            with self.problems.caught():
+                arrays["time"] = times.time_ranks(
+                    self.table, self.roles["time"], self.settings, self.settings.date_format
+                )
+        self.problems.raise_any()
+        assert outcome
+        if "time" in arrays:
+            lags = [f"{self.label}_lag_{lag}" for lag in range(1, self.settings.lags + 1)]
+            outcome = self._add_the_past(arrays, features, outcome, lags)
+        if not features.columns and ("text" not in self.roles or self.settings.columns):
+            message = "no column is left for the features; any that `columns` names are kept."
+            raise QStudyError(" ".join([message, *self.notes]))
 
-def _features(frame: pd.DataFrame, names: list[str], settings: Table, notes: list[str]) -> Arrays:
-    columns = {name: categories_of(frame[name], settings.ignore_case, notes) for name in names}
-    width = sum(len(categories or "1") for categories in columns.values())
-    if (size := 8 * width * len(frame)) > MAX_PCA_BYTES:
-        raise TooLargeError(
-            f"{counted(len(frame), 'row')} of {width:,} features would take {size / 2**30:.1f} "
-            f"GiB, past the limit of {MAX_PCA_BYTES >> 30}"
+        keys = [arrays["time"][:, None]] if "time" in arrays else []  # what makes two rows equal
+        if features.columns:
+            matrix = features.matrix()
+            arrays["numbers" if "text" in self.roles else "inputs"] = matrix
+            arrays["columns"] = np.array(json.dumps(features.columns))
+            self._describe(features, matrix[outcome.is_used], numbers)
+            keys.append(matrix)
+        if "text" in self.roles:
+            arrays["inputs"] = texts = self.table.texts_of(self.roles["text"])
+            is_absent = pd.Series(texts).isin(no_value_marks(self.settings.missing)).to_numpy()
+            outcome = outcome.without(is_absent, "an empty or NA text", self.notes)
+            keys.append(pd.factorize(texts)[0][:, None])
+        reading = Reading(
+            format=TableFormat(missing=self.settings.missing, header=self.settings.header),
+            decimal=numbers.decimal,
+            units={name: unit for name, unit in numbers.units.items() if name in features.columns},
+            text=self.roles.get("text"),
+            lags=lags,
         )
-    inputs = as_features(frame, columns)
-    notes.append(f"The features are the columns {some(names, 20)}.")
-    if worded := [name for name, categories in columns.items() if categories]:
-        notes.append(f"Each category of {some(worded)} is a column of 0 and 1.")
-    if gaps := int(np.isnan(inputs).any(axis=1).sum()):
-        notes.append(f"Missing numbers, in {counted(gaps, 'row')}, take the training rows' median.")
-    return {"inputs": inputs, "columns": np.array(json.dumps(columns))}
+        rows = (np.hstack(keys) if keys[1:] else keys[0]) + 0.0  # which makes 0 of -0
+        own = self._column("split"), self._column("group"), "time" in arrays
+        return (
+            arrays | reading.entry() | labelled_rows(self.settings, self.notes, rows, outcome, *own)
+        )
+
+    def _column(self, role: str) -> NDArray[Any] | None:
+        return self.table.values(self.roles[role]) if role in self.roles else None
+
+    def _candidates(self) -> list[str]:
+        named = self.table.find(self.settings.columns)
+        if self.label in named:
+            raise QStudyError(f"the label, {self.label!r}, is among the `columns`")
+        taken = {*self.roles.values()} - {*named} | {*self.table.find(self.settings.ignore)}
+        taken |= {self.roles.get("text", self.label)}
+        offered = named if named or "text" in self.roles else self.table.names
+        return [name for name in dict.fromkeys(offered) if name not in taken]
+
+    def _numbers(self, names: list[str]) -> Numbers:
+        """Columns that are declared as categories have no say in the decimal mark."""
+        declared = {*self.table.find(self.settings.categories), *self.table.nominal}
+        is_read = [name not in declared or name == self.label for name in names]
+        own = [name for name, flag in zip(names, is_read, strict=True) if flag]
+        found = read_numbers(self.table, own, self.settings)
+        if all(is_read):
+            return found
+        shape = len(self.table), len(names)
+        numbers = found._replace(values=np.full(shape, np.nan), is_word=np.zeros(shape, bool))
+        numbers.values[:, is_read], numbers.is_word[:, is_read] = found.values, found.is_word
+        return numbers
+
+    def _outcome(self, numbers: Numbers) -> Outcome | None:
+        with self.problems.caught():
+            if not self.is_regression:
+                labels = self.table.values(self.label)
+                return class_outcome(labels, self.settings, self.notes, self.settings.missing)
+            if len(words := np.flatnonzero(numbers.is_word[:, -1])):
+                raise QStudyError(
+                    f"`label`: {stray_word(self.table, self.label, words)}. List such cells under "
+                    "`missing`; to predict classes, use a study of `kind: classify`"
+                )
+            return target_outcome(numbers.values[:, -1].copy(), self.notes)
+        return None
+
+    def _features(self, names: list[str], numbers: Numbers, outcome: Outcome | None) -> Features:
+        table, settings = self.table, self.settings
+        is_used = outcome.is_used if outcome else np.ones(len(table), bool)
+        features = typed_features(table, names, numbers, is_used, settings, self.notes)
+        free = [name for name in table.names if name not in self.roles.values()]
+        dates = times.date_columns(table, free, np.flatnonzero(is_used))
+        for name in features.faults.keys() & set(dates):
+            features.faults[name] = (
+                f"column {name!r} holds dates. Name it as `time`, to split the rows in its order, "
+                "or list it under `ignore` or `categories`"
+            )
+        if outcome:
+            drop_useless(features, outcome, bool(settings.columns), self.notes)
+        faults = {name: own for name, own in features.faults.items() if name in features.columns}
+        for fault in faults.values():
+            self.problems.add(fault)
+        if not ("time" in self.roles or "split" in self.roles or settings.shuffle):
+            is_dropped = set(free) - set(features.columns)
+            timed = [name for name in free if name in is_dropped and times.is_named_as_time(name)]
+            suspects = [name for name in dict.fromkeys(dates + timed) if name not in faults]
+            self._check_shuffling(suspects[:10], dates, np.flatnonzero(is_used))
+        return features
+
+    def _check_shuffling(self, suspects: list[str], dates: list[str], rows: NDArray[Any]) -> None:
+        """A random split of a series trains on the future, and on each test row's neighbours."""
+        series = (n for n in suspects if times.is_series(self.table, n, self.settings, rows))
+        if "group" not in self.roles and (name := next(series, None)) is not None:
+            self.problems.add(
+                f"the rows are in the order of column {name!r}, so a random split would train on "
+                "the future. Name it as `time`, or set `shuffle: true` if the rows are independent"
+            )
+        elif dates:
+            self.notes.append(
+                f"The split ignores the dates in {some(dates)}. To test on the latest rows, name "
+                "such a column as `time`."
+            )
+
+    def _add_the_past(
+        self, arrays: dict[str, NDArray[Any]], features: Features, outcome: Outcome, lags: list[str]
+    ) -> Outcome:
+        ranks, groups = arrays["time"], np.zeros(len(self.table), np.intp)
+        outcome = outcome.without(ranks < 0, "having no time", self.notes)
+        if (given := self._column("group")) is not None:
+            groups = group_numbers(given, outcome.is_used)
+        if self.is_regression:
+            arrays["previous"] = times.previous_values(outcome.values, ranks, groups)
+        if not lags:
+            return outcome
+        if taken := [name for name in lags if name in features.columns]:
+            raise QStudyError(f"`lags` would make {some(taken)}, which the table has already")
+        earlier = times.lagged(outcome.values, ranks, groups, len(lags))
+        features.columns |= dict.fromkeys(lags, outcome.classes)
+        features.coded = np.hstack([features.coded, earlier])
+        reason = f"lacking {counted(len(lags), 'earlier value')} of {self.label!r}"
+        return outcome.without(np.isnan(earlier.sum(axis=1)), reason, self.notes)
+
+    def _describe(self, features: Features, used: NDArray[Any], numbers: Numbers) -> None:
+        beside = "Beside the text, the" if "text" in self.roles else "The"
+        self.notes.append(f"{beside} features are the columns {some(features.columns, 20)}.")
+        if worded := [name for name, categories in features.columns.items() if categories]:
+            self.notes.append(f"Each category of {some(worded)} is a column of 0 and 1.")
+        kept = {self.label, *(name for name, own in features.columns.items() if own is None)}
+        if shares := [name for name, unit in numbers.units.items() if unit == "%" and name in kept]:
+            self.notes.append(f"The percentages in {some(shares)} are fractions of 1.")
+        if numbers.decimal == ",":
+            self.notes.append("The decimal mark is a comma.")
+        if gaps := int(np.isnan(used).any(axis=1).sum()):
+            self.notes.append(
+                f"Missing numbers, in {counted(gaps, 'row')}, take the training rows' median."
+            )

@@ -1,10 +1,8 @@
 """A frozen encoder that gives the first token's vector in its last layer."""
 
-import hashlib
 import platform
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +14,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from qstudy.core.devices import choose_device
 from qstudy.core.private import has_packed_linear
+from qstudy.data.encoders.pretrained import has_bfloat16, identity_of, loading, pretrained_model
 from qstudy.errors import QStudyError
 
 TOKENS_PER_BATCH = {"cpu": 2048, "cuda": 32768}
@@ -33,16 +32,12 @@ class TextEncoder:
         self, encoder: str, max_tokens: int = 128, bfloat16: bool = False, device: str = "auto"
     ) -> None:
         self.device, self._name = choose_device(device), encoder
-        self._max_tokens, self._bfloat16 = max_tokens, bfloat16
+        self._max_tokens, self.bfloat16 = max_tokens, bfloat16 and has_bfloat16(self.device)
         self._tokenizer, self._stock = _load(encoder)
         positions = getattr(self._stock.config, "max_position_embeddings", max_tokens)
         if max_tokens > (most := min(self._tokenizer.model_max_length, positions)):
             raise QStudyError(f"max_tokens is {max_tokens}, but {encoder} takes at most {most}")
-        # Of the weights, since a name on the hub or a folder can come to hold others.
-        digest = hashlib.sha256()
-        for weight in self._stock.parameters():
-            digest.update(weight.detach().contiguous().numpy().data)
-        self.identity = digest.hexdigest()[:16]
+        self.identity = identity_of(self._stock.parameters())
 
     def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
         tokens = self._tokenizer(list(texts), truncation=True, max_length=self._max_tokens)
@@ -61,7 +56,7 @@ class TextEncoder:
             padded = torch.full(mask.shape, self._tokenizer.pad_token_id)
             padded[mask] = torch.tensor([token for row in rows for token in tokens[row]])
             with (
-                torch.autocast(self.device.type, torch.bfloat16, self._bfloat16),
+                torch.autocast(self.device.type, torch.bfloat16, self.bfloat16),
                 sdpa_kernel(_ATTENTION),
             ):
                 states = self._model(padded.to(self.device), mask.long().to(self.device))[0]
@@ -76,46 +71,24 @@ class TextEncoder:
         if path := _LAST_MIXING.get(config.model_type):
             last = model.get_submodule(path.format(config.num_hidden_layers - 1))
             last.register_forward_hook(lambda module, inputs, states: states[:, :1])
-            if self.device.type == "cpu" and _can_pack(self._bfloat16):
-                dtype = torch.bfloat16 if self._bfloat16 else torch.float32
+            if self.device.type == "cpu" and _can_pack():
+                dtype = torch.bfloat16 if self.bfloat16 else torch.float32
                 for name, module in list(model.named_modules()):
                     if isinstance(module, nn.Linear):
                         model.set_submodule(name, _PackedLinear(module, dtype))
         return model
 
 
-def download(encoder: str) -> Path:
-    """The `config.json` of an encoder that loads, in its own folder or Hugging Face's cache."""
-    _load(encoder)
-    return Path(transformers.utils.cached_file(encoder, "config.json")).absolute()
-
-
 def _load(encoder: str) -> tuple[Any, Any]:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        tokenizer: Any = transformers.AutoTokenizer.from_pretrained(
-            encoder, trust_remote_code=False
-        )
-        # Safetensors alone: the other format of weights is a pickle.
-        model, report = transformers.AutoModel.from_pretrained(
-            encoder,
-            dtype=torch.float32,
-            use_safetensors=True,
-            trust_remote_code=False,
-            output_loading_info=True,
-        )
-    except (OSError, ValueError) as error:
-        raise QStudyError(
-            f"cannot load the encoder {encoder!r}: {str(error).splitlines()[0]} With no network, "
-            "run `hf download NAME --local-dir FOLDER` elsewhere and set `encoder` to that folder"
-        ) from error
-    if missing := [key for key in report["missing_keys"] if not key.startswith("pooler")]:
-        raise QStudyError(f"{encoder} lacks weights, which would be random: {min(missing)}")
+    with loading(encoder):
+        model = pretrained_model(encoder)
+        if model.main_input_name != "input_ids":
+            raise QStudyError(f"{encoder} is no model of texts; use one like BERT")
+        tokenizer = transformers.AutoTokenizer.from_pretrained(encoder, trust_remote_code=False)
     if tokenizer.cls_token is None or model.config.is_encoder_decoder:
         raise QStudyError(f"{encoder} has no [CLS] token to stand for a text; use one like BERT")
     model.pooler = None
-    return tokenizer, model.eval()
+    return tokenizer, model
 
 
 def _batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
@@ -132,10 +105,12 @@ def _batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
         yield batch
 
 
-def _can_pack(bfloat16: bool) -> bool:
-    if platform.machine() != "x86_64" or not torch.backends.mkldnn.is_available():
-        return False
-    return has_packed_linear() and (not bfloat16 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
+def _can_pack() -> bool:
+    return (
+        platform.machine() == "x86_64"
+        and torch.backends.mkldnn.is_available()
+        and has_packed_linear()
+    )
 
 
 class _PackedLinear(nn.Module):

@@ -1,0 +1,1 @@
+"""From texts and images to vectors, with a frozen model from Hugging Face."""

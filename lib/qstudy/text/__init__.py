@@ -1,1 +1,0 @@
-"""From texts to vectors, with a frozen Hugging Face encoder."""
