@@ -8,6 +8,7 @@ from qstudy.config.conditions import Condition
 from qstudy.errors import QStudyError, TooLargeError
 from qstudy.simulator.conditions import simulator_for
 from qstudy.simulator.shots import estimators
+from qstudy.simulator.shots.counting import draw_shares
 from qstudy.tracing.from_pennylane import trace
 
 SHOTS, REPEATS = 100, 6000
@@ -119,3 +120,14 @@ def test_a_wide_circuit_needs_enough_shots():
     assert_mean(samples, simulator_for(circuit).forward(inputs[:1], weights).outputs[0])
     with pytest.raises(TooLargeError, match=r"measures 24 wires.*100 shots or more"):
         simulator_for(circuit, Condition(shots=10))
+
+
+@pytest.mark.parametrize("shots", [40, 4000], ids=["by_shot", "by_outcome"])
+def test_shares_are_multinomial(shots):
+    chances = np.array([0.4, 0, 0.125, 1e-3, 0.3, -1e-17, 0.074, 0.1])
+    rows = np.vstack([np.tile(chances, (REPEATS, 1)), np.full(8, np.nan)])
+    *shares, lost = draw_shares(rows, shots, np.random.default_rng(0))
+    assert_mean(np.array(shares), chances)
+    expected = np.diag(chances) - np.outer(chances, chances)
+    np.testing.assert_allclose(shots * np.cov(np.transpose(shares)), expected, atol=0.012)
+    assert np.isnan(lost).all()

@@ -14,6 +14,7 @@ from qstudy.core.limits import MAX_SAMPLED_WIRES, MIN_NORMAL_SHOTS
 from qstudy.errors import TooLargeError
 from qstudy.simulator.noise.network import Networks
 from qstudy.simulator.plan import Array
+from qstudy.simulator.shots.counting import draw_shares, numbers_needed
 
 # With several bases on this few wires, one run gives every Pauli word, and so every basis.
 FEW_WIRES = 3
@@ -61,14 +62,14 @@ class _Counts:
     ) -> None:
         self._circuit, self._readout, self._shots = circuit, readout, shots
         self._outcomes = np.arange(1 << len(readout.wires))
-        self.numbers_per_row = len(readout.bases) * len(self._outcomes)
+        self.numbers_per_row = len(readout.bases) * numbers_needed(len(self._outcomes), shots)
         self._from_words: Array | None = None
         if len(readout.bases) > 1 and len(readout.wires) <= FEW_WIRES:
             self._simulators = [simulators(self._in_every_word())]
         else:
             self._simulators = [simulators(self._in_basis(basis)) for basis in readout.bases]
         self._to_outputs: Array | None = None
-        if self.numbers_per_row * circuit.output_count <= MAX_MATRIX_SIZE:
+        if len(readout.bases) * len(self._outcomes) * circuit.output_count <= MAX_MATRIX_SIZE:
             bases = np.eye(len(readout.bases))[..., None, None]
             each = np.broadcast_to(self._outcomes[:, None], (len(bases), len(self._outcomes), 1))
             self._to_outputs = np.vstack([outputs_from(circuit, readout, each, b) for b in bases])
@@ -77,16 +78,10 @@ class _Counts:
         found = np.hstack([simulate(inputs, weights) for simulate in self._simulators], dtype=float)
         if self._from_words is not None:
             found = found @ self._from_words
-        chances = found.reshape(len(inputs), len(self._readout.bases), len(self._outcomes))
-        np.maximum(chances, 0, out=chances)  # round-off leaves some just below
-        totals = chances.sum(-1, keepdims=True)
-        is_lost = ~np.isfinite(totals).all((1, 2))  # a NaN goes on to the outputs, as without shots
-        chances[is_lost], totals[is_lost] = 0, 1
-        shares = generator.multinomial(self._shots, chances / totals) / self._shots
-        shares[is_lost] = np.nan
+        shares = draw_shares(found.reshape(-1, len(self._outcomes)), self._shots, generator)
         if self._to_outputs is not None:
             return shares.reshape(found.shape) @ self._to_outputs
-        shares = shares.swapaxes(0, 1)
+        shares = shares.reshape(len(inputs), -1, len(self._outcomes)).swapaxes(0, 1)
         outcomes = np.broadcast_to(self._outcomes, shares.shape)
         return outputs_from(self._circuit, self._readout, outcomes, shares)
 

@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from qstudy.circuits.editing import prepared_by_gates
 from qstudy.circuits.gate_list import GateList
-from qstudy.core.limits import BATCH_BYTES
 from qstudy.errors import QStudyError
 from qstudy.simulator.angles import Angles
 from qstudy.simulator.batches import as_batch, check_output_size, precision
 from qstudy.simulator.plan import Array
 from qstudy.simulator.shots.estimators import Simulators, estimator_for
 from qstudy.simulator.shots.shift_rules import shifts_of, with_offsets
+
+PIECE_NUMBERS = 1 << 17  # a large batch is run in pieces that stay in cache
 
 
 @dataclass(slots=True)
@@ -67,7 +68,7 @@ class ShotSimulator:
 
 
 def _rows_at_once(numbers_per_row: int) -> int:
-    return max(1, BATCH_BYTES // (8 * max(1, numbers_per_row)))
+    return max(1, PIECE_NUMBERS // numbers_per_row)
 
 
 class _Shifted:
