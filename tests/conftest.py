@@ -3,6 +3,7 @@ import os
 # Test workers already fill the cores; the tests of threads ask for theirs.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 settings.register_profile(
@@ -15,3 +16,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="module")
+def double_precision():
+    """`default.mixed` rounds some of its matrices to PyTorch's default precision."""
+    import torch  # most tests do without it
+
+    torch.set_default_dtype(torch.float64)
+    yield
+    torch.set_default_dtype(torch.float32)

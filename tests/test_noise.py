@@ -31,6 +31,7 @@ from qstudy.tracing.lowering import PENNYLANE_GATES
 from qstudy.tracing.on_pennylane import _measure
 from random_circuits import INPUTS, WEIGHTS, circuits
 
+pytestmark = pytest.mark.usefixtures("double_precision")
 NOISE = Condition(
     depolarizing={"one_qubit": 0.02, "two_qubit": 0.05},
     amplitude_damping=0.07,
@@ -57,14 +58,6 @@ def results(runner, inputs, weights, direction):
 def assert_same(found, expected, tolerance=1e-9):
     for a, b in zip(found, expected, strict=True):
         np.testing.assert_allclose(a, b, atol=tolerance, rtol=0)
-
-
-@pytest.fixture(autouse=True, scope="module")
-def double_precision():
-    """`default.mixed` rounds some of its matrices to PyTorch's default precision."""
-    torch.set_default_dtype(torch.float64)
-    yield
-    torch.set_default_dtype(torch.float32)
 
 
 def queue_with_noise(circuit, inputs, weights):

@@ -269,10 +269,6 @@ FALLBACKS = {
     "trainable tensor": {"encode": lambda x: angles(x * TRAINABLE)},
     "rows of a batch differently": {"encode": lambda x: angles(x * torch.arange(len(x))[:, None])},
     "expected qml.expval": {"returns": lambda: qml.purity(7)},
-    "default.mixed": {
-        "device": "default.mixed",
-        "encode": lambda x: [angles(x), qml.BitFlip(0.1, 7)],
-    },
 }
 
 
@@ -285,12 +281,9 @@ def test_fallback_gives_one_notice_and_pennylanes_answer(reason):
     assert sum(notice.category is FallbackNotice for notice in notices) == 1
 
 
-def test_shots_and_transforms_are_not_dropped():
-    qnode = layers_for()[1].qnode
-    for reason, changed in [("shots", qml.set_shots(qnode, 1)), ("transform", qml.compile(qnode))]:
-        with pytest.warns(FallbackNotice, match=reason):
-            outputs = qstudy.TorchLayer(changed, {"weights": (2, 3, 3)})(uniform(3))
-        assert (outputs.abs() == 1).all() == (reason == "shots")
+def test_a_transform_is_not_dropped():
+    with pytest.warns(FallbackNotice, match="transform"):
+        qstudy.TorchLayer(qml.compile(layers_for()[1].qnode), {"weights": (2, 3, 3)})(uniform(3))
 
 
 @pytest.mark.parametrize(

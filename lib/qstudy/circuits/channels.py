@@ -8,13 +8,14 @@ matrix's entries, row by row, as its operands.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, reduce
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from qstudy.circuits.gate_list import GateList
+from qstudy.circuits.gate_list import GateList, Node
 from qstudy.circuits.gates import PAULIS, Matrix
 
 CHANNEL, TRANSFER_MATRIX = "CHANNEL", "transfer_matrix"
@@ -23,6 +24,15 @@ LETTERS = "IXYZ"
 
 def has_channels(circuit: GateList) -> bool:
     return any(gate.name == CHANNEL for gate in circuit.gates)
+
+
+def without_channels(circuit: GateList) -> GateList:
+    if not has_channels(circuit):
+        return circuit
+    # The matrices' nodes become constants, so that the others keep their numbers.
+    nodes = (Node("constant") if own.operation == TRANSFER_MATRIX else own for own in circuit.nodes)
+    gates = (gate for gate in circuit.gates if gate.name != CHANNEL)
+    return replace(circuit, nodes=tuple(nodes), gates=tuple(gates))
 
 
 @cache

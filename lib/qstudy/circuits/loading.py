@@ -8,6 +8,7 @@ from typing import Any
 import pennylane as qml
 import torch
 
+from qstudy.circuits.channels import has_channels
 from qstudy.circuits.gate_list import GateList
 from qstudy.config.base import nearest
 from qstudy.config.circuits import (
@@ -19,10 +20,11 @@ from qstudy.config.circuits import (
 )
 from qstudy.core.user_files import errors_located_in, user_file
 from qstudy.errors import QStudyError, TraceError
-from qstudy.simulator.autograd import TorchSimulator
+from qstudy.simulator.noisy_autograd import torch_simulator
 from qstudy.simulator.runner import Simulator
-from qstudy.tracing.checking import as_rows, check, reference_for, require_exact
+from qstudy.tracing.checking import as_rows, check, reference_for, require_supported
 from qstudy.tracing.from_pennylane import trace
+from qstudy.tracing.noise_models import Noise, checkable
 
 
 def gate_list_of(settings: CircuitSettings, qubits: int, layers: int) -> GateList:
@@ -126,24 +128,29 @@ def checked_trace(function: Any, weight_shapes: dict[str, Any], inputs: int) -> 
         (1, 2)
     """
     if isinstance(function, qml.QNode):
-        require_exact(function, torch.float64)
-        function = function.func
-    qnode = qml.QNode(function, qml.device("default.qubit", seed=0), diff_method=None)
+        require_supported(qnode := function, torch.float64)
+        if qnode.shots:
+            raise TraceError("it takes shots; name them in a condition instead")
+    else:
+        qnode = qml.QNode(function, qml.device("default.qubit", seed=0), diff_method=None)
+    function, noise = qnode.func, Noise(qnode)
     # PennyLane's layer checks the signature and settles what a bare number means as a shape.
     weights = qml.qnn.TorchLayer(qnode, weight_shapes, torch.nn.init.zeros_).qnode_weights
     shapes = {name: tuple(weight.shape) for name, weight in weights.items()}
     rows = 1
     try:
-        traced = trace(function, inputs, shapes)
+        traced = trace(function, inputs, shapes, noise=noise)
     except IndexError:  # written for batches alone, as in inputs[:, 0]
         rows = 2
-        traced = trace(function, inputs, shapes, rows=rows + 1)
+        traced = trace(function, inputs, shapes, rows=rows + 1, noise=noise)
     circuit = traced.circuit
     if traced.variance_columns or any(own.kind == "state" for own in circuit.measurements):
         returned = "a variance" if traced.variance_columns else "a state"
         raise TraceError(f"it returns {returned}; expected qml.expval or qml.probs")
-    simulate = TorchSimulator(circuit, torch.float64)
-    reference = reference_for(qnode, simulate.simulator)
+    device = "default.mixed" if has_channels(circuit) else "default.qubit"
+    plain = qml.QNode(noise.around(function), qml.device(device, seed=0), diff_method=None)
+    plain, checked = checkable(plain, circuit)
+    simulate, reference = torch_simulator(checked, torch.float64), reference_for(plain, checked)
 
     def on_pennylane(x: torch.Tensor, named: dict[str, torch.Tensor]) -> torch.Tensor:
         return as_rows(reference(inputs=x if rows > 1 else x[0], **named), traced.widths, rows)

@@ -39,6 +39,14 @@ def quick_apply(function: Any) -> Callable[..., Any]:
     return getattr(super(find("torch.autograd:Function"), function), "apply", function.apply)
 
 
+def device_generator(device: Any) -> Any:
+    """The generator that a PennyLane device's `seed` set, or else one that NumPy's seed decides."""
+    numpy = import_module("numpy")
+    if isinstance(generator := getattr(device, "_rng", None), numpy.random.Generator):
+        return generator
+    return numpy.random.default_rng(numpy.random.randint(1 << 31))
+
+
 def has_packed_linear() -> bool:
     """Whether PyTorch has the private oneDNN operations that the text encoder calls."""
     names = "_reorder_linear_weight", "_linear_pointwise", "_is_mkldnn_bf16_supported"

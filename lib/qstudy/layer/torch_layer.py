@@ -93,7 +93,8 @@ class TorchLayer(qml.qnn.TorchLayer):
 
     def _circuit_for(self, x: torch.Tensor) -> TracedCircuit | None:
         traces, qnode, shape = self._traces, self.qnode, x.shape
-        settings = qnode, qnode.func, qnode.device, qnode.diff_method, len(qnode.compile_pipeline)
+        pipeline = len(qnode.compile_pipeline)
+        settings = qnode, qnode.func, qnode.device, qnode.diff_method, qnode.shots, pipeline
         if settings != traces.qnode_settings:
             traces.verdicts, traces.qnode_settings = {}, settings
         traces.calls += 1
@@ -148,7 +149,9 @@ class TorchLayer(qml.qnn.TorchLayer):
         if line is None and (code := getattr(function, "__code__", None)):
             line = code.co_filename, code.co_firstlineno
         name = getattr(function, "__name__", type(function).__name__)
-        device = self.qnode.device.name if verb == "runs" else "default.qubit"
+        device = self.qnode.device.name
+        if verb != "runs" and device != "default.mixed" and not self.qnode.shots:
+            device = "default.qubit"
         place = f" ({line[0]}, line {line[1]})" if line else ""
         message = f"qstudy.TorchLayer {verb} `{name}` on {device}, since {reason}{place}."
         file, number = line or (__file__, 0)

@@ -16,8 +16,9 @@ from qstudy.layer.observation import Observation
 from qstudy.layer.reachable import Reachable
 from qstudy.layer.snapshot import Snapshot
 from qstudy.layer.traced_circuit import TracedCircuit
-from qstudy.tracing.checking import require_exact
+from qstudy.tracing.checking import require_supported
 from qstudy.tracing.from_pennylane import Trace, trace
+from qstudy.tracing.noise_models import Noise
 from qstudy.tracing.origins import Line, failing_line
 
 # Tracing at one batch size and checking at another shows a hidden dependence on that size.
@@ -43,7 +44,10 @@ class Attempt:
     ) -> None:
         self._layer, self._inputs, self._seen = layer, inputs, Observation()
         self._as_circuit = partial(
-            TracedCircuit, dtype=inputs.dtype, on_higher_derivative=on_higher_derivative
+            TracedCircuit,
+            layer=layer,
+            dtype=inputs.dtype,
+            on_higher_derivative=on_higher_derivative,
         )
         self._verdict, self._random_state = Verdict(), _RandomState()
         self._rows = TRACED_ROWS if inputs.ndim == 2 else None
@@ -52,7 +56,8 @@ class Attempt:
         """A trace that equals one of `checked` needs no check of its own."""
         verdict = self._verdict
         try:
-            require_exact(self._layer.qnode, self._inputs.dtype)
+            require_supported(self._layer.qnode, self._inputs.dtype)
+            self._noise = Noise(self._layer.qnode)
             verdict.circuit = self._trusted(checked)
         except TooLargeError:
             raise
@@ -93,6 +98,7 @@ class Attempt:
             wires=layer.qnode.device.wires,
             dtype=self._inputs.dtype,
             input_name=layer.input_arg,
+            noise=self._noise,
         )
         return self._seen.run(call)
 
@@ -105,7 +111,7 @@ class Attempt:
         small = None
         with suppress(Exception):  # it may be written for its own batch size alone
             small = self._trace(TRACED_ROWS)
-        if small and not Reachable(self._layer.qnode.func, self._seen).may_read_batch_size:
+        if small and not self._reachable().may_read_batch_size:
             return small, few
         self._rows = len(inputs)
         traced = self._trace(self._rows)
@@ -115,8 +121,12 @@ class Attempt:
                 return traced, few
         return traced, inputs
 
+    def _reachable(self) -> Reachable:
+        function = self._layer.qnode.func
+        return Reachable(partial(function, *self._noise.settings), self._seen)
+
     def _take_snapshot(self) -> TraceError | None:
-        reachable = Reachable(self._layer.qnode.func, self._seen)
+        reachable = self._reachable()
         self._verdict.snapshot = reachable.snapshot
         return reachable.fault
 

@@ -13,7 +13,7 @@ from qstudy.circuits.gate_list import GateList, Node
 from qstudy.core.numba_cache import compile_once
 from qstudy.simulator.arithmetic import evaluate, propagate
 from qstudy.simulator.lanes import OPTIONS, VECTOR_BYTES
-from qstudy.simulator.plan import NODE, Array, _node_table
+from qstudy.simulator.plan import NODE, Array, node_table
 from qstudy.simulator.reals import add_to_lane, load_lane
 
 TILE_ROWS = VECTOR_BYTES // 8
@@ -41,7 +41,7 @@ class Angles:
             nodes=tuple(Node(op, tuple(map(numbers.__getitem__, on)), v) for op, on, v in nodes),
         )
         varies = circuit.depends_on(*leaves)
-        table, places = _node_table(circuit, varies)
+        table, places = node_table(circuit, varies)
         wanted = (places[[numbers[node] for node in own]] for own in (shared, per_row))
         self._tables = table, varies.count(False), *wanted
         self._widths, self._numbers_shape = (len(shared), len(per_row)), (2, len(table) * TILE_ROWS)

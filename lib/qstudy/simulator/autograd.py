@@ -15,10 +15,10 @@ from qstudy.simulator.runner import Simulator
 from qstudy.simulator.tensors.runner import TensorSimulator, pays_off
 from qstudy.simulator.tensors.verification import agrees_with_cpu
 
-_NUMPY_TYPES = {torch.float32: np.float32, torch.float64: np.float64}
+NUMPY_TYPES = {torch.float32: np.float32, torch.float64: np.float64}
 
 
-def _threads() -> int:
+def threads() -> int:
     return min(thread_limit(), torch.get_num_threads())
 
 
@@ -37,7 +37,7 @@ class TorchSimulator:
         dtype: torch.dtype,
         twice_differentiable: Callable[..., torch.Tensor] | None = None,
     ) -> None:
-        self.simulator = Simulator(circuit, _NUMPY_TYPES[dtype], _threads)
+        self.simulator = Simulator(circuit, NUMPY_TYPES[dtype], threads)
         self.weight_spans = circuit.weight_spans
         self.twice_differentiable = twice_differentiable
         self.gpu: torch.device | None = None
@@ -58,7 +58,7 @@ class TorchSimulator:
     def _on_cpu(self, inputs: torch.Tensor, weights: Sequence[torch.Tensor]) -> torch.Tensor:
         if torch.is_grad_enabled():
             return _apply(self, inputs, *weights)
-        return torch.from_numpy(self.simulator(inputs.numpy(), _flatten(weights)))
+        return torch.from_numpy(self.simulator(inputs.numpy(), flatten(weights)))
 
     def _pays_off(self, device: torch.device, rows: int) -> bool:
         plan = self.simulator.plan(0, False)
@@ -90,13 +90,13 @@ def gpu_memory(device: torch.device) -> int:
     return torch.cuda.get_device_properties(device).total_memory if device.type == "cuda" else 0
 
 
-def _flatten(weights: Sequence[torch.Tensor]) -> Any:
+def flatten(weights: Sequence[torch.Tensor]) -> Any:
     if len(weights) == 1:
         return weights[0].numpy().ravel()
     return np.concatenate([(), *(weight.numpy() for weight in weights)], axis=None)
 
 
-def _plain_seed(output_gradient: torch.Tensor) -> Any:
+def plain_seed(output_gradient: torch.Tensor) -> Any:
     """As an array, or None if a higher derivative or a batch of gradients is being taken."""
     try:
         return None if torch.is_grad_enabled() else output_gradient.numpy()
@@ -107,7 +107,7 @@ def _plain_seed(output_gradient: torch.Tensor) -> Any:
 class _Adjoint(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, owner: TorchSimulator, *tensors: torch.Tensor) -> torch.Tensor:
-        done = owner.simulator.forward(tensors[0].numpy(), _flatten(tensors[1:]))
+        done = owner.simulator.forward(tensors[0].numpy(), flatten(tensors[1:]))
         ctx.call = owner, done
         ctx.save_for_backward(*tensors)
         return torch.from_numpy(done.outputs)
@@ -115,8 +115,8 @@ class _Adjoint(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, output_gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         owner, done = ctx.call
-        if (seed := _plain_seed(output_gradient)) is None:
-            return None, *_with_graph(owner, ctx.saved_tensors, output_gradient)
+        if (seed := plain_seed(output_gradient)) is None:
+            return None, *with_graph(owner.twice_differentiable, ctx.saved_tensors, output_gradient)
         for_inputs, for_weights = owner.simulator.backward(done, seed)
         gradients = [None, torch.from_numpy(for_inputs)]
         for span, shape in owner.weight_spans:
@@ -135,9 +135,9 @@ class _OnDevice(torch.autograd.Function):
         return ctx.graph[0].detach()
 
     @staticmethod
-    def run(owner: TorchSimulator, device: Any, tensors: Any, with_graph: bool) -> Any:
-        with torch.set_grad_enabled(with_graph):
-            leaves = [tensor.detach().requires_grad_(with_graph) for tensor in tensors]
+    def run(owner: TorchSimulator, device: Any, tensors: Any, has_graph: bool) -> Any:
+        with torch.set_grad_enabled(has_graph):
+            leaves = [tensor.detach().requires_grad_(has_graph) for tensor in tensors]
             inputs, *weights = (leaf.to(device, owner.dtype) for leaf in leaves)
             flat = torch.cat([inputs.new_empty(0), *(weight.flatten() for weight in weights)])
             return owner.on_device(device)(inputs, flat), leaves
@@ -145,9 +145,9 @@ class _OnDevice(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, output_gradient: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         tensors = ctx.saved_tensors
-        if _plain_seed(output_gradient.cpu()) is None:
+        if plain_seed(output_gradient.cpu()) is None:
             seed = output_gradient.to(tensors[0].device)
-            return None, None, *_with_graph(ctx.owner, tensors, seed)
+            return None, None, *with_graph(ctx.owner.twice_differentiable, tensors, seed)
         outputs, leaves = ctx.graph or _OnDevice.run(ctx.owner, ctx.device, tensors, True)
         ctx.graph = None
         if not outputs.requires_grad:
@@ -160,14 +160,16 @@ class _OnDevice(torch.autograd.Function):
 
 
 @torch.enable_grad()
-def _with_graph(
-    owner: TorchSimulator, tensors: tuple[torch.Tensor, ...], output_gradient: torch.Tensor
+def with_graph(
+    twice_differentiable: Callable[..., torch.Tensor] | None,
+    tensors: tuple[torch.Tensor, ...],
+    output_gradient: torch.Tensor,
 ) -> list[torch.Tensor | None]:
-    if owner.twice_differentiable is None:
+    if twice_differentiable is None:
         raise QStudyError("the simulator gives first derivatives only")
     # Views, so that a tensor's gradient leaves out its effect through another argument.
     views = [tensor.view_as(tensor) for tensor in tensors]
-    outputs = owner.twice_differentiable(*views).reshape(output_gradient.shape)
+    outputs = twice_differentiable(*views).reshape(output_gradient.shape)
     wanted = [view for view in views if view.requires_grad]
     found = iter(
         torch.autograd.grad(outputs, wanted, output_gradient, create_graph=True, allow_unused=True)

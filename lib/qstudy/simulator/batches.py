@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from qstudy.circuits.gate_list import GateList
 from qstudy.core.limits import MAX_OUTPUT_BYTES
 from qstudy.errors import QStudyError, TooLargeError
 
@@ -15,19 +16,29 @@ def precision(dtype: DTypeLike) -> np.dtype[Any]:
     return own
 
 
-def as_batch(
-    widths: tuple[int, int], inputs: ArrayLike, weights: ArrayLike, dtype: DTypeLike
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Copies, so that the caller's later edits cannot change a gradient. Both are tables."""
-    x = np.array(inputs, dtype, order="C")
-    w = np.array(weights, dtype, order="C", ndmin=2)
-    if (x.ndim, w.ndim) != (2, 2) or (x.shape[1], w.shape[1]) != widths:
+def check_shapes(circuit: GateList, inputs: tuple[int, ...], weights: tuple[int, ...]) -> None:
+    widths = circuit.input_count, circuit.weight_count
+    if len(inputs) not in (2, 3) or len(weights) != 2 or (inputs[-1], weights[1]) != widths:
         raise QStudyError(
             f"expected rows of {widths[0]} inputs and {widths[1]} weights, "
-            f"got shapes {x.shape} and {w.shape}"
+            f"got shapes {inputs} and {weights}"
         )
-    if len(w) not in (1, len(x)):
-        raise QStudyError(f"expected 1 or {len(x)} rows of weights, got {len(w)}")
+    if len(inputs) == 3 and weights[0] != inputs[0]:
+        raise QStudyError(
+            f"expected a row of weights for each of {inputs[0]} members, got {weights[0]}"
+        )
+    if weights[0] not in (1, inputs[0]):
+        raise QStudyError(f"expected 1 or {inputs[0]} rows of weights, got {weights[0]}")
+
+
+def as_batch(
+    circuit: GateList, inputs: ArrayLike, weights: ArrayLike
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Tables of float64. They are copies, so that later edits cannot change a gradient."""
+    x, w = np.array(inputs, float, order="C"), np.array(weights, float, order="C", ndmin=2)
+    check_shapes(circuit, x.shape, w.shape)
+    if x.ndim == 3:
+        raise QStudyError("under noise or shots, the members of a stack are run one by one")
     return x, w
 
 

@@ -97,7 +97,7 @@ def make_plan(
     ]
     trainable = circuit.depends_on("input", "weight")
     varies = trainable if weights_per_sample else circuit.depends_on("input")
-    nodes, renumbered = _node_table(circuit, varies)
+    nodes, renumbered = node_table(circuit, varies)
 
     def has_angle(block: Block, flags: list[bool]) -> bool:
         return any(gate.angle is not None and flags[gate.angle] for gate in block.gates)
@@ -133,7 +133,7 @@ def _table(dtype: np.dtype[Any], rows: Iterable[tuple[Any, ...]]) -> Array:
     return np.array(list(rows), dtype)
 
 
-def _node_table(circuit: GateList, varies: list[bool]) -> tuple[Array, Array]:
+def node_table(circuit: GateList, varies: list[bool]) -> tuple[Array, Array]:
     order = np.argsort(varies, kind="stable")
     renumbered = np.argsort(order).astype(np.int64)
     rows, numbers = [], renumbered.tolist()

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from qstudy.circuits.channels import has_channels
 from qstudy.circuits.gate_list import GateList, Measurement
-from qstudy.core.limits import MAX_OUTPUT_BYTES
 from qstudy.core.threads import on_threads, thread_limit
-from qstudy.errors import QStudyError, TooLargeError
+from qstudy.errors import QStudyError
+from qstudy.simulator.batches import check_output_size, check_shapes, precision
 from qstudy.simulator.kernel import compiled
 from qstudy.simulator.large_states import LargeState
 from qstudy.simulator.layout import Layout, is_large, lay_out
@@ -83,10 +84,10 @@ class Simulator:
         dtype: DTypeLike = np.float64,
         threads: Callable[[], int] = thread_limit,
     ) -> None:
+        if has_channels(circuit):
+            raise QStudyError("the circuit has noise channels, and this needs one without")
         self.cones = cones_of(circuit)
-        self.circuit, self.dtype, self._threads = circuit, np.dtype(dtype), threads
-        if self.dtype not in (np.float32, np.float64):
-            raise QStudyError(f"expected float32 or float64, got {self.dtype}")
+        self.circuit, self.dtype, self._threads = circuit, precision(dtype), threads
         self._kernel = compiled(self.dtype)
         self._nothing, self._no_rows = np.empty(0, self.dtype), np.empty((0, 0), self.dtype)
         self._plans: dict[tuple[int, bool], Plan] = {}
@@ -213,14 +214,10 @@ class Simulator:
 
     def _new_call(self, input_shape: _Shape, weight_shape: _Shape) -> _Call:
         circuit, itemsize = self.circuit, self.dtype.itemsize
-        _check_shapes(circuit, input_shape, weight_shape)
+        check_shapes(circuit, input_shape, weight_shape)
         is_stack, rows = len(input_shape) == 3, input_shape[-2]
         members, per_row = (input_shape[0], False) if is_stack else (1, weight_shape[0] != 1)
-        if (output_bytes := members * rows * circuit.output_count * itemsize) > MAX_OUTPUT_BYTES:
-            raise TooLargeError(
-                f"{members * rows} rows of results would take {output_bytes >> 30} GiB, past the "
-                f"limit of {MAX_OUTPUT_BYTES >> 30} GiB; pass fewer rows at a time"
-            )
+        check_output_size(members * rows, circuit.output_count, self.dtype)
         wires, layout = max(len(cone.trimmed.wires) for cone in self.cones), None
         can_sweep = len(self.cones) == 1 and not circuit.preparation.wires
         if not (can_sweep and is_large(wires, rows, itemsize)):
@@ -231,21 +228,6 @@ class Simulator:
         call = _Call(layout, members, rows, is_stack, per_row, output_shape)
         self._calls[input_shape, weight_shape] = call
         return call
-
-
-def _check_shapes(circuit: GateList, inputs: _Shape, weights: _Shape) -> None:
-    widths = circuit.input_count, circuit.weight_count
-    if len(inputs) not in (2, 3) or len(weights) != 2 or (inputs[-1], weights[1]) != widths:
-        raise QStudyError(
-            f"expected rows of {widths[0]} inputs and {widths[1]} weights, "
-            f"got shapes {inputs} and {weights}"
-        )
-    if len(inputs) == 3 and weights[0] != inputs[0]:
-        raise QStudyError(
-            f"expected a row of weights for each of {inputs[0]} members, got {weights[0]}"
-        )
-    if weights[0] not in (1, inputs[0]):
-        raise QStudyError(f"expected 1 or {inputs[0]} rows of weights, got {weights[0]}")
 
 
 def _all_rows(stack: Array) -> Array:

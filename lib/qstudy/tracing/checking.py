@@ -9,29 +9,38 @@ import torch
 
 from qstudy.circuits.gate_list import GateList
 from qstudy.errors import TraceError
-from qstudy.simulator.runner import Simulator
+from qstudy.simulator.light_cones import cones_of
 from qstudy.tracing.by_cones import by_light_cones
+from qstudy.tracing.noise_models import is_transformed
 from qstudy.tracing.symbolic import PRECISIONS, leaves
 
 MOST_PLAIN_WIRES = 16
 TOLERANCE = {torch.float32: 2e-4, torch.float64: 1e-6}
-_DEVICES = ("default.qubit", "lightning.qubit")
-_EXACT_GRADIENTS = ("best", "backprop", "adjoint", "parameter-shift", "hadamard", "device")
+_DEVICES = {
+    "default.qubit": "DefaultQubit",
+    "lightning.qubit": "LightningQubit",
+    "default.mixed": "DefaultMixed",
+}
+_SHOT_GRADIENTS = ("best", "parameter-shift")
+_EXACT_GRADIENTS = (*_SHOT_GRADIENTS, "backprop", "adjoint", "hadamard", "device")
 
 Evaluate = Callable[[torch.Tensor, dict[str, torch.Tensor]], torch.Tensor]
 
 
-def require_exact(qnode: Any, dtype: torch.dtype) -> None:
-    """Raise `TraceError` if the QNode asks for more than exact, noiseless simulation."""
-    if qnode.device.name not in _DEVICES:
-        raise TraceError(f"its device is {qnode.device.name}, not {' or '.join(_DEVICES)}")
-    if type(qnode.device).__name__ not in ("DefaultQubit", "LightningQubit"):
+def require_supported(qnode: Any, dtype: torch.dtype) -> None:
+    """Raise `TraceError` if the QNode asks for more than simulation, with channels and shots."""
+    device = qnode.device
+    if device.name not in _DEVICES:
+        raise TraceError(f"its device is {device.name}, not {' or '.join(_DEVICES)}")
+    kind = type(device).__base__ if is_transformed(device) else type(device)
+    if (
+        getattr(kind, "__name__", "") != _DEVICES[device.name]
+        or getattr(device, "readout_err", None) is not None
+    ):
         raise TraceError("its device is modified")
-    if qnode.shots:
-        raise TraceError("it takes shots")
-    if len(qnode.compile_pipeline):
-        raise TraceError("a transform is applied to it")
-    if qnode.diff_method not in _EXACT_GRADIENTS:
+    if qnode.shots.has_partitioned_shots:
+        raise TraceError("it takes several sets of shots")
+    if qnode.diff_method not in (_SHOT_GRADIENTS if qnode.shots else _EXACT_GRADIENTS):
         raise TraceError(f"its diff_method is {qnode.diff_method}")
     if dtype not in PRECISIONS:
         raise TraceError(f"its inputs are {dtype}, not real numbers")
@@ -45,12 +54,12 @@ def stand_in(qnode: Any) -> Any:
     return twin
 
 
-def reference_for(qnode: Any, simulator: Simulator) -> Any:
+def reference_for(qnode: Any, circuit: GateList) -> Any:
     """The QNode or, where `default.qubit` would take seconds, the same on a faster road."""
-    if simulator.circuit.wire_count <= MOST_PLAIN_WIRES:
+    if circuit.wire_count <= MOST_PLAIN_WIRES:
         return stand_in(qnode)
-    widest = max(len(cone.wires) for cone in simulator.cones)
-    if widest == simulator.circuit.wire_count:
+    widest = max(len(cone.wires) for cone in cones_of(circuit))
+    if widest == circuit.wire_count:
         device = qml.device("lightning.qubit", seed=0)
         return qml.defer_measurements(qml.QNode(qnode.func, device, diff_method=None))
     return by_light_cones(qnode)

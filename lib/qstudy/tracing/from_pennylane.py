@@ -63,9 +63,11 @@ def trace(
     wires: Sequence[Hashable] | None = None,
     dtype: torch.dtype = torch.float64,
     input_name: str = "inputs",
+    noise: Callable[[Any], Any] = lambda tape: tape,
 ) -> Trace:
     """Trace `function(inputs, **weights)`, on one row of inputs or on a batch of `rows`.
 
+    `noise` adds channels to its tape.
     The result is not yet checked against PennyLane: see `checking.check`.
     """
     expressions = Expressions(is_single=dtype == torch.float32)
@@ -90,7 +92,7 @@ def trace(
         if not all(map(torch.equal, originals, (value.numbers for value in given.values()))):
             raise TraceError("it changes its inputs or weights in place")
         with qml.QueuingManager.stop_recording():
-            tape = qml.tape.QuantumScript.from_queue(queue)
+            tape = noise(qml.tape.QuantumScript.from_queue(queue))
             if not tape.measurements:
                 raise TraceError("it returns no measurement")
             labels = list(_standard_order(tape.wires) if wires is None else wires)

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import pennylane as qml
 
+from qstudy.circuits.channels import CHANNEL
 from qstudy.circuits.gates import ROTATIONS
 from qstudy.errors import TraceError
+from qstudy.tracing.channels import as_phase_flip, transfer_matrix_of
 
 PENNYLANE_GATES: dict[str, Any] = {
     **{name: getattr(qml, name) for name in ("X", "Y", "Z", "H", "S", "T", "SX", "SWAP")},
@@ -39,6 +41,11 @@ def lower_operation(operation: Any, any_wire: Hashable) -> Iterator[LabelledGate
         yield from map(LabelledGate, ("P", "RY", "P"), [wires] * 3, (delta, theta, phi))
     elif gates := _as_pauli_rotation(operation) or _as_controlled_gates(operation):
         yield from gates
+    elif isinstance(operation, qml.PauliError):
+        for part in as_phase_flip(operation):
+            yield from lower_operation(part, any_wire)
+    elif isinstance(operation, qml.operation.Channel):
+        yield LabelledGate(CHANNEL, wires, transfer_matrix_of(operation))
     elif isinstance(operation, qml.Snapshot | qml.Barrier | qml.WireCut):
         return
     elif isinstance(operation, qml.Projector):

@@ -7,7 +7,7 @@ arithmetic adds nodes; whatever needs a value, such as `if x > 0`, raises `Trace
 import math
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import autoray
 import numpy as np
@@ -93,6 +93,13 @@ class Symbolic(torch.Tensor):
 autoray.register_backend(Symbolic, "torch")
 
 
+class Applied(NamedTuple):
+    """An operation on numbers and symbolic tensors, which becomes a node when it is used."""
+
+    operation: str
+    operands: list[Any]
+
+
 def leaves(nested: Any) -> list[Any]:
     """The items of nested lists and tuples, in order."""
     if isinstance(nested, list | tuple):
@@ -104,6 +111,11 @@ def numbers_of(value: Any, expressions: Expressions) -> torch.Tensor:
     """The node of each element of a symbolic tensor, an array of constants or a number."""
     if isinstance(value, Symbolic):
         return value.numbers
+    if isinstance(value, Applied):
+        if any(isinstance(operand, Symbolic) for operand in value.operands):
+            return _elementwise(value.operation, *value.operands).numbers
+        operands = map(expressions.constant, value.operands)
+        return torch.tensor(expressions.apply(value.operation, *operands))
     constants = constant_array(value)
     if np.iscomplexobj(constants) and constants.imag.any():
         raise TraceError("it mixes complex numbers with an input or a weight")

@@ -53,7 +53,6 @@ class NoisySimulator:
     ) -> None:
         self.circuit, self.dtype, self._threads = circuit, precision(dtype), threads
         self._pauli_wires = pauli_wires
-        self._widths = circuit.input_count, circuit.weight_count
         self._width = 4**pauli_wires if pauli_wires else circuit.output_count
         self._ordered, self._program = cache(self._order), cache(self._compile)
         self._ordered(ON_INPUTS, TYPICAL_ROWS[1])  # refuses a circuit that is too wide
@@ -75,7 +74,7 @@ class NoisySimulator:
         keep_states: bool = True,
         generator: np.random.Generator | None = None,
     ) -> NoisyPass:
-        x, w = as_batch(self._widths, inputs, weights, np.float64)
+        x, w = as_batch(self.circuit, inputs, weights)
         check_output_size(len(x), self._width, self.dtype)
         if self._amplitudes:
             lengths = np.square(self._amplitudes(len(w) != 1)(x, w)[1]).sum(1)

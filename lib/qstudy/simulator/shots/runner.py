@@ -36,7 +36,6 @@ class ShotSimulator:
         if any(measurement.kind == "state" for measurement in circuit.measurements):
             raise QStudyError("shots cannot measure a state vector")
         self.circuit, self.dtype = circuit, precision(dtype)
-        self._widths = circuit.input_count, circuit.weight_count
         self._estimate = estimator_for(circuit, shots, simulators)
         self._shifted = cache(lambda for_inputs: _Shifted(circuit, shots, simulators, for_inputs))
 
@@ -49,7 +48,7 @@ class ShotSimulator:
     ) -> ShotPass:
         if generator is None:
             raise QStudyError("shots need a random generator to be drawn from")
-        x, w = as_batch(self._widths, inputs, weights, np.float64)
+        x, w = as_batch(self.circuit, inputs, weights)
         check_output_size(len(x), self.circuit.output_count, self.dtype)
         outputs = np.empty((len(x), self.circuit.output_count), self.dtype)
         step = _rows_at_once(self._estimate.numbers_per_row)
