@@ -15,6 +15,7 @@ dependencies:
       - pydantic==2.14.4
       - qiskit-qasm3-import==0.6.0
       - qiskit==2.6.3
+      - qiskit-ibm-runtime==0.52.1
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - sympy==1.14.0

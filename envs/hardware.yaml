@@ -3,6 +3,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - autoray==0.8.4
       - h5py==3.16.0
       - llvmlite==0.50.0
       - numba==0.68.1

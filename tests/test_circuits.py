@@ -199,7 +199,7 @@ def test_a_users_file_in_each_style(tmp_path, first, library):
         ("qml.RX(tunr, 0)", "mine.py, line 4: NameError: name 'tunr'"),
         ("qml.RX(turn if inputs[0] > 0 else 0, 0)", "line 4: cannot trace.* branches on"),
         ("qml.RX(np.random.rand(), 0)", "differs from PennyLane"),
-        ("qml.BitFlip(0.1, 0)", "line 4: .*uses BitFlip"),
+        ("qml.QubitDensityMatrix([[1, 0], [0, 0]], 0)", "line 4: .*uses QubitDensityMatrix"),
         ("qml.measure(0, postselect=1)", "postselects"),
         ("qml.RX(inputs[5], 0)", "line 4: IndexError: .*5"),
     ],
