@@ -3,6 +3,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - h5py==3.16.0
       - Jinja2==3.1.6
       - matplotlib==3.11.2
       - numpy==2.4.6
@@ -11,4 +12,5 @@ dependencies:
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - PyYAML==6.0.5
+      - scikit-learn==1.9.1
       - scipy==1.17.1

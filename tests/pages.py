@@ -29,12 +29,15 @@ def open_in_browser(*paths):
 
 
 def compile_tables(paths, folder):
+    """In a document of two columns, where each table must fit across the page."""
     if not shutil.which("pdflatex"):
         pytest.skip("needs pdflatex")
-    body = "\n\n".join(path.read_text() for path in paths)
-    assert body
-    head = r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}"
-    (folder / "tables.tex").write_text(f"{head}\n{body}\n\\end{{document}}")
+    pages = [page for path in paths for page in path.read_text().split("\n\n")]
+    assert pages
+    body = "".join(f"\\begin{{table*}}\n{page}\n\\end{{table*}}\\clearpage\n" for page in pages)
+    head = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\textwidth=7in"
+    (folder / "tables.tex").write_text(f"{head}\\begin{{document}}\n{body}\\end{{document}}")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "tables.tex"]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     assert done.returncode == 0, done.stdout
+    assert "Overfull" not in done.stdout and "too large" not in done.stdout, done.stdout

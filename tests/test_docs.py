@@ -100,7 +100,11 @@ def test_your_own_study_step_by_step(tmp_path):
     ]
     index, study, device = open_in_browser(*pages)
     assert study.splitlines()[2] in index
-    assert "as well as mine" in study and "The features are the columns 'alcohol'" in study
-    assert all(label in device for label in labels)
-    sections = ["Results", "Circuits", "Audit", "Controls", "Methods", "Provenance"]
+    assert (
+        re.search(r"mine \(.*\) (scores no better|is clearly beaten)", study)
+        and "The features are the columns 'alcohol'" in study
+    )
+    assert all(label in study for label in labels)
+    assert "agrees with the exact simulation" in device
+    sections = ["Scores", "What the controls show", "Classes", "Circuits", "Methods", "Provenance"]
     assert [line for line in study.splitlines() if line in sections] == sections

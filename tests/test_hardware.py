@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from qiskit import qasm3
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import Pauli, Statevector
-from qstudy import statistics
 from qstudy.circuits import to_qiskit
 from qstudy.circuits.gate_list import Gate, GateList, Measurement, Node, PauliTerm, Preparation
 from qstudy.circuits.gates import FIXED, ROTATIONS, matrix_parts
@@ -26,6 +25,7 @@ from qstudy.hardware.trained import balanced_sample
 from qstudy.hardware.verification import verify
 from qstudy.hardware.workload import Workload
 from qstudy.simulator.runner import Simulator
+from qstudy.statistics.samples import fit_line
 from qstudy.studies.hardware.report.summaries import fit_table
 from statsmodels.api import OLS, add_constant
 from tasks import gate_list
@@ -171,14 +171,16 @@ def test_the_fit_finds_t1_decay_as_statsmodels_does():
     decayed = 0.9 * exact + 0.1 + draw.normal(0, 0.01, 30)
     fixed = {"effective_volume": 2, "predicted_fidelity": 0.9, "readout_fidelity": 0.5}
     keys = {"model": "m", "qubits": 1, "layers": 1, "output": "Z(0)"}
-    row = fit_table(pd.DataFrame({**keys, "exact": exact, "measured": decayed, **fixed})).iloc[1]
+    row = fit_table(pd.DataFrame({**keys, "exact": exact, "measured": decayed, **fixed}), []).iloc[
+        1
+    ]
     reference = OLS(decayed, add_constant(exact)).fit()
     ends = row[["offset_low", "offset_high", "slope_low", "slope_high"]].tolist()
     assert ends == pytest.approx(reference.conf_int().ravel())
     assert (row["offset_p"], row["predicted_with_readout"]) == pytest.approx(
         (reference.pvalues[0], 0.45), rel=1e-9, abs=0
     )
-    assert np.isnan(statistics.fit_line([1, 1, 1], [1, 2, 3]).slope)
+    assert np.isnan(fit_line([1, 1, 1], [1, 2, 3]).slope)
 
 
 def test_only_a_quick_rehearsal_draws_more_rows_by_default():

@@ -19,9 +19,9 @@ from qstudy.hardware.analysis import analyse
 from qstudy.hardware.ledger import Ledger
 from qstudy.hardware.trained import load_trained
 from qstudy.hardware.workload import split_into_jobs
-from qstudy.report.collecting import collect
-from qstudy.report.comparisons import comparison_table
+from qstudy.report.collecting import read_run, section_table
 from qstudy.report.results import Results
+from qstudy.studies import reporting
 from qstudy.training.checkpoints import Checkpoints
 from qstudy.training.run import train_and_test
 from tasks import DIGITS, features, gate_list, task
@@ -31,17 +31,19 @@ STORED = OLD.folder.with_name("study_0_2")
 RUN = OLD.folder / "runs/qcnn/q2_l1/seed1"
 
 
-def test_its_records_give_its_tables():
+def test_its_records_give_its_tables(tmp_path):
     paths = [
         RUN / "run.json",
         RUN / "entanglement.json",
         OLD.folder / "runs/mlp/q2_l1/seed1/run.json",
     ]
+    shutil.copy(OLD.folder / "settings.json", tmp_path)
+    reporting.collect_tables(tmp_path, paths)
+    reporting.compare_models(tmp_path)
     for name in ("runs", "history", "predictions"):
-        pd.testing.assert_frame_equal(
-            collect([name], map(read_record, paths))[name], getattr(OLD, name)
-        )
-    differences = comparison_table(OLD.runs, OLD.pairs)["difference"]
+        old = OLD.table(name)
+        pd.testing.assert_frame_equal(Results(tmp_path).table(name)[old.columns], old)
+    differences = Results(tmp_path).comparisons["difference"]
     np.testing.assert_allclose(differences, OLD.comparisons["difference"])
     assert OLD.audits[0]["model"] == "qcnn"
 
@@ -93,6 +95,6 @@ def test_a_shard_is_not_embedded_again(tmp_path, caplog):
 
 def test_a_manifold_run_opens():
     run = STORED / "surface/runs/quantum/cloud/seed1"
-    table = collect(["embeddings"], [read_record(run / "manifold.json")])["embeddings"]
+    table = section_table("embeddings", [read_run(run / "manifold.json")])
     embedding = load_arrays(run / "manifold.h5")["embedding"]
     np.testing.assert_allclose(table.query("model == 'quantum'")[["x", "y"]], embedding, atol=1e-4)

@@ -1,138 +1,330 @@
 import json
+import re
 
+import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
+from made_studies import finish, noisy_runs, settings_of, tabulate, write_run
+from matplotlib.text import Text
+from pages import compile_tables, open_in_browser
+from PIL import Image
+from qstudy.core.records import write_audit_entries, write_record
 from qstudy.errors import QStudyError
-from qstudy.metrics.audit_file import write_audits
-from qstudy.report.comparisons import change_table, comparison_table, summary_table
-from qstudy.report.results import Results, write_table
-from qstudy.report.style import save_figure
+from qstudy.report.index import finding_of
+from qstudy.report.style import COLUMN_INCHES, make_figure, new_panels, plain_log_axis
 from qstudy.report.tables import Table, audit_table
-from qstudy.studies.metrics.report import wording as grid
-from qstudy.studies.supervised.report.plotting import accuracy_figure, confusion_shares
-from qstudy.studies.supervised.report.tabulating import accuracy_table, difference_table
-from qstudy.studies.supervised.report.wording import findings
+from qstudy.studies import reporting
+from qstudy.studies.results import Results, load_results
+from qstudy.studies.supervised.report.classes import mean_roc
+from qstudy.studies.supervised.report.ranks import Ranks
+from qstudy.studies.supervised.report.standing import Standing
 from scipy import stats
-from sklearn.metrics import confusion_matrix
+from sklearn.metrics import auc, confusion_matrix, f1_score, roc_auc_score
 
-OTHER_METRICS = {"weights": 9, "circuit_weights": 3, "test_precision": 0.5, "test_f1": 0.5}
+ODD = "=50% <b>&_$a^$"
 
 
-def results_of(folder, scores, metric="test_accuracy", controls=None):
-    rows = [
-        (model, seed, 4, 1, name, value)
-        for model, values in scores.items()
-        for seed, score in enumerate(values)
-        for name, value in {metric: score, **OTHER_METRICS}.items()
-    ]
-    runs = pd.DataFrame(rows, columns=["model", "seed", "qubits", "layers", "metric", "value"])
-    settings = {"study": {"models": [*(controls or scores)]}, "controls": controls or {}}
-    (folder / "settings.json").write_text(json.dumps(settings))
-    comparisons = comparison_table(runs, Results(folder).pairs)
-    tables = {"runs": runs, "summary": summary_table(runs), "comparisons": comparisons}
-    tables["predictions"] = runs.assign(prediction=(runs["model"] != "stuck") * runs.index)
-    for name, table in tables.items():
-        write_table(folder / f"{name}.csv", table)
-    write_audits(folder / "audit.json", {})
-    return Results(folder)
+def study(folder, skills, controls=None, settings=None, **runs):
+    listed = [name for name in skills if not any(name in own for own in (controls or {}).values())]
+    records = noisy_runs(folder, skills, **runs)
+    return tabulate(folder, settings_of(listed, controls, **(settings or {})), records)
+
+
+def mean(results, model, score="accuracy"):
+    return results.runs.query(f"model == @model and metric == 'test_{score}'")["value"].mean()
+
+
+def sentences(results, section):
+    return " ".join(results.parts("SENTENCES")[section](results))
+
+
+def table(results, name):
+    return results.parts("TABLES")[name](results)
+
+
+def texts(figure):
+    return [text.get_text() for text in figure.findobj(Text) if text.get_text()]
+
+
+def test_the_headline_names_a_control_that_wins(tmp_path):
+    skills = {"qcnn": 1.5, "mlp": 1.5, "qcnn.frozen": 1, "all_columns": 4}
+    results = study(tmp_path, skills, {"qcnn": ["qcnn.frozen", "all_columns"]}, seeds=6)
+    best, own = (100 * mean(results, model) for model in ("all_columns", "qcnn"))
+    assert results.finding.startswith(
+        f"Classical on all columns, a control, has the best test accuracy: {best:.1f} %. The best "
+        f"quantum model, QCNN, has {own:.1f} %: {best - own:.1f} points behind, a clear difference"
+    )
+    assert re.search(
+        r"QCNN \(.*\) is clearly beaten by Classical on all columns .* QCNN with frozen weights",
+        sentences(results, "controls"),
+    )
+
+
+def test_a_winning_circuit_is_set_beside_the_best_classical_model(tmp_path):
+    skills = {"NA": 3, "None": 2.9, "svm": 2, "all_columns": 1}
+    controls = {name: ["svm", "all_columns"] for name in ("NA", "None")}
+    finding = study(tmp_path, skills, controls).finding
+    assert re.match(r"N\w+ has the best .* The next, N\w+, has .* which chance could", finding)
+    assert re.search(r"control, RBF SVM, has .* Classical on all columns has [\d.]+ %\.$", finding)
+
+
+def test_a_sweep_is_judged_where_validation_chose_and_hides_no_winner(tmp_path):
+    records, labels = [], np.arange(100) % 2
+    scores = {
+        ("q", 1): (0.8, 0.7),
+        ("q", 2): (0.7, 0.9),
+        ("mlp", 1): (0.9, 0.8),
+        ("mlp", 2): (0.6, 0.6),
+    }
+    for (model, layers), (test, validation) in scores.items():
+        outputs = np.eye(2)[np.where(np.arange(100) < 100 * test, labels, 1 - labels)]
+        run = {"model": model, "seed": 1, "layers": layers}
+        records += [
+            write_run(
+                tmp_path, run, np.arange(100), labels, outputs, validation_accuracy=validation
+            )
+        ]
+    finding = tabulate(tmp_path, settings_of(["q", "mlp"], quantum=["q"]), records).finding
+    assert finding.startswith("q has the best test accuracy: 70.0 % (2 layers).")
+    assert finding.endswith("At its own best setting (1 layer), MLP reaches 90.0 %.")
+
+
+@pytest.fixture(scope="module")
+def rare(tmp_path_factory):
+    """Folds, training sizes and a rare class, with a control that predicts one class."""
+    folder, records = tmp_path_factory.mktemp("rare"), []
+    for size, fold in np.ndindex(2, 2):
+        run = {"fold": fold, "train_rows": 50 * (size + 1)}
+        skills = {"q": 1 + size, "forest": 2, "q.frozen": 0}
+        records += noisy_runs(folder, skills, 2, 100, (0.9, 0.1), run=run, names=["well", ODD])
+    split = {"classes": [], "folds": 2, "limits": {"train": [50, 100]}}
+    settings = settings_of(["q", "forest"], {"q": ["q.frozen"]}, labels={"q": ODD}, split=split)
+    tabulate(folder, settings, records)
+    finish(folder, records)
+    return load_results(folder)
+
+
+def test_unbalanced_classes_do_not_flatter(rare):
+    assert "has the best test balanced accuracy" in rare.finding
+    assert rare.finding.endswith("Always predicting the commonest class gives 50.0 %.")
+    said = sentences(rare, "scores")
+    assert f"are 90.0 % well and 10.0 % {ODD}" in said
+    assert "(well) gives 90.0 % accuracy and 50.0 % balanced accuracy" in said
+    assert f"every test row by {ODD} with frozen weights (8 of 8 runs)" in said
+    assert table(rare, "accuracy").header[3] == "Balanced accuracy (%)"
+
+
+def test_folds_are_repeats_and_sizes_are_settings(rare):
+    assert set(rare.summary["n"]) == {4} and set(rare.summary["train_rows"]) == {50, 100}
+    assert set(rare.comparisons["df"].dropna()) == {3}
+    (curve, *_) = rare.figure("training_sizes").axes[0].lines
+    means = rare.summary.query("model == 'q' and metric == 'test_balanced_accuracy'")["mean"]
+    assert list(curve.get_ydata()) == pytest.approx(list(100 * means))
+
+
+def test_predictions_hold_scores_and_names(rare):
+    rows = pd.read_csv(rare.folder / "predictions.csv")
+    assert set(rows["label_name"]) == {"well", f"'{ODD}"}
+    rows = rows.query("model == 'forest' and train_rows == 100")
+    areas = rows.groupby(["seed", "fold"]).apply(
+        lambda own: roc_auc_score(own["label"], own["score_1"] - own["score_0"])
+    )
+    runs = rare.runs.query("model == 'forest' and train_rows == 100 and metric == 'test_roc_auc'")
+    assert areas.mean() == pytest.approx(runs["value"].mean())
+    rates = np.linspace(0, 1, 5001)
+    assert auc(rates, mean_roc(rows, ["seed", "fold"], rates)) == pytest.approx(
+        areas.mean(), abs=1e-3
+    )
+
+
+def test_the_confusion_matrix_has_counts_and_each_class_its_f1(rare):
+    rows = rare.predictions.query("model == 'forest' and train_rows == 100")
+    counts = [int(text.get_text()) for text in rare.figure("confusion").axes[1].texts]
+    assert counts == confusion_matrix(rows["label"], rows["prediction"]).ravel().tolist()
+    f1 = rows.groupby(["seed", "fold"]).apply(lambda own: f1_score(own["label"], own["prediction"]))
+    assert table(rare, "classes").rows[1][1::2] == ["10.0", f"{100 * f1.mean():.1f}"]
+
+
+def test_the_page_leads_with_the_finding_and_keeps_text_as_text(rare, tmp_path):
+    page = (rare.folder / "report.html").read_text()
+    assert finding_of(rare.folder) == rare.finding and finding_of(tmp_path) is None
+    order = [page.index(mark) for mark in ('"finding"', "<nav", "<img", 'id="controls"', "<table")]
+    assert order == sorted(order)
+    assert all(f'id="{name}"' in page for name in re.findall('href="#(.*?)"', page))
+    assert ODD.replace("$", r"\$") in texts(rare.figure("confusion"))
+    compile_tables(rare.folder.glob("tables/*.tex"), tmp_path)
+    (shown,) = open_in_browser(rare.folder / "report.html")
+    assert ODD in shown and "q.frozen" not in shown and "nan" not in shown.split()
+
+
+def test_regression_says_nothing_of_accuracy_and_less_error_wins(tmp_path):
+    records = noisy_runs(tmp_path, {"q": 2, "mlp": 1, "mean": 0.5}, shares=None, score="rmse")
+    results = tabulate(tmp_path, settings_of(["q", "mlp"], {"q": ["mean"]}, "regress"), records)
+    page = finish(tmp_path, records)
+    assert results.finding.startswith(
+        f"q has the best test RMSE: {mean(results, 'q', 'rmse'):.1f}."
+    )
+    assert "clearly beats Training mean" in page and "q beats MLP" in page
+    assert not re.search(r"\b(accuracy|classes)\b(?!:)", page, re.I)
+    figures = {path.stem for path in tmp_path.glob("figures/*.png")}
+    assert figures == {"scores", "predictions", "learning_curves"}
+
+
+def test_data_sets_are_compared_by_rank(tmp_path):
+    datasets = {f"set{n}": {"kind": "digits", "features": n} for n in range(2, 10)}
+    skills, records = {"a": 2, "b": 0.6, "c": 0.5}, []
+    for name in datasets:
+        records += noisy_runs(tmp_path, skills, 1, 97, run={"dataset": name}, pool=None)
+    settings = settings_of(skills, quantum=["b"], dataset=[*datasets]) | {"datasets": datasets}
+    results = tabulate(tmp_path, settings, records)
+    scores = results.runs.query("metric == 'test_accuracy'").pivot_table(
+        "value", "dataset", "model"
+    )
+    ranks = Ranks(Standing(results))
+    assert ranks.means.to_dict() == scores.rank(axis=1, ascending=False).mean().to_dict()
+    assert ranks.tests["p_holm"][0] == pytest.approx(3 * 2 / 2**8)  # a wins all eight
+    assert f"p = {stats.friedmanchisquare(*scores.to_numpy().T).pvalue:.3f}" in sentences(
+        results, "ranks"
+    )
+    assert re.match(r"Over 8 data sets, a has .*: 1.0 among 3 .* b, has .* clear", results.finding)
+    line = results.figure("score_by_features").axes[0].lines[0]
+    assert line.get_xydata() == pytest.approx(np.column_stack([range(2, 10), 100 * scores["a"]]))
+
+
+def test_an_overview_does_not_crown_a_circuit_that_lost(tmp_path):
+    study(tmp_path / "one", {"q": 1, "no_circuit": 2}, {"q": ["no_circuit"]})
+    (folder := tmp_path / "all").mkdir()
+    own = {"kind": "overview", "studies": ["one"], "trainability": None}
+    (folder / "settings.json").write_text(json.dumps({"study": own}))
+    results = load_results(folder)
+    assert results.finding.startswith("In one: No circuit, a control, has the best test accuracy")
+    assert [row[0] for row in table(results, "overview").rows] == ["q", "Best control"]
+
+
+def plain_study(folder, settings, values, size=None, **sections):
+    """`values` has, for each model, the metrics of each seed."""
+    records = []
+    for model, seeds in values.items():
+        for seed, metrics in enumerate(seeds):
+            run = {"model": model, "seed": seed, **(size or {"qubits": 4, "layers": 1})}
+            records.append(folder / f"{model}{seed}.json")
+            write_record(records[-1], run, {"metrics": metrics, **sections})
+    return tabulate(folder, settings, records)
 
 
 @pytest.mark.parametrize(
     ("metric", "a", "b", "sentence"),
     [
         ("meyer_wallach", [0.6, 0.61], [0.2, 0.21], "a leads b at 1 of 1 size, by 0.4."),
-        ("meyer_wallach", [0.2, 0.21], [0.6, 0.61], "b leads a"),
-        ("expressibility_kl", [0.2, 0.21], [0.6, 0.61], "Closer to Haar in KL: a leads b"),
-        ("effective_volume", [9, 9], [6, 6], "b leads a at 1 of 1 size, by 3."),
+        ("meyer_wallach", [0.2, 0.21], [0.6, 0.61], "b entangles most: its Meyer-Wallach"),
+        ("expressibility_kl", [0.2, 0.21], [0.6, 0.61], "0.400 less than that of b, a clear"),
+        ("effective_volume", [9, 9], [6, 6], "3.000 less than that of a, an exact difference."),
         ("mutual_information_d1", [1e-17, 2e-17], [0, 0], "no clear difference between a and b"),
         ("fisher_ratio", [1], [2], "cannot be tested with one seed"),
     ],
 )
 def test_a_grids_answers_fall_either_way(tmp_path, metric, a, b, sentence):
-    (answer,) = grid.findings(results_of(tmp_path, {"a": a, "b": b}, metric))
-    assert sentence in answer
-
-
-@pytest.mark.parametrize(
-    ("scores", "sentence"),
-    [
-        ({"NA": [0.5, 0.6, 0.7], "None": [0.8, 0.91, 0.99]}, "Holm-corrected): None over NA."),
-        ({"a": [0.5, 0.9], "b": [0.8, 0.7]}, "b 75.0 %, a 70.0 %. No tested difference is"),
-        ({"a": [0.5], "b": [0.8]}, "No difference can be tested: one seed."),
-        ({"a": [0.5, 0.5], "b": [0.5, 0.5]}, "No difference can be tested: all values equal."),
-        ({"a": [0.5]}, "At 4 qubits, 1 layer, mean test accuracy over 1 seed: a 50.0 %."),
-    ],
-)
-def test_the_finding_follows_the_numbers_and_nothing_shows_nan(tmp_path, scores, sentence):
-    results = results_of(tmp_path, scores)
-    assert sentence in findings(results)[0]
-    assert "nan" not in accuracy_table(results).latex() + difference_table(results).latex()
-    save_figure(accuracy_figure(results), [tmp_path / "figure.pdf"])
-    assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
-
-
-@pytest.mark.parametrize(
-    ("frozen", "sentence"),
-    [
-        ([0.7, 0.8, 0.9], "A control does as well as q (80.0 %) or better: frozen (80.0 %)."),
-        ([0.8, 0.7, 0.8], "q (80.0 %) leads its controls, but is not shown to beat frozen (76.7"),
-        ([0.3, 0.41, 0.5], "q (80.0 %) beats every control that was run"),
-    ],
-)
-def test_the_report_says_what_the_controls_show(tmp_path, frozen, sentence):
-    scores = {"q": [0.7, 0.8, 0.9], "q.frozen": frozen, "svm": [0.1, 0.21, 0.3]}
-    ranking, controls = findings(results_of(tmp_path, scores, controls={"q": ["q.frozen", "svm"]}))
-    assert sentence in controls
-    assert "svm" not in ranking
-
-
-def test_the_report_names_a_model_that_predicts_one_class(tmp_path):
-    *_, last = findings(results_of(tmp_path, {"a": [0.7, 0.8], "stuck": [0.1, 0.1]}))
-    assert "every test row by stuck (2 of 2 runs)" in last
-
-
-def test_controls_do_not_dilute_the_comparison_of_models(tmp_path):
-    scores = {"a": [0.7, 0.8, 0.9], "b": [0.6, 0.75, 0.7], "svm": [0.1, 0.2, 0.4]}
-    table = results_of(tmp_path, scores, controls={"a": ["svm"], "b": ["svm"]}).comparisons
-    rows = table.query("metric == 'test_accuracy'")
-    assert rows["control"].tolist() == [False, True, True]
-    assert rows["paired_p_holm"].iloc[0] == pytest.approx(
-        stats.ttest_rel(scores["a"], scores["b"])[1]
+    values = {name: [{metric: value} for value in own] for name, own in {"a": a, "b": b}.items()}
+    results = plain_study(tmp_path, {"study": {"kind": "metrics", "circuits": ["a", "b"]}}, values)
+    assert sentence in results.finding + sentences(results, "metrics")
+    assert results.comparisons["p"].tolist() == pytest.approx(
+        results.comparisons["welch_p"].tolist(), nan_ok=True
     )
 
 
-def test_features_are_compared_one_change_at_a_time():
-    index = {"scaling": ["none", "sigmoid"], "whiten": [False, True], "seed": [1, 2, 3]}
-    runs = pd.MultiIndex.from_product(index.values(), names=index).to_frame(index=False)
-    values = np.random.default_rng(0).random(12)
-    runs = runs.assign(model="a", qubits=8, layers=1, metric="test_accuracy", value=values)
-    cells = values.reshape(4, 3)
-    expected = [stats.ttest_rel(cells[a], cells[b])[1] for a, b in [(0, 1), (0, 2), (1, 3), (2, 3)]]
-    assert change_table(runs)["p"].tolist() == pytest.approx(expected)
+def test_a_manifold_headline_counts_the_control(tmp_path):
+    errors = {
+        "quantum": [0.02, 0.021, 0.023],
+        "isomap": [0.1] * 3,
+        "dijkstra": [0.01, 0.0112, 0.012],
+    }
+    values = {name: [{"distance_error": value} for value in own] for name, own in errors.items()}
+    settings = {"study": {"kind": "manifold", "methods": ["quantum", "isomap"]}}
+    settings["controls"] = {"quantum": ["dijkstra"]}
+    results = plain_study(tmp_path, settings, values, {"dataset": "roll"}, notes=[])
+    assert results.finding.startswith(
+        "On roll, Best Dijkstra, a control, has the best mean distance error: 1.11 %. Quantum has "
+        "2.13 %: 1.03 points behind, a clear difference"
+    )
 
 
-def test_confusion_shares_keep_classes_that_never_occur():
-    rows = pd.DataFrame({"label": [0, 0, 0, 3], "prediction": [0, 2, 2, 0]})
-    ours = confusion_shares(rows, 4)
-    expected = confusion_matrix(*rows.T.to_numpy(), labels=range(4), normalize="true")
-    np.testing.assert_allclose(ours[[0, 3]], 100 * expected[[0, 3]])
-    assert np.isnan(ours[1:3]).all()
+@pytest.mark.parametrize(
+    ("wide", "trend"),
+    [
+        (1 / 16, r"falls by a factor of 16 .*, more than the 2 that the last layer"),
+        (1 / 2, r"falls by a factor of 2 .*, not clearly more than the 2"),
+        (1, "does not clearly change"),
+        (3, "rises by a factor of 3 "),
+    ],
+)
+def test_a_trainability_headline_states_the_trend(tmp_path, wide, trend):
+    records, metric = [tmp_path / "4.json", tmp_path / "8.json"], "loss_gradient_variance"
+    for path, qubits, value in zip(records, (4, 8), (1, wide), strict=True):
+        draws = (value * np.random.default_rng(qubits).normal(1, 0.05, 200)).tolist()
+        run = {"model": "a", "seed": 1, "qubits": qubits, "layers": 1}
+        write_record(path, run, {"metrics": {metric: value}, "draws": {metric: draws}})
+    results = tabulate(tmp_path, {"study": {"kind": "trainability", "circuits": ["a"]}}, records)
+    audits = [{"model": "a", "qubits": n, "layers": 1, "outputs": [{}] * n} for n in (4, 8)]
+    write_audit_entries(tmp_path / "audit.json", audits)
+    assert re.match(f"From 4 to 8 qubits, .* in a {trend}", results.finding)
 
 
-def test_the_cells_of_a_known_comparison(tmp_path):
-    results = results_of(tmp_path, {"a": [0.5, 0.7], "b": [0.4, 0.4]})
-    assert accuracy_table(results).rows[0][:6] == ["a", "3", "9", "2", "60.0", "14.1"]
-    # t = 2 at one degree of freedom: p = 1 - 2 atan(2) / pi.
-    assert difference_table(results).rows[0][4:7] == ["0.295", "0.295", "2.00"]
+def test_a_matplotlibrc_is_obeyed_whole_and_leaves_no_trace(rare, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = ["font.size: 11", "savefig.dpi: 40", "figure.figsize: 9, 5", "axes.spines.top: True"]
+    lines += ["axes.prop_cycle: cycler('color', ['red', 'blue'])", "lines.linewidth: 3"]
+    (tmp_path / "matplotlibrc").write_text("\n".join(lines))
+    before = mpl.rcParams.copy()
+    (panel,) = rare.figure("roc", ["roc.png"]).axes
+    assert Image.open("roc.png").size == (360, 200)
+    assert (panel.xaxis.label.get_size(), panel.spines["top"].get_visible()) == (11, True)
+    assert (panel.lines[0].get_color(), panel.lines[0].get_linewidth()) == ("red", 3)
+    (tmp_path / "matplotlibrc").unlink()
+    assert rare.figure("roc").get_figwidth() == COLUMN_INCHES
+    assert dict.items(mpl.rcParams) == dict.items(before)
+
+
+@pytest.mark.parametrize("high", [1.2, 3, 9, 150, 1e5])
+def test_a_log_axis_has_several_ticks(high):
+    def draw():
+        figure, (panel,) = new_panels(1, 1, COLUMN_INCHES, 2)
+        panel.plot([1.1, high])
+        plain_log_axis(panel.yaxis)
+        return figure
+
+    (panel,) = make_figure(draw).axes
+    low, high = panel.get_ylim()
+    assert 2 <= sum(low <= tick <= high for tick in panel.get_yticks()) <= 10
 
 
 def test_text_stays_text_in_latex():
-    assert r"50\%\_a\&b $<$\textbackslash{}x\{\} \\" in Table("", [r"50%_a&b <\x{}"], [], 1).latex()
+    assert (
+        r"50\%\_a\&b $<$\textbackslash{}x\{\} \\"
+        in Table("", ["a"], [[r"50%_a&b <\x{}"]], 1).latex()
+    )
 
 
-def test_a_table_past_a_page_can_break():
-    assert r"\begin{longtable}{r}" in Table("", ["a"], [["1"]] * 99, 0).latex()
+def test_a_long_and_wide_table_fits_two_columns(tmp_path):
+    rows = [["*Dilated QCNN without entanglement", *["[10.0, 20.0]"] * 6]] * 99
+    (tmp_path / "long.tex").write_text(Table("", ["A heading of five words"] * 7, rows, 1).latex())
+    compile_tables([tmp_path / "long.tex"], tmp_path)
+
+
+def test_mistakes_in_a_notebook_are_named(rare):
+    with pytest.raises(QStudyError, match=f"name one of its folders: .*{rare.folder.name}"):
+        load_results(rare.folder.parent)
+    with pytest.raises(QStudyError, match="did you mean 'accuracy'"):
+        rare.figure("acuracy")
+    assert rare.figure("test_roc_auc")._repr_png_().startswith(b"\x89PNG")
+
+
+def test_a_column_that_is_not_known_stays_a_setting(tmp_path):
+    records = [path for n in (1, 2) for path in noisy_runs(tmp_path, {"a": n}, run={"new": n})]
+    results = tabulate(tmp_path, settings_of(["a"]), records)
+    assert results.summary.query("metric == 'test_accuracy'")["new"].tolist() == [1, 2]
+    reporting.write_table(tmp_path, "accuracy")
+    assert "Model & New &" in (tmp_path / "tables/accuracy.tex").read_text()
 
 
 def test_an_audit_of_an_unknown_format_is_refused(tmp_path):

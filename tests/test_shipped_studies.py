@@ -64,7 +64,7 @@ def test_cifar10(project):
     assert models == ["no_circuit", "qcnn", "qcnn.frozen", "qcnn.no_entanglement"]
     page = (project / "results/cifar10/report.html").read_text()
     assert "120 training, 30 validation and 30 test rows" in page
-    assert "Each circuit against its controls" in page
+    assert "Each model against its controls" in page
 
     model = qstudy.load_model(project / "results/cifar10/runs/qcnn/q8_l2/seed1/model.h5")
     Image.fromarray(images[0]).convert("RGBA").save(picture := project / "new.png")
@@ -145,7 +145,7 @@ def test_sst2_with_the_real_encoder(project, tmp_path):
     check_saved_models(project, "sst2", "sst2", only="qattn_iqp")
     accuracy = pd.read_csv(project / "results/sst2/runs.csv", index_col=["metric", "model"])
     assert accuracy.loc[("test_accuracy", "logistic"), "value"] > 0.6
-    assert "enc_angle 9.757" in (project / "results/trainability/report.html").read_text()
+    assert "<td>9.76 [" in (project / "results/trainability/report.html").read_text()
     assert len([*project.glob("results/sentiment/figures/*.pdf")]) == 4
 
     edit(project / "config.yaml", "fit_on: all", "fit_on: all\n      whiten: true")

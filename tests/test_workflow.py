@@ -74,8 +74,8 @@ def test_the_quickstart(project):
     pd.testing.assert_frame_equal(recounted, accuracy)
 
     page = (study / "report.html").read_text()
-    assert f"qcnn {100 * accuracy['qcnn'].mean():.1f} %" in page
-    assert re.findall(r'src="(.{15})', page) == ["data:image/png;"] * 5
+    assert f"QCNN ({100 * accuracy['qcnn'].mean():.1f} %)" in page
+    assert re.findall(r'src="(.{15})', page) == ["data:image/png;"] * 6
     assert json.loads((study / "settings.json").read_text())["study"]["simulator"] == "qstudy"
 
     entanglement = runs.query("model == 'qcnn' and seed == 2024").set_index("metric")["value"]
@@ -112,7 +112,7 @@ def test_a_users_circuit(project):
     (project / "config.yaml").write_text(yaml.safe_dump(config))
     snakemake(project, "own_circuit")
     assert (
-        "No difference can be tested: one seed"
+        "the randomness of training is not covered"
         in (project / "results/own_circuit/report.html").read_text()
     )
     changes = pd.read_csv(project / "results/own_circuit/changes.csv")

@@ -72,11 +72,11 @@ def _marks(given: dict[str, Any], rows: int) -> dict[str, Array]:
 
 
 def _scan(points: Array, parameters: PublishedParameters) -> tuple[float, float]:
-    from qstudy.report.style import save_figure
+    from qstudy.report.style import make_figure
     from qstudy.studies.manifold.report.plots import scan_figure
 
     scales = best_scales(table := scan(points, parameters.H_test_avg), points)
-    save_figure(scan_figure(table, *np.log(scales)), ["h_test.png"])
+    make_figure(lambda: scan_figure(table, *np.log(scales)), ["h_test.png"])
     print("Wrote h_test.png; using ln epsilon = {:g}, ln h = {:g}".format(*np.log(scales)))
     return scales
 
@@ -101,7 +101,7 @@ def _embed(
     from scipy import sparse
 
     from qstudy.manifold import graphs
-    from qstudy.report.style import save_figure
+    from qstudy.report.style import make_figure
     from qstudy.studies.manifold.report.plots import embedding_figure
 
     graph, pieces = graphs.joined(sparse.csr_array(times), distinct.points)
@@ -110,5 +110,5 @@ def _embed(
     embedding = distinct.per_row(graphs.embed(graph, dimensions, layout, 0))
     with atomic(f"{path}.csv") as draft:
         np.savetxt(draft, embedding, "%.10f", ",")
-    save_figure(embedding_figure(embedding, **marks), [f"{path}.png"])
+    make_figure(lambda: embedding_figure(embedding, **marks), [f"{path}.png"])
     print(f"Wrote {path}.csv and {path}.png")

@@ -1,18 +1,45 @@
 """Gathers the records of runs into long tables."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from qstudy.report.results import FEATURE_SETTINGS, SETTINGS
+from qstudy.core.files import StrPath
+from qstudy.core.records import read_record
+from qstudy.report import Record
 
-RUN_KEYS = ["model", "seed", *SETTINGS, *FEATURE_SETTINGS, "dataset"]
-Record = Mapping[str, Any]
+
+def read_run(path: StrPath) -> Record:
+    """A record with its `folder`, and with its long lists as arrays, which take less memory."""
+    record: dict[str, Any] = read_record(path) | {"folder": Path(path).parent}
+    for section in record.keys() & {"test", "draws"}:
+        record[section] = {name: np.array(values) for name, values in record[section].items()}
+    return record
 
 
-def _metrics(record: Record) -> Any:
+def stacked(
+    records: Sequence[Record], section_of: Callable[[Record], Any], dtype: type | None = None
+) -> pd.DataFrame:
+    """Each record's section, as rows or as columns, behind all the columns of its run."""
+    runs = pd.DataFrame([record["run"] for record in records])
+    runs = runs[list(dict.fromkeys(["model", "seed", *runs]))]
+    parts = {
+        place: pd.DataFrame(section, dtype=dtype)
+        for place, section in enumerate(map(section_of, records))
+        if section
+    }
+    if not parts:
+        return runs[:0]
+    places = np.repeat(list(parts), [len(part) for part in parts.values()])
+    own = pd.concat(parts.values(), ignore_index=True)
+    own = own.rename(columns={name: f"own_{name}" for name in runs})  # such as a tuned `layers`
+    return pd.concat([runs.take(places).reset_index(drop=True), own], axis=1)
+
+
+def _metrics(record: Record) -> dict[str, Any]:
     names, errors = list(record["metrics"]), record.get("standard_errors", {})
     return {
         "metric": names,
@@ -21,42 +48,23 @@ def _metrics(record: Record) -> Any:
     }
 
 
-def _draws(record: Record) -> Any:
-    draws = record.get("draws", {})
-    lengths = [len(values) for values in draws.values()]
-    return {
-        "metric": pd.array([*draws], "str").repeat(np.array(lengths, int)),
-        "draw": np.concatenate([np.arange(length) for length in [0, *lengths]]),
-        "value": np.concatenate([(), *draws.values()]),
-    }
+def _draws(records: Sequence[Record]) -> pd.DataFrame:
+    def columns(record: Record) -> dict[str, Any] | None:
+        if not (draws := record.get("draws")):
+            return None
+        lengths = [len(values) for values in draws.values()]
+        return {
+            "metric": pd.array([*draws], "str").repeat(lengths),
+            "draw": np.concatenate([np.arange(length) for length in lengths]),
+            "value": np.concatenate([*draws.values()]).astype(float),
+        }
+
+    table = stacked(records, columns)
+    return table if len(table) else table.assign(metric="", draw=0, value=0.0)
 
 
-_COLUMNS: dict[str, Callable[[Record], Any]] = {
-    "runs": _metrics,
-    "draws": _draws,
-    "history": lambda record: record.get("history"),
-    "predictions": lambda record: record.get("test"),
-    "tuning": lambda record: record.get("tuning"),
-    "outputs": lambda record: record["outputs"],
-    "embeddings": lambda record: record["embeddings"],
-    "paths": lambda record: record.get("paths"),
-    "scan": lambda record: record.get("scan"),
-    "notes": lambda record: {"note": record["notes"]},
-    "jobs": lambda record: record["jobs"],
-}
-
-
-def collect(tables: Iterable[str], records: Iterable[Record]) -> dict[str, pd.DataFrame]:
-    """Each of `tables` is classes, or a key of `_COLUMNS`."""
-    parts: dict[str, list[pd.DataFrame]] = {table: [] for table in tables}
-    for record in records:
-        run = {key: record["run"][key] for key in RUN_KEYS if key in record["run"]}
-        for table, found in parts.items():
-            if table == "classes":
-                if not found:
-                    found.append(pd.DataFrame(enumerate(record[table]), columns=["label", "name"]))
-            elif columns := _COLUMNS[table](record):
-                own = pd.DataFrame(columns, dtype=object if table == "tuning" else None)
-                found.append(own.assign(**run)[[*run, *own]])
-    empty = pd.DataFrame(columns=[*run])
-    return {table: pd.concat(own or [empty], ignore_index=True) for table, own in parts.items()}
+def section_table(name: str, records: Sequence[Record]) -> pd.DataFrame:
+    """`runs` has the metrics; any other table is the records' section of that name."""
+    if name == "draws":
+        return _draws(records)
+    return stacked(records, _metrics if name == "runs" else lambda record: record.get(name))

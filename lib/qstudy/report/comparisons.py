@@ -1,94 +1,140 @@
-"""From long-form runs to the tables of statistics."""
+"""From a study's runs to its summary and its tests."""
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from qstudy import statistics
-from qstudy.report.results import FEATURE_SETTINGS, SETTINGS, Pair, settings_in
+from qstudy.core.wording import ALPHA
+from qstudy.report.designs import Design, Rows
+from qstudy.report.results import Pair
+from qstudy.statistics import repeats as tests
+from qstudy.statistics.repeats import Dependence, Floats, half_width, moments, variance_of_mean
 
-_DESCRIPTIVE = [
-    "validation_accuracy",
-    "test_recall",  # the same as the accuracy
-    "best_epoch",
-    "seconds",
-    "weights",
-    "circuit_weights",
-    "expressibility_noise_floor",
-]
-_PAIR = ["model_a", "model_b"]
-_COMPARISON_COLUMNS = [
-    *("metric", *_PAIR, "n_a", "n_b", "difference"),
-    *(f"{test}_{field}" for test in ("welch", "paired") for field in statistics.TTest._fields),
-    *statistics.Effect._fields,
-]
+ROWS_ALONE = "the randomness of training is not covered"
+# Metrics that describe a run, and are not compared.
+_DESCRIPTIVE = (
+    r"validation_.*|.*_start|test_recall|test_f1_class_\d+|best_epoch|seconds|(circuit_)?weights"
+    r"|expressibility_noise_floor"
+)
 
 
-def summary_table(runs: pd.DataFrame) -> pd.DataFrame:
-    keys = ["model", *settings_in(runs), "metric"]
-    rows = [
-        (*key, *statistics.summarise(group["value"]))
-        for key, group in runs.groupby(keys, sort=False)
-    ]
-    return pd.DataFrame(rows, columns=[*keys, *statistics.Summary._fields])
+class Series:
+    """A study's values, with a row for each model, setting and metric, and a column for each
+    repeat. `keys` names the rows."""
 
+    def __init__(self, design: Design) -> None:
+        self.design, results = design, design.results
+        runs, columns = results.runs.dropna(subset="value"), ["model", *results.axes, "metric"]
+        rows = runs.groupby(columns, sort=False, dropna=False).ngroup()
+        repeats = runs.groupby(results.repeats, dropna=False).ngroup()
+        self.keys = runs.loc[~rows.duplicated(), columns].reset_index(drop=True)
+        self.values = np.full((len(self.keys), repeats.max() + 1), np.nan)
+        self.values[rows, repeats] = runs["value"]
+        self.bounds = np.array([design.bounds(metric) for metric in self.keys["metric"]], float)
+        self.seeds = runs["seed"].nunique()
 
-def comparison_table(runs: pd.DataFrame, pairs: Sequence[Pair]) -> pd.DataFrame:
-    """Each pair at each setting. Holm's family is one metric's rows for one test, with the rows
-    of controls as a family of their own."""
-    keys, rows = settings_in(runs), []
-    compared = runs[~runs["metric"].isin(_DESCRIPTIVE) & ~runs["metric"].str.endswith("_start")]
-    for key, group in compared.groupby([*keys, "metric"], sort=False):
-        by_seed = {name: g.set_index("seed")["value"] for name, g in group.groupby("model")}
-        for pair in (pair for pair in pairs if pair.a in by_seed and pair.b in by_seed):
-            a, b = by_seed[pair.a], by_seed[pair.b]
-            welch = statistics.welch_test(a, b)
-            paired = statistics.paired_test(*a.align(b, join="inner"))
-            sizes, effect = (len(a), len(b), a.mean() - b.mean()), statistics.effect_size(a, b)
-            rows.append((*key, pair.a, pair.b, *sizes, *welch, *paired, *effect, pair.is_control))
-    table = pd.DataFrame(rows, columns=[*keys, *_COMPARISON_COLUMNS, "control"])
-    for column in ("welch_p", "paired_p"):
-        corrected = table.groupby(["metric", "control"])[column].transform(_holm)
-        table.insert(table.columns.get_loc(column) + 1, f"{column}_holm", corrected)
-    return table.astype({"seeds_needed": "Int64"})
+    def summary(self) -> pd.DataFrame:
+        n, mean, variance = moments(self.values)
+        dependence = self.design.dependence(self.keys, None, variance > 0)
+        half = half_width(*variance_of_mean(variance, n, dependence))
+        is_of_rows = np.isnan(dependence.shared) | ~np.isnan(dependence.sampling_df)
+        half[(variance == 0) & (n > 1) & ~is_of_rows] = 0  # such as a count of gates
+        low, high = np.clip([mean - half, mean + half], *self.bounds.T)
+        spread = np.where(n > 1, np.sqrt(variance), np.nan)
+        return self.keys.assign(n=n, mean=mean, std=spread, ci_low=low, ci_high=high)
 
+    def comparisons(self, pairs: Sequence[Pair]) -> pd.DataFrame:
+        """Each pair at each setting. Holm's family is one metric's rows, with the rows of controls
+        as a family of their own."""
+        shared = list(self.keys.columns.drop("model"))
+        keys = self.keys[~self.keys["metric"].str.fullmatch(_DESCRIPTIVE)].reset_index(names="a")
+        named = pd.DataFrame(pairs, columns=["model_a", "model_b", "control"])
+        table = keys[shared].drop_duplicates().merge(named, how="cross")
+        for side in "ab":
+            own = keys.rename(columns={"model": f"model_{side}", "a": side})
+            table = table.merge(own.astype({f"model_{side}": object}))
+        rows, others = table.pop("a").to_numpy(), table.pop("b").to_numpy()
+        a, b, control = self.values[rows], self.values[others], table.pop("control")
+        families = [table["metric"], control]
+        found = self.test(rows, others, families)
+        table = table.assign(n_a=moments(a).n, n_b=moments(b).n, difference=found.pop("difference"))
+        for name in ("welch", "paired"):
+            plain = tests.plain_test(a, b, is_paired=name == "paired")
+            plain.insert(plain.columns.get_loc("note"), "p_holm", tests.holm(plain["p"], families))
+            table = table.join(plain.add_prefix(f"{name}_"))
+        table["cohens_d"], table["hedges_g"] = tests.effect_sizes(a, b)
+        return table.assign(seeds_needed=found.pop("seeds_needed"), control=control).join(found)
 
-def change_table(runs: pd.DataFrame) -> pd.DataFrame:
-    """For each model, the test accuracy of features that differ in one setting, paired by seed."""
-    rows, scores = [], runs[runs["metric"] == "test_accuracy"]
-    for key, group in scores.groupby(["model", *SETTINGS], sort=False):
-        by_seed = {
-            features: own.set_index("seed")["value"]
-            for features, own in group.groupby(FEATURE_SETTINGS, sort=False)
+    def changes(self, metric: str, settings: Sequence[str]) -> pd.DataFrame:
+        """Each model against itself, wherever just one of these settings differs."""
+        keys, settings = self.keys[self.keys["metric"] == metric], list(settings)
+        shared = list(keys.columns.drop([*settings, "metric"]))
+        pairs = [
+            (a, b)
+            for _, own in keys.groupby(shared, sort=False)
+            for a, b in combinations(own.index, 2)
+            if (own.loc[a, settings] != own.loc[b, settings]).sum() == 1
+        ]
+        a, b = np.array(pairs, int).reshape(-1, 2).T
+        sides = [keys.loc[a, shared], keys.loc[a, settings].add_suffix("_a")]
+        sides += [keys.loc[b, settings].add_suffix("_b"), self.test(a, b)]
+        return pd.concat([side.reset_index(drop=True) for side in sides], axis=1)
+
+    def test(self, a: Rows, b: Rows, families: list[pd.Series] | None = None) -> pd.DataFrame:
+        """The series numbered `a` less those numbered `b`, by the test that the design needs."""
+        x, y = moments(self.values[a]), moments(self.values[b])
+        if self.design.is_paired:
+            n, difference, spread = moments(self.values[a] - self.values[b], x.mean)
+            dependence = self.design.dependence(self.keys.loc[a], self.keys.loc[b], spread > 0)
+            variance, df = variance_of_mean(spread, n, dependence)
+            name, note = self._describe(n, difference, spread, variance, dependence)
+
+            def with_seeds(seeds: Floats) -> tuple[Floats, Floats]:
+                repeats = np.where(n > 1, seeds * n / self.seeds, np.nan)
+                return variance_of_mean(spread, repeats, dependence)
+
+        else:
+            welch = tests.plain_test(self.values[a], self.values[b], is_paired=False)
+            difference, name, note = x.mean - y.mean, np.full(len(a), "welch"), welch["note"]
+            variance = np.where(note == "", x.variance / x.n + y.variance / y.n, np.nan)
+            df = welch["df"].to_numpy()
+
+            def with_seeds(seeds: Floats) -> tuple[Floats, Floats]:
+                return variance * x.n / seeds, 2 * seeds - 2
+
+        p = pd.Series(tests.p_value(difference, variance, df))
+        factors, reach = tests.holm_factors(p, families), np.ptp(self.bounds[a], axis=1)
+        table = pd.DataFrame({"difference": difference, "test": name})
+        for suffix, level in [("", ALPHA), ("_holm", ALPHA / factors)]:
+            half = half_width(variance, df, level)
+            ends = np.clip([difference - half, difference + half], -reach, reach)
+            table[f"ci_low{suffix}"], table[f"ci_high{suffix}"] = ends
+        has_folds = self.values.shape[1] > self.seeds
+        seeds = tests.seeds_needed(difference, with_seeds, fewest=1 if has_folds else 2)
+        table = table.assign(t=difference / np.sqrt(variance), df=df, p=p)
+        table["p_holm"] = (p * factors).clip(upper=1)
+        return table.assign(seeds_needed=pd.array(seeds, "Int64"), note=note)
+
+    def _describe(
+        self, n: Floats, difference: Floats, spread: Floats, variance: Floats, ties: Dependence
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The name of each paired test, and what a reader must know of it."""
+        is_made, is_of_rows = ~np.isnan(variance), ~np.isnan(ties.sampling_df)
+        names = {
+            "rows": is_made & (spread == 0),
+            "corrected_resampled": np.asarray(ties.test_share) > 0,
+            "shared_rows": is_of_rows,
         }
-        for (first, a), (second, b) in combinations(by_seed.items(), 2):
-            if (first[0] == second[0]) != (first[1] == second[1]):
-                test = statistics.paired_test(*a.align(b, join="inner"))
-                rows.append((*key, *first, *second, a.mean() - b.mean(), *test))
-    sides = [f"{setting}_{side}" for side in "ab" for setting in FEATURE_SETTINGS]
-    columns = ["model", *SETTINGS, *sides, "difference", *statistics.TTest._fields]
-    table = pd.DataFrame(rows, columns=columns)
-    return table.assign(p_holm=_holm(table["p"]))
-
-
-def mcnemar_table(predictions: pd.DataFrame, pairs: Sequence[Pair]) -> pd.DataFrame:
-    """Each pair on each seed's test rows. Holm's families are the controls and the other rows."""
-    keys, rows = [*settings_in(predictions), "seed"], []
-    scored = predictions.assign(right=predictions["label"] == predictions["prediction"])
-    for key, group in scored.groupby(keys, sort=False):
-        right = group.pivot(index="row", columns="model", values="right")
-        for a, b, is_control in pairs:
-            only = int((right[a] & ~right[b]).sum()), int((right[b] & ~right[a]).sum())
-            note = "" if any(only) else "right on the same rows"
-            rows.append((*key, a, b, *only, statistics.mcnemar_p(*only), note, is_control))
-    columns = [*keys, *_PAIR, "only_a_right", "only_b_right", "p", "note", "control"]
-    table = pd.DataFrame(rows, columns=columns)
-    table.insert(columns.index("note"), "p_holm", table.groupby("control")["p"].transform(_holm))
-    return table
-
-
-def _holm(column: Any) -> pd.Series:
-    corrected = statistics.holm([None if pd.isna(p) else p for p in column])
-    return pd.Series(corrected, index=column.index, dtype=float)
+        notes = {
+            ROWS_ALONE: names["rows"],
+            "": is_made,
+            "too few test rows or groups are on record": np.isnan(ties.shared),
+            "one seed": (n < 2) & ~is_of_rows,
+            "all values equal": np.abs(difference) <= tests.ROUND_OFF,
+        }
+        return (
+            np.select(list(names.values()), list(names), "paired"),
+            np.select(list(notes.values()), list(notes), "same difference for every seed"),
+        )

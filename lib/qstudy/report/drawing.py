@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Patch, Rectangle
 
 from qstudy.circuits.gate_list import Gate, GateList
-from qstudy.report.style import PAGE_INCHES
+from qstudy.report.style import PAGE_INCHES, new_figure
 
 MAX_DRAWN_WIRES, SAMPLE_WIRES = 26, 10
 COLUMNS_PER_STRIP, MAX_STRIPS, CELL_INCHES = 22, 6, 0.33
@@ -52,12 +52,19 @@ def _draw_box(axes: Any, box: _Box, x: float, top: float) -> None:
     names = box.names if len(box.names) <= 3 else [str(len(box.names)), "gates"]
     text = "U3" if names == ["P", "RY", "P"] else "\n".join(names)
     is_contiguous = max(box.wires) - min(box.wires) < len(box.wires)
-    look: dict[str, Any] = {"fc": _FILLS[box.role], "ec": "black", "lw": 0.5, "zorder": 2}
+    look: dict[str, Any] = {
+        "fc": _FILLS[box.role],
+        "ec": "black",
+        "lw": 0.5,
+        "zorder": 2,
+        "in_layout": False,
+    }
     for y, last in (
         [(min(heights), max(heights))] if is_contiguous else zip(heights, heights, strict=True)
     ):
         axes.add_artist(Rectangle((x - 0.4, y - 0.38), 0.8, last - y + 0.76, **look))
-        axes.text(x, (y + last) / 2, text, ha="center", va="center", size=5.5, linespacing=0.95)
+        font = {"size": "x-small", "color": "black", "linespacing": 0.95, "in_layout": False}
+        axes.text(x, (y + last) / 2, text, ha="center", va="center", **font)
 
 
 def draw_circuit(circuit: GateList) -> Figure:
@@ -81,14 +88,14 @@ def draw_circuit(circuit: GateList) -> Figure:
     strips = min(-(-columns // COLUMNS_PER_STRIP), MAX_STRIPS)
     per_strip = min(-(-columns // strips), COLUMNS_PER_STRIP)
     pitch = shown + 0.7
-    figure = Figure((PAGE_INCHES, 0.35 + CELL_INCHES * pitch * strips))
+    figure = new_figure(PAGE_INCHES, 0.35 + CELL_INCHES * pitch * strips)
     axes = figure.add_subplot(xlim=(-1.3, COLUMNS_PER_STRIP), ylim=(pitch * strips - 1, -0.6))
     axes.set_axis_off()
     for strip in range(strips):
         for wire, label in enumerate(circuit.wire_labels[:shown]):
             y = strip * pitch + wire
             axes.plot([-0.7, per_strip - 0.7], [y, y], color="0.4", linewidth=0.6, zorder=0)
-            axes.text(-0.8, y, label, ha="right", va="center", size=7, parse_math=False)
+            axes.text(-0.8, y, label, ha="right", va="center", size="small")
     for column, box in placed:
         strip, x = divmod(column, per_strip)
         if strip < strips:
@@ -99,5 +106,5 @@ def draw_circuit(circuit: GateList) -> Figure:
     ]:
         axes.set_title(f"The first {' and '.join(cut)}")
     patches = [Patch(fc=_FILLS[role], ec="black", lw=0.5, label=_LEGEND[role]) for role in _LEGEND]
-    figure.legend(handles=patches, loc="outside lower left", ncols=len(patches), fontsize=7)
+    figure.legend(handles=patches, loc="outside lower left", ncols=len(patches), fontsize="small")
     return figure

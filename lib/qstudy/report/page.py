@@ -2,10 +2,9 @@
 
 import base64
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 from PIL import Image
@@ -13,35 +12,39 @@ from PIL import Image
 from qstudy.core.files import StrPath
 from qstudy.core.provenance import provenance
 from qstudy.core.wording import counted, setting_name
+from qstudy.report import Record, Section
 from qstudy.report.results import Results
 from qstudy.report.tables import Table
 from qstudy.report.templates import TEMPLATES
 
-_BULK = ("draws", "test", "history", "outputs", "embeddings", "paths", "scan")  # of a record
+PIXELS_PER_INCH = 150  # on the screen, whatever the resolution of the file
 
 
-def _embedded(png: StrPath) -> str:
-    return "data:image/png;base64," + base64.b64encode(Path(png).read_bytes()).decode()
+class Filled(NamedTuple):
+    section: Section
+    paragraphs: Sequence[str]
+    tables: Sequence[Table]
 
 
-def _pixels_wide(png: StrPath) -> int:
+def _picture(png: StrPath) -> dict[str, Any]:
     with Image.open(png) as image:
-        return image.width
+        width = round(PIXELS_PER_INCH * image.width / image.info["dpi"][0])
+    data = base64.b64encode(Path(png).read_bytes()).decode()
+    return {"source": f"data:image/png;base64,{data}", "width": width}
 
 
 def _audit_warnings(results: Results) -> list[str]:
     """Each circuit's warnings at the first size that has any, and how many other sizes do."""
-    warned = defaultdict(list)
+    warned, found = defaultdict(list), []
     for audit in results.audits:
         if audit["warnings"]:
-            warned[audit["model"]].append(audit)
-    return [
-        f"Audit: at {setting_name(first['qubits'], first['layers'])}, {model} "
-        f"{'; it also '.join(first['warnings'])}."
-        + f" The audit warns of it at {counted(len(others), 'other size')} too."
-        * bool(others)
-        for model, (first, *others) in warned.items()
-    ]
+            warned[results.labels.get(audit["model"], audit["model"])].append(audit)
+    for model, (first, *others) in warned.items():
+        size = setting_name(first["qubits"], first["layers"])
+        found.append(f"Audit: at {size}, {model} {'; it also '.join(first['warnings'])}.")
+        if others:
+            found[-1] += f" The audit warns of it at {counted(len(others), 'other size')} too."
+    return found
 
 
 def _revision(made: Mapping[str, Any]) -> str:
@@ -51,32 +54,27 @@ def _revision(made: Mapping[str, Any]) -> str:
 
 def render(
     results: Results,
-    wording: ModuleType,
-    tables: Mapping[str, Table],
-    figures: Mapping[str, str],
+    headline: str,
+    sections: Sequence[Filled],
+    methods: Sequence[str],
     drawings: Mapping[tuple[str, int, int], StrPath],
-    records: Iterable[Mapping[str, Any]],
+    records: Sequence[Record],
 ) -> str:
-    TEMPLATES.filters.update(embedded=_embedded, pixels_wide=_pixels_wide)
-    settings = results.settings
-    facts = [{key: own for key, own in record.items() if key not in _BULK} for record in records]
-    versions = {pair for run in facts for pair in run["versions"].items()}
+    made = [run.get("provenance", {}) for run in records] or [provenance()]
     return TEMPLATES.get_template("page.html.jinja").render(
         name=results.folder.name,
         folder=results.folder,
-        headline=wording.headline(results),
-        findings=wording.findings(results),
+        picture=_picture,
+        headline=headline,
         warnings=_audit_warnings(results) if drawings else [],
-        caveat=wording.CAVEAT,
-        tables=tables,
-        figures=figures,
-        drawings=drawings,
-        setting_name=setting_name,
-        methods=wording.methods(settings, facts),
-        settings=yaml.safe_dump(dict(settings), sort_keys=False, default_flow_style=None),
-        data_notes=next((run["data_notes"] for run in facts if "data_notes" in run), []),
-        revisions=sorted(
-            {*map(_revision, [run.get("provenance", {}) for run in facts] or [provenance()])}
-        ),
-        versions=sorted(versions),
+        sections=[own for own in sections if own.paragraphs or own.tables or own.section.figures],
+        drawings={
+            f"{results.labels.get(model, model)}, {setting_name(*size)}": path
+            for (model, *size), path in drawings.items()
+        },
+        methods=methods,
+        data_notes=list(dict.fromkeys(n for run in records for n in run.get("data_notes", []))),
+        revisions=sorted(set(map(_revision, made))),
+        versions=sorted({pair for run in records for pair in run["versions"].items()}),
+        settings=yaml.safe_dump(results.settings, sort_keys=False, default_flow_style=None),
     )

@@ -1,51 +1,168 @@
-"""The one plot style."""
+"""The one plot style. Whatever a user's `matplotlibrc` sets comes first."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from io import BytesIO
 from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.lines import Line2D
+from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
+from matplotlib.ticker import AutoLocator, FixedLocator, LogLocator, NullFormatter
 
 from qstudy.core.files import StrPath, atomic
+from qstudy.report.latex import latex_text
 
 COLUMN_INCHES, PAGE_INCHES = 3.4, 7.0
+GREY = "0.5"  # of controls and of lines for reference
+LINES, MARKERS = ("-", "--", ":", "-."), "os^Dv"
+Look = dict[str, Any]
+
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-LINES = ("-", "--", ":", "-.")
+_COLOURS = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"
+_STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.prop_cycle": cycler(color=_COLOURS),
+    "axes.axisbelow": True,
+    "axes.titlesize": "medium",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "errorbar.capsize": 1.5,
+    "figure.constrained_layout.use": True,
+    "figure.labelsize": "medium",
+    "grid.alpha": 0.3,
+    "legend.frameon": False,
+    "lines.linewidth": 1,
+    "lines.markersize": 3.5,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "savefig.dpi": 250,
+}
 
-mpl.rcParams.update(
-    {
-        "font.size": 8,
-        "axes.titlesize": 8,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "figure.constrained_layout.use": True,
-        "legend.frameon": False,
-        "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-        "savefig.dpi": 250,
+
+class Plot(Figure):
+    """A figure that a notebook shows without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(picture := BytesIO(), format="png", dpi=150)
+        return picture.getvalue()
+
+
+def _users_style() -> dict[Any, Any]:
+    # Read anew each time, since a worker or a notebook outlives an edit.
+    given = mpl.rc_params_from_file(mpl.matplotlib_fname(), use_default_template=False)
+    return {key: given[key] for key in given if key != "backend"}
+
+
+def preferred(key: str, usual: Any) -> Any:
+    """For a setting that differs from figure to figure, unless the user has fixed it."""
+    return _users_style().get(key, usual)
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with mpl.rc_context():
+        mpl.rcdefaults()
+        mpl.rcParams.update(_STYLE | _users_style())
+        yield
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return Plot(preferred("figure.figsize", (width, height)))
+
+
+def new_panels(
+    count: int, columns: int, width: float, row_height: float, margin: float = 0.4, **sharing: Any
+) -> tuple[Figure, list[Axes]]:
+    """`margin` is the height of what all panels share, such as a legend."""
+    rows = -(-count // columns)
+    figure = new_figure(width, margin + rows * row_height)
+    panels = list(figure.subplots(rows, columns, squeeze=False, **sharing).flat)
+    for place in range(count, len(panels)):
+        panels[place].remove()
+        panels[place - columns].tick_params(labelbottom=True)
+    return figure, panels[:count]
+
+
+def colours() -> list[Any]:
+    return mpl.rcParams["axes.prop_cycle"].by_key().get("color", list(_COLOURS))
+
+
+def model_looks(models: Iterable[str]) -> dict[str, Look]:
+    given = cycle(mpl.rcParams["axes.prop_cycle"])
+    return {
+        model: {"color": colour, "linestyle": line, "marker": marker} | own
+        for model, colour, line, marker, own in zip(
+            models, cycle(colours()), cycle(LINES), cycle(MARKERS), given
+        )
     }
-)
 
 
-def model_styles(models: Iterable[str]) -> dict[str, dict[str, Any]]:
-    looks = zip(models, cycle(COLOURS), cycle(LINES))
-    return {model: {"color": colour, "linestyle": line} for model, colour, line in looks}
+def add_legend(figure: Figure, looks: dict[str, Look]) -> None:
+    """Above the panels, in as many columns as fit. The figure grows to make room."""
+    size = mpl.rcParams["font.size"] / 72
+    longest = max(map(len, looks), default=0)
+    columns = max(1, int(figure.get_figwidth() / (size * (4 + 0.55 * longest))))
+    handles = [Line2D([], [], **look) for look in looks.values()]
+    figure.legend(handles, looks, loc="outside upper center", ncols=columns, columnspacing=1)
+    if preferred("figure.figsize", None) is None:
+        figure.set_figheight(figure.get_figheight() + 1.6 * size * -(-len(looks) // columns))
 
 
-def plain_log_axis(axis: Any) -> None:
-    """A logarithmic axis with numbers as people write them."""
-    axis.axes.set(**{f"{axis.axis_name}scale": "log"})
+def add_grid(panel: Axes, axis: Any = "both") -> None:
+    if preferred("axes.grid", None) is None:
+        panel.grid(axis=axis)
+
+
+def plain_log_axis(axis: Axis) -> None:
+    """A logarithmic axis with several ticks, however narrow, written as people write numbers."""
+    axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
     low, high = axis.get_view_interval()
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,)))
+    if high < 8 * low:
+        axis.set_major_locator(AutoLocator())
+    else:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter(NullFormatter())
 
 
-def save_figure(figure: Figure, paths: Iterable[StrPath]) -> None:
-    for path in paths:
-        with atomic(path) as draft:
-            # Without a date, the same figure is the same file.
-            figure.savefig(draft, metadata={"CreationDate": None} if draft.suffix == ".pdf" else {})
-        figure.set_layout_engine("none")  # the next format keeps this layout
+def _keep_text_literal(figure: Figure) -> None:
+    """Users' names hold characters that Matplotlib, or LaTeX, would take for mathematics."""
+    special = r"[$%&#_{}~^\\<>|]" if mpl.rcParams["text.usetex"] else r"\$"
+
+    def literal(text: str) -> str:
+        return re.sub(special, lambda found: latex_text(found[0]), text)
+
+    texts: list[Text] = [*figure.texts, *(text for own in figure.legends for text in own.texts)]
+    ticks = {}  # read before any is changed, since panels may share them
+    for panel in figure.axes:
+        texts += [panel.title, panel.xaxis.label, panel.yaxis.label, *panel.texts]
+        texts += legend.texts if (legend := panel.get_legend()) else []
+        for axis in (panel.xaxis, panel.yaxis):
+            if isinstance(axis.get_major_locator(), FixedLocator):
+                ticks[axis] = axis.get_major_formatter().format_ticks([*axis.get_majorticklocs()])
+    for axis, labels in ticks.items():
+        if any(re.search(special, label) and "mathdefault" not in label for label in labels):
+            axis.set_ticklabels([literal(label) for label in labels])
+    for text in texts:
+        text.set_text(literal(text.get_text()))
+
+
+def make_figure(draw: Callable[[], Figure], paths: Iterable[StrPath] = ()) -> Figure:
+    """Draws it in the style, and saves it in the format of each path."""
+    with styled():
+        _keep_text_literal(figure := draw())
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)  # once for all formats
+            figure.set_layout_engine("none")
+        for path in paths:
+            with atomic(path) as draft:
+                # Without a date, the same figure is the same file.
+                is_pdf = draft.suffix == ".pdf"
+                figure.savefig(draft, metadata={"CreationDate": None} if is_pdf else {})
+    return figure

@@ -1,31 +1,28 @@
-"""Tables as a reader sees them. The report page and the LaTeX files show the same cells."""
+"""Tables and numbers as a reader sees them. The page and the LaTeX files show the same cells."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from qstudy.core.limits import MAX_SEEDS
-from qstudy.report.results import Results, settings_in
+from qstudy.core.wording import ALPHA, lower_first, upper_first
+from qstudy.report.latex import latex_table
+from qstudy.report.results import Results, at
 
-ROWS_PER_PAGE = 45
 NOTHING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
-
-_LATEX = str.maketrans(
-    {
-        **{character: f"\\{character}" for character in "&%$#_{}"},
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "\\": r"\textbackslash{}",
-        "<": "$<$",
-        ">": "$>$",
-        "|": r"\textbar{}",
-        "[": "{[}",  # after a line break, LaTeX would read it as an option
-        MINUS: "$-$",
-        NOTHING: "--",
-    }
+TEST_HEADER = ["95 % interval", "p"]
+CORRECTED = (
+    "Both p and the interval are corrected for the number of comparisons (Holm), so the interval "
+    "excludes 0 just where p is below 0.05."
 )
+_HEADINGS = {
+    "dataset": "Data set",
+    "train_rows": "Training rows",
+    "train_under": "Trained under",
+    "test_under": "Tested under",
+    "whiten": "Whitened",
+}
 
 
 class Table(NamedTuple):
@@ -35,94 +32,129 @@ class Table(NamedTuple):
     text_columns: int  # these come first and are set flush left
 
     def latex(self) -> str:
-        """A `tabular` with booktabs rules or, past a page, a `longtable`."""
+        return latex_table(*self)
 
-        def line(cells: Sequence[str]) -> str:
-            return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
 
-        alignment = "l" * self.text_columns + "r" * (len(self.header) - self.text_columns)
-        is_long = len(self.rows) > ROWS_PER_PAGE
-        environment = "longtable" if is_long else "tabular"
-        lines = [
-            f"% {self.caption.translate(_LATEX)}",
-            rf"\begin{{{environment}}}{{{alignment}}}",
-            *(r"\toprule", line(self.header), r"\midrule" + r"\endhead" * is_long),
-            *map(line, self.rows),
-            *(r"\bottomrule", rf"\end{{{environment}}}", ""),
-        ]
-        return "\n".join(lines)
+class Scale(NamedTuple):
+    """How to show a metric."""
+
+    metric: str
+    label: str
+    digits: int = 3
+    is_share: bool = False
+    sign: int = 1  # -1 where less is better
+
+    @property
+    def factor(self) -> int:
+        return 100 if self.is_share else 1
+
+    @property
+    def name(self) -> str:
+        """Within a sentence."""
+        return lower_first(self.label)
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label} (%)" if self.is_share else self.label
+
+    def axis_label(self, part: str) -> str:
+        return f"{part} {lower_first(self.heading)}"
+
+    def number(self, value: float) -> str:
+        return number_text(self.factor * value, self.digits)
+
+    def text(self, value: float) -> str:
+        return f"{self.number(value)} %" if self.is_share else self.number(value)
+
+    def gap(self, value: float) -> str:
+        return f"{self.number(value)} points" if self.is_share else self.number(value)
+
+    def interval(self, low: float, high: float) -> str:
+        return NOTHING if pd.isna(low) else f"[{self.number(low)}, {self.number(high)}]"
+
+    def test_cells(self, test: Any) -> list[str]:
+        """The difference, and the cells under `TEST_HEADER`, for a row of comparisons."""
+        interval = self.interval(test.ci_low_holm, test.ci_high_holm)
+        return [self.number(test.difference), interval, p_text(test.p_holm)]
+
+    def sureness(self, test: Any) -> str:
+        """A clause on the gap in a row of comparisons, whichever model leads."""
+        if pd.isna(test.p_holm):
+            return f"which cannot be tested ({test.note})"
+        ends = np.copysign(1, test.difference) * np.array([test.ci_low_holm, test.ci_high_holm])
+        facts = f"95 % interval {' to '.join(map(self.number, sorted(ends)))}, "
+        facts += p_clause(test.p_holm) + (f"; {test.note}" if pd.notna(test.note) else "")
+        verdict = "a clear difference" if test.p_holm < ALPHA else "which chance could explain"
+        return f"{verdict} ({facts})"
+
+
+def digits_for(values: pd.Series, significant: int = 3) -> int:
+    """The decimals that give a typical one of these values that many digits."""
+    typical = values[values != 0].abs().median()
+    return (
+        significant if pd.isna(typical) else max(0, significant - 1 - int(np.log10(typical) // 1))
+    )
 
 
 def number_text(value: float, digits: int = 1) -> str:
-    return NOTHING if pd.isna(value) else f"{value:z.{digits}f}".replace("-", MINUS)
+    return NOTHING if pd.isna(value) else f"{value:z,.{digits}f}".replace("-", MINUS)
 
 
-def interval_text(low: float, high: float, digits: int = 1) -> str:
-    return NOTHING if pd.isna(low) else f"[{number_text(low, digits)}, {number_text(high, digits)}]"
+def p_text(p: float) -> str:
+    if pd.isna(p):
+        return NOTHING
+    return "< 0.001" if p < 0.001 else f"{min(p, ALPHA - 0.001) if p < ALPHA else p:.3f}"
 
 
-def p_value_text(p: float, note: str) -> str:
-    return note if pd.isna(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"
+def p_clause(p: float) -> str:
+    return f"p {p_text(p)}" if p < 0.001 else f"p = {p_text(p)}"
 
 
-def seeds_text(comparison: Any) -> str:
-    if pd.isna(comparison.seeds_needed) and pd.notna(comparison.cohens_d):
-        return f"> {MAX_SEEDS}"
-    return number_text(comparison.seeds_needed, 0)
+def between(comparisons: pd.DataFrame, a: str, b: str) -> Any:
+    """The row that compares these two models, in either order, or None."""
+    rows = pd.concat([at(comparisons, model_a=a, model_b=b), at(comparisons, model_a=b, model_b=a)])
+    return next(rows.itertuples(), None)
 
 
-def swept_settings(table: pd.DataFrame) -> list[str]:
-    return [setting for setting in settings_in(table) if table[setting].nunique() > 1]
+def notes_on(tests: pd.DataFrame) -> str:
+    """For a caption: why some rows have no test, or what their test leaves out."""
+    kinds = tests.dropna(subset="note").groupby(tests["p"].isna())["note"]
+    starts = {
+        True: "A dash marks a test that cannot be made",
+        False: "Where all seeds agree, or there is one",
+    }
+    return "".join(f" {starts[key]}: {'; '.join(notes.unique())}." for key, notes in kinds)
 
 
-def setting_cells(row: Any, settings: Sequence[str]) -> list[str]:
-    values = (getattr(row, setting) for setting in settings)
+def setting_header(results: Results) -> list[str]:
+    return [_HEADINGS.get(name, upper_first(name.replace("_", " "))) for name in results.swept]
+
+
+def setting_cells(results: Results, row: Any) -> list[str]:
+    values = (getattr(row, setting) for setting in results.swept)
     return [("no", "yes")[value] if isinstance(value, bool) else str(value) for value in values]
 
 
-def size_cells(results: Results, comparison: Any) -> list[str]:
-    """The blocks and the live weights of the two circuits compared, which are seldom equal."""
-    size = comparison.qubits, comparison.layers
-    audits = {a["model"]: a for a in results.audits if (a["qubits"], a["layers"]) == size}
-    pair = [audits.get(model, {}) for model in (comparison.model_a, comparison.model_b)]
-    return [
-        " / ".join(str(a.get(key, NOTHING)) for a in pair) for key in ("blocks", "live_weights")
-    ]
-
-
 def audit_table(results: Results) -> Table:
-    counts = [
-        "qubits",
-        "layers",
-        "wires",
-        "depth",
-        "two_qubit_gates",
-        "blocks",
-        "weights",
-        "live_weights",
-    ]
+    counts = {
+        "qubits": "Qubits",
+        "layers": "Layers",
+        "wires": "Wires",
+        "depth": "Depth",
+        "two_qubit_gates": "2-qubit gates",
+        "blocks": "Blocks",
+        "weights": "Weights",
+        "live_weights": "Live weights",
+    }
     rows = []
     for audit in results.audits:
         reach = sorted({len(output["inputs"]) for output in audit["outputs"]})
         span = str(reach[0]) if len(reach) == 1 else f"{reach[0]} to {reach[-1]}"
-        rows.append(
-            [audit["model"], *(str(audit[key]) for key in counts), span, str(len(audit["groups"]))]
-        )
-    header = [
-        "Qubits",
-        "Layers",
-        "Wires",
-        "Depth",
-        "2-qubit gates",
-        "Blocks",
-        "Weights",
-        "Live",
-        "Reach",
-        "Groups",
-    ]
+        name = results.labels.get(audit["model"], audit["model"])
+        rows.append([name, *(str(audit[key]) for key in counts), span, str(len(audit["groups"]))])
     caption = (
-        "Depth counts a U3 as three gates. A block is a run of gates on one pair of wires. Live "
-        "weights change some output. Reach: the inputs in an output's light cone. Groups: sets "
-        "of wires that no gate joins."
+        "The audit of each circuit. Depth counts a U3 as three gates. A block is a run of gates on "
+        "one pair of wires. Live weights change some output. Reach is the number of inputs in an "
+        "output's light cone. Groups are sets of wires that no gate joins."
     )
-    return Table(caption, ["Circuit", *header], rows, 1)
+    return Table(caption, ["Circuit", *counts.values(), "Reach", "Groups"], rows, 1)

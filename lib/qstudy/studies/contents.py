@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol, cast
 
 from qstudy.errors import QStudyError
-from qstudy.report import Settings
+from qstudy.report import Section, Settings
 
 
 class Contents(Protocol):
@@ -14,6 +14,9 @@ class Contents(Protocol):
 
     __name__: str
     COLLECTED: list[str]  # the files that are gathered from the records of runs
+
+    def sections(self, settings: Settings) -> list[Section]:
+        """The parts of the page, in order."""
 
     def figures(self, settings: Settings) -> dict[str, str]:
         """The name and the caption of each figure."""

@@ -5,72 +5,65 @@
 """
 
 from collections.abc import Iterable, Mapping
-from importlib import import_module
 from pathlib import Path
 
 from qstudy.circuits.gate_list import GateList
 from qstudy.core.files import StrPath, write_text
-from qstudy.core.records import read_record
-from qstudy.report import comparisons, drawing
-from qstudy.report.collecting import collect
-from qstudy.report.page import render
-from qstudy.report.results import Results
+from qstudy.report import drawing
+from qstudy.report.collecting import read_run, section_table
+from qstudy.report.comparisons import Series
+from qstudy.report.designs import Design
+from qstudy.report.page import Filled, render
 from qstudy.report.results import write_table as save_table
-from qstudy.report.style import save_figure
-from qstudy.report.tables import Table
-from qstudy.studies.contents import contents_of, folder_of
+from qstudy.report.style import make_figure
+from qstudy.report.tables import Table, audit_table
+from qstudy.studies.contents import contents_of
 from qstudy.studies.hardware.report.summaries import fit_table
-from qstudy.studies.metrics.report.plotting import metric_panels
-
-
-def _kind(results: Results) -> str:
-    return results.settings["study"]["kind"]
+from qstudy.studies.results import Results
+from qstudy.studies.supervised.report.gathering import change_table, mcnemar_table
 
 
 def _table(results: Results, name: str) -> Table:
-    folder = folder_of(_kind(results))
-    return import_module(f"qstudy.studies.{folder}.report.tabulating").TABLES[name](results)
+    return ({"audit": audit_table} | results.parts("TABLES"))[name](results)
 
 
 def collect_tables(folder: StrPath, records: Iterable[StrPath]) -> None:
     """Writes the kind's `COLLECTED` files."""
-    files = {Path(file).stem: file for file in contents_of(_kind(Results(folder))).COLLECTED}
-    for name, table in collect(files, map(read_record, records)).items():
-        save_table(Path(folder, files[name]), table)
+    results, runs = Results(folder), list(map(read_run, records))
+    own = results.parts("GATHER")
+    for file in map(Path, contents_of(results.study["kind"]).COLLECTED):
+        table = own[file.stem](runs) if file.stem in own else section_table(file.stem, runs)
+        save_table(folder / file, table)
 
 
 def compare_models(folder: StrPath) -> None:
     """Writes `summary.csv` and `comparisons.csv`."""
     results = Results(folder)
-    save_table(Path(folder, "summary.csv"), comparisons.summary_table(results.runs))
-    table = comparisons.comparison_table(results.runs, results.pairs)
-    save_table(Path(folder, "comparisons.csv"), table)
+    series = Series(results.part("DESIGN", Design)(results))
+    save_table(Path(folder, "summary.csv"), series.summary())
+    save_table(Path(folder, "comparisons.csv"), series.comparisons(results.pairs))
 
 
 def compare_features(folder: StrPath) -> None:
     """Writes `changes.csv`."""
-    save_table(Path(folder, "changes.csv"), comparisons.change_table(Results(folder).runs))
+    save_table(Path(folder, "changes.csv"), change_table(Results(folder)))
 
 
 def compare_predictions(folder: StrPath) -> None:
     """Writes `mcnemar.csv`."""
-    results = Results(folder)
-    table = comparisons.mcnemar_table(results.predictions, results.pairs)
-    save_table(Path(folder, "mcnemar.csv"), table)
+    save_table(Path(folder, "mcnemar.csv"), mcnemar_table(Results(folder)))
 
 
 def fit_outputs(folder: StrPath) -> None:
     """Writes `fits.csv`."""
-    save_table(Path(folder, "fits.csv"), fit_table(Results(folder).outputs))
+    results = Results(folder)
+    save_table(Path(folder, "fits.csv"), fit_table(results.table("outputs"), results.axes))
 
 
 def plot_figure(folder: StrPath, name: str) -> None:
     """Writes `figures/<name>.pdf` and `.png`. The name of any metric gives that metric alone."""
-    results = Results(folder)
-    own = folder_of(_kind(results))
-    figures = import_module(f"qstudy.studies.{own}.report.plotting").FIGURES
-    figure = figures[name](results) if name in figures else metric_panels(results, name)
-    save_figure(figure, [Path(folder, "figures", f"{name}.{form}") for form in ("pdf", "png")])
+    paths = [Path(folder, "figures", f"{name}.{form}") for form in ("pdf", "png")]
+    Results(folder).figure(name, paths)
 
 
 def write_table(folder: StrPath, name: str) -> None:
@@ -82,19 +75,17 @@ def write_report(
     folder: StrPath, records: Iterable[StrPath], drawings: Mapping[tuple[str, int, int], StrPath]
 ) -> None:
     """Writes `report.html`. `drawings` has a PNG for each (circuit, qubits, layers) to show."""
-    results = Results(folder)
-    contents, own = contents_of(_kind(results)), folder_of(_kind(results))
-    page = render(
-        results,
-        import_module(f"qstudy.studies.{own}.report.wording"),
-        {name: _table(results, name) for name in contents.tables(results.settings)},
-        contents.figures(results.settings),
-        drawings,
-        map(read_record, records),
-    )
+    results, runs, sections = Results(folder), list(map(read_run, records)), []
+    sentences = results.parts("SENTENCES")
+    for section in contents_of(results.study["kind"]).sections(results.settings):
+        paragraphs = sentences[section.name](results) if section.name in sentences else []
+        tables = [_table(results, name) for name in section.tables]
+        sections.append(Filled(section, paragraphs, [table for table in tables if table.rows]))
+    methods = results.part("METHODS")(results, runs)
+    page = render(results, results.finding, sections, methods, drawings, runs)
     write_text(Path(folder, "report.html"), page)
 
 
 def draw_circuit(gates: StrPath, pictures: Iterable[StrPath]) -> None:
     """Draws a `gates.json` into each of `pictures`, in the format of its suffix."""
-    save_figure(drawing.draw_circuit(GateList.load(gates)), pictures)
+    make_figure(lambda: drawing.draw_circuit(GateList.load(gates)), pictures)

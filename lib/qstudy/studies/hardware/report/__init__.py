@@ -1,25 +1,33 @@
 """The figures, tables and sentences of a hardware study."""
 
-from qstudy.report import Settings
+from qstudy.report import CIRCUITS, COMPARED, Section, Settings, listed_in
 
 COLLECTED: list[str] = ["runs.csv", "predictions.csv", "classes.csv", "outputs.csv", "jobs.csv"]
 
 _CAPTIONS = {
-    "device_accuracy": "Accuracy on the sampled rows, with exact 95 % intervals, and the "
-    "difference. Depth is after transpiling.",
+    "device_accuracy": "The score on the sampled test rows, in the exact simulation and on the "
+    "device. Accuracies have exact 95 % intervals. Depth is after transpiling.",
     "measured_outputs": "Every measured output against its exact value, with the fitted line "
     "and, dotted, equality.",
 }
 
 
-def figures(settings: Settings) -> dict[str, str]:
-    names = _CAPTIONS
+def _shown(*names: str) -> dict[str, str]:
     return {name: _CAPTIONS[name] for name in names}
 
 
-def tables(settings: Settings) -> list[str]:
-    return ["hardware", "agreement_by_class", "fits", "jobs", "audit"]
+def sections(settings: Settings) -> list[Section]:
+    return [
+        Section("device", "On the device", _shown("device_accuracy"), ["hardware"]),
+        Section("outputs", "Measured outputs", _shown("measured_outputs"), ["fits"]),
+        Section("classes", "Disagreements by class", {}, ["agreement_by_class"], is_folded=True),
+        Section("jobs", "Jobs", {}, ["jobs"], is_folded=True),
+        CIRCUITS,
+    ]
+
+
+figures, tables = listed_in(sections)
 
 
 def data_files(settings: Settings) -> list[str]:
-    return ["settings.json", *COLLECTED, "summary.csv", "comparisons.csv", "audit.json", "fits.csv"]
+    return ["settings.json", *COLLECTED, *COMPARED, "audit.json", "fits.csv"]

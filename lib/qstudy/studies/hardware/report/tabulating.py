@@ -4,68 +4,77 @@ from textwrap import shorten
 
 import pandas as pd
 
-from qstudy import statistics
 from qstudy.report.results import Results
-from qstudy.report.tables import NOTHING, Table, audit_table, interval_text, number_text
-from qstudy.studies.hardware.report.summaries import by_model, device_name, marked
+from qstudy.report.tables import NOTHING, Scale, Table, number_text
+from qstudy.studies.hardware.report.summaries import (
+    SIDES,
+    by_model,
+    device_name,
+    errors_of,
+    has_classes,
+    marked,
+    share_of,
+)
+
+_FINE = Scale("", "")
 
 
-def agreement_cells(agrees: pd.Series) -> list[str]:
-    low, high = statistics.exact_interval(int(agrees.sum()), len(agrees))
-    return [f"{agrees.sum()}/{len(agrees)}", interval_text(100 * low, 100 * high, 0)]
+def _score_cells(results: Results) -> dict[str, list[str]]:
+    if not has_classes(results):
+        models = by_model(results, results.predictions)
+        return {name: [f"{error:.4g}" for error in errors_of(own)] for name, own in models}
+    cells = {}
+    for name, own in by_model(results, marked(results)):
+        _, low, high = share_of(own, "agreement")
+        cells[name] = [number_text(100 * own[f"{side}_accuracy"].mean()) for side in SIDES]
+        cells[name] += [f"{own['agreement'].sum()}/{len(own)}", f"[{low:.0f}, {high:.0f}]"]
+    return cells
 
 
 def hardware_table(results: Results) -> Table:
-    jobs, outputs = dict(by_model(results.jobs)), dict(by_model(results.outputs))
+    jobs, outputs = (dict(by_model(results, results.table(name))) for name in ("jobs", "outputs"))
     rows = []
-    for name, own in by_model(marked(results)):
+    for name, cells in _score_cells(results).items():
         errors = (outputs[name]["measured"] - outputs[name]["exact"]).abs()
-        rows.append(
-            [
-                name,
-                *(number_text(100 * own[side].mean()) for side in ("simulator", "device")),
-                *agreement_cells(own["agree"]),
-                *(str(jobs[name][count].max()) for count in ("depth", "two_qubit_gates")),
-                *(number_text(error, 3) for error in (errors.mean(), errors.max())),
-            ]
-        )
-    header = [
-        "Model",
-        "Exact (%)",
-        "Device (%)",
-        "Agree",
-        "95 % interval",
-        "Depth",
-        "2-qubit gates",
-    ]
-    caption = (
-        f"Accuracy of the exact simulation and of {device_name(results)}, and the rows on which "
-        "they agree, with the Clopper-Pearson interval. Depth is after transpiling, without "
-        "measurement. Errors are those of the measured outputs."
-    )
-    return Table(caption, [*header, "Mean error", "Largest"], rows, 1)
+        counts = [str(jobs[name][count].max()) for count in ("depth", "two_qubit_gates")]
+        rows.append([name, *cells, *counts, *map(_FINE.number, (errors.mean(), errors.max()))])
+    scores = ["Exact RMSE", "Device RMSE", "RMS gap"]
+    caption = f"The exact simulation beside {device_name(results)}. "
+    if has_classes(results):
+        scores = [
+            "Exact accuracy (%)",
+            "Device accuracy (%)",
+            "Rows that agree",
+            "95 % interval (%)",
+        ]
+        caption += "The interval is Clopper and Pearson's, for the share that agree. "
+    caption += "Depth is after transpiling, without measurement. Errors are those of the outputs."
+    header = ["Model", *scores, "Depth", "2-qubit gates", "Mean error", "Largest error"]
+    return Table(caption, header, rows, 1)
 
 
 def class_table(results: Results) -> Table:
+    names = results.table("classes")["name"]
     rows = [
-        [name, results.classes[label], *agreement_cells(rows["agree"])]
-        for name, own in by_model(marked(results))
+        [name, str(names[label]), str(len(rows)), str((~rows["agreement"]).sum())]
+        for name, own in (by_model(results, marked(results)) if has_classes(results) else [])
         for label, rows in own.groupby("label")
+        if not rows["agreement"].all()
     ]
-    caption = f"Agreement of {device_name(results)} with the exact simulation, by true class."
-    return Table(caption, ["Model", "Class", "Agree", "95 % interval"], rows, 2)
+    caption = f"The true classes in which {device_name(results)} and the exact simulation disagree."
+    return Table(caption, ["Model", "Class", "Rows", "Disagree"], rows, 2)
 
 
 def fit_table(results: Results) -> Table:
     rows = [
         [
             *(name, row.output),
-            *(number_text(row.offset, 3), interval_text(row.offset_low, row.offset_high, 3)),
-            *(number_text(row.slope, 3), interval_text(row.slope_low, row.slope_high, 3)),
+            *(_FINE.number(row.offset), _FINE.interval(row.offset_low, row.offset_high)),
+            *(_FINE.number(row.slope), _FINE.interval(row.slope_low, row.slope_high)),
             number_text(row.effective_volume),
             *(number_text(p, 3) for p in (row.predicted_fidelity, row.predicted_with_readout)),
         ]
-        for name, own in by_model(results.fits)
+        for name, own in by_model(results, results.table("fits"))
         for row in own.itertuples()
     ]
     header = [
@@ -90,11 +99,11 @@ def job_table(results: Results) -> Table:
     rows = [
         [
             *(name, row.backend, "simulated" if pd.isna(row.job_id) else row.job_id),
-            shorten(row.layout.strip("[]"), 48, placeholder=" ..."),
+            shorten(row.layout.strip("[]"), 28, placeholder=" ..."),
             *(str(row.rows), number_text(row.estimate_seconds, 0)),
             NOTHING if pd.isna(row.usage_seconds) else f"{row.usage_seconds:g}",
         ]
-        for name, own in by_model(results.jobs)
+        for name, own in by_model(results, results.table("jobs"))
         for row in own.itertuples()
     ]
     header = ["Model", "Backend", "Job", "Qubits", "Rows", "Estimated (s)", "Used (s)"]
@@ -106,5 +115,4 @@ TABLES = {
     "agreement_by_class": class_table,
     "fits": fit_table,
     "jobs": job_table,
-    "audit": audit_table,
 }

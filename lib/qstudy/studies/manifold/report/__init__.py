@@ -1,7 +1,7 @@
 """The figures, tables and sentences of a manifold study."""
 
 from qstudy.config.manifold import EMBEDDERS
-from qstudy.report import Settings
+from qstudy.report import COMPARED, Section, Settings, listed_in
 
 COLLECTED: list[str] = ["runs.csv", "embeddings.csv", "notes.csv", "paths.csv", "scan.csv"]
 
@@ -13,22 +13,28 @@ _CAPTIONS = {
 }
 
 
-def figures(settings: Settings) -> dict[str, str]:
-    study, methods = settings["study"], set(settings["study"]["methods"])
-    has_truth = any("noise" in cloud for cloud in settings["datasets"].values())
-    shown = {
-        "embeddings": methods & set(EMBEDDERS),
-        "distance_errors": has_truth and methods - {"umap", "tsne", "laplacian", "diffusion"},
-        "paths": study["paths"],
-        "scan": "published" in methods and study["published"]["H_test"],
-    }
-    names = [name for name, is_shown in shown.items() if is_shown]
+def _shown(*names: str) -> dict[str, str]:
     return {name: _CAPTIONS[name] for name in names}
 
 
-def tables(settings: Settings) -> list[str]:
-    return ["scores"]
+def sections(settings: Settings) -> list[Section]:
+    study, methods = settings["study"], set(settings["study"]["methods"])
+    has_truth = any("noise" in cloud for cloud in settings["datasets"].values())
+    has_distances = has_truth and methods - {"umap", "tsne", "laplacian", "diffusion"}
+    errors = _shown("distance_errors") if has_distances else {}
+    found = [Section("scores", "Scores", errors, ["scores"])]
+    if methods & set(EMBEDDERS):
+        embeddings = Section("embeddings", "Embeddings", _shown("embeddings"))
+        found.insert(1 if has_distances else 0, embeddings)
+    if study["paths"]:
+        found.append(Section("paths", "Paths", _shown("paths")))
+    if "published" in methods and study["published"]["H_test"]:
+        found.append(Section("scan", "The scan", _shown("scan"), is_folded=True))
+    return found
+
+
+figures, tables = listed_in(sections)
 
 
 def data_files(settings: Settings) -> list[str]:
-    return ["settings.json", *COLLECTED, "summary.csv", "comparisons.csv"]
+    return ["settings.json", *COLLECTED, *COMPARED]

@@ -8,7 +8,8 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from qstudy.manifold.scan import LOGARITHMS
-from qstudy.report.style import COLOURS, COLUMN_INCHES
+from qstudy.report.style import COLUMN_INCHES, new_figure
+from qstudy.report.style import colours as palette
 
 MOST_LABELS = 21  # with a legend
 
@@ -28,12 +29,12 @@ def add_cloud(
     look = {"s": np.clip(6000 / len(points), 0.3, 12), "lw": 0, "rasterized": len(points) > 5000}
     names = [None] if labels is None else list(dict.fromkeys(sorted(labels)))
     groups = names if len(names) <= MOST_LABELS else [None]
-    for number, (name, colour) in enumerate(zip(groups, cycle(COLOURS))):
+    for number, (name, colour) in enumerate(zip(groups, cycle(palette()))):
         own = slice(None) if name is None else labels == name
         paint: dict[str, Any] = {"color": colour}
         if colours is not None:
             paint = {"c": colours[own], "vmin": np.nanmin(colours), "vmax": np.nanmax(colours)}
-        marker = "o^sDvP*"[number % 7 if colours is not None else number // len(COLOURS)]
+        marker = "o^sDvP*"[number % 7 if colours is not None else number // len(palette()) % 7]
         panel.scatter(*points[own].T, marker=marker, gid=name, **paint, **look)
     panel.set(xticks=[], yticks=[], **{"zticks": []} if is_solid else {})
     if is_solid:
@@ -58,21 +59,20 @@ def add_legend(figure: Figure, panel: Any) -> None:
             columnspacing=1,
         )
         handles: list[Any] = legend.legend_handles
-        for text, handle in zip(legend.get_texts(), handles, strict=True):
-            text.set_parse_math(False)
+        for handle in handles:
             handle.set(sizes=[14])
             if marked[0].get_array() is not None:  # the colours stand for something else
                 handle.set(array=None, color="0.4")
 
 
 def embedding_figure(points: Any, colours: Any = None, labels: Any = None) -> Figure:
-    figure = Figure((COLUMN_INCHES, COLUMN_INCHES))
+    figure = new_figure(COLUMN_INCHES, COLUMN_INCHES)
     add_legend(figure, add_cloud(figure, (1, 1, 1), points, colours, labels))
     return figure
 
 
 def scan_figure(table: Any, log_epsilon: float, log_h: float) -> Figure:
-    figure = Figure((COLUMN_INCHES, 2.8))
+    figure = new_figure(COLUMN_INCHES, 2.8)
     panel = figure.subplots()
     cells = panel.pcolormesh(LOGARITHMS, LOGARITHMS, table.clip(1e-3), norm=LogNorm(vmax=1))
     panel.plot(log_h, log_epsilon, "x", color="white")

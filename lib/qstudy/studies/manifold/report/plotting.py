@@ -6,14 +6,24 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from qstudy.report.results import Results
-from qstudy.report.style import COLOURS, COLUMN_INCHES, PAGE_INCHES, plain_log_axis
+from qstudy.report import style
+from qstudy.report.results import Results, at
+from qstudy.report.style import (
+    COLUMN_INCHES,
+    PAGE_INCHES,
+    add_grid,
+    colours,
+    model_looks,
+    new_figure,
+    new_panels,
+    plain_log_axis,
+)
 from qstudy.studies.manifold.report.plots import add_cloud, add_legend, scan_figure
 
 
 def _first_seed(results: Results, table: str) -> pd.DataFrame:
     rows = results.table(table)
-    return rows[rows["seed"] == results.settings["study"]["seeds"][0]]
+    return rows[rows["seed"] == results.study["seeds"][0]]
 
 
 def _coordinates(rows: pd.DataFrame, prefix: str = "") -> Any:
@@ -31,7 +41,7 @@ def _marks(rows: pd.DataFrame) -> dict[str, Any]:
 def _grid(count: int) -> tuple[Figure, int, int]:
     columns = min(count, 4 if count % 3 else 3)
     rows, side = -(-count // columns), min(COLUMN_INCHES, PAGE_INCHES / columns)
-    return Figure((side * columns, 0.3 + min(side, 2.6) * rows)), rows, columns
+    return new_figure(side * columns, 0.3 + min(side, 2.6) * rows), rows, columns
 
 
 def embeddings(results: Results) -> Figure:
@@ -43,12 +53,16 @@ def embeddings(results: Results) -> Figure:
         first = next(iter(runs.values()))
         panels.append((dataset, _coordinates(first, "cloud_"), _marks(first)))
         panels += [
-            (m, _coordinates(own), _marks(own)) for m, own in runs.items() if own["x"].notna().any()
+            (results.labels[m], _coordinates(own), _marks(own))
+            for m, own in runs.items()
+            if own["x"].notna().any()
         ]
     figure, *shape = _grid(len(panels))
     for place, (title, points, marks) in enumerate(panels, 1):
         panel = add_cloud(figure, (shape[0], shape[1], place), points, **marks)
-        panel.set_title(title, weight="bold" if title in clouds.groups else "normal")
+        panel.set_title(title)
+        if title in clouds.groups:
+            panel.title.set_fontweight("bold")
         if place == 1:
             add_legend(figure, panel)
     return figure
@@ -63,34 +77,31 @@ def geodesic_paths(results: Results) -> Figure:
         panel = add_cloud(figure, (shape[0], shape[1], place), points)
         panel.collections[0].set_color("0.75")
         for (ends, path), colour in zip(
-            paths.groupby(["start", "end"], sort=False), cycle(COLOURS)
+            paths.groupby(["start", "end"], sort=False), cycle(colours())
         ):
             line = (
                 points[path["row"]].T
                 if points.shape[1] > 1
                 else (points[path["row"], 0], [0] * len(path))
             )
-            panel.plot(*line, "o-", color=colour, ms=2, lw=1.2, label="{} to {}".format(*ends))
-        panel.set_title("{1} on {0}".format(*key))
+            panel.plot(*line, ".-", color=colour, label="{} to {}".format(*ends))
+        panel.set_title(f"{results.labels[key[1]]} on {key[0]}")
     figure.legend(*panel.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 
 def distance_errors(results: Results) -> Figure:
-    errors = results.summary.query("metric == 'distance_error'")
-    methods, datasets = list(errors["model"].unique()), errors.groupby("dataset", sort=False)
-    figure = Figure((COLUMN_INCHES, 1 + 0.22 * len(methods)))
-    panel = figure.subplots()
-    for (dataset, rows), colour, marker in zip(datasets, cycle(COLOURS), cycle("os^Dv")):
-        places = rows["model"].map(methods.index)
-        panel.plot(
-            100 * rows["mean"], places, marker, color=colour, ms=4, mfc="none", label=dataset
-        )
+    errors = at(results.summary, metric="distance_error")
+    methods, looks = list(errors["model"].unique()), model_looks(errors["dataset"].unique())
+    figure, (panel,) = new_panels(1, 1, COLUMN_INCHES, 0.3 + 0.24 * len(methods))
+    for dataset, rows in errors.groupby("dataset", sort=False):
+        looks[dataset] |= {"linestyle": "", "markerfacecolor": "none"}
+        panel.plot(100 * rows["mean"], rows["model"].map(methods.index), **looks[dataset])
     plain_log_axis(panel.xaxis)
-    panel.set_yticks(range(len(methods)), methods)
-    panel.set(xlabel="Mean error of geodesic distances (%)", ylim=(len(methods) - 0.5, -0.5))
-    panel.grid(alpha=0.3)
-    figure.legend(loc="outside upper center", ncols=2)
+    panel.set_yticks(range(len(methods)), [results.labels[method] for method in methods])
+    panel.set(xlabel="Error of distances (%)", ylim=(len(methods) - 0.5, -0.5))
+    add_grid(panel)
+    style.add_legend(figure, looks)
     return figure
 
 

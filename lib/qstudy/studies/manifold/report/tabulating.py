@@ -19,11 +19,11 @@ def score_means(results: Results) -> pd.DataFrame:
 
 
 def score_table(results: Results) -> Table:
-    means, order = score_means(results), results.settings["study"]["dataset"]
+    means, order = score_means(results), results.study["dataset"]
     shown = {name: column for name, column in _COLUMNS.items() if name in means}
     rows = [
         [
-            *key,
+            *(key[0], results.labels[key[1]]),
             *(
                 NOTHING if pd.isna(scores[name]) else format(factor * scores[name], style)
                 for name, (_, factor, style) in shown.items()

@@ -1,81 +1,122 @@
 """The sentences of a manifold study's report."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
-from qstudy.config.manifold import Manifold
+from qstudy.config.manifold import OURS, Manifold
 from qstudy.core.wording import listing
-from qstudy.report.results import Results
+from qstudy.report import Record
+from qstudy.report.collecting import stacked
+from qstudy.report.designs import Design
+from qstudy.report.results import Results, at
+from qstudy.report.tables import Scale, between, digits_for
 from qstudy.studies.manifold.report.tabulating import score_means
 
-CAVEAT = (
-    "The quantum methods are classical simulations of wave packets. Peers were not tuned. Times "
-    "are from single runs beside other jobs, and include compiling; they are a rough guide."
+_CAVEAT = (
+    "The quantum methods are classical simulations of wave packets. Times are from single runs "
+    "beside other jobs, and include compiling; they are a rough guide."
 )
-_SCORES = {
-    "distance_error": ("mean distance error", "{:.2%}", 1),
-    "procrustes_disparity": ("Procrustes disparity", "{:.2g}", 1),
-    "trustworthiness": ("trustworthiness", "{:.4f}", -1),
-}
+_SCORES = [
+    Scale("distance_error", "mean distance error", 2, is_share=True, sign=-1),
+    Scale("procrustes_disparity", "disparity from the true shape", sign=-1),
+    Scale("trustworthiness", "trustworthiness", 4),
+]
+
+
+class Clouds(Design):
+    is_paired = True  # a seed draws one cloud for all methods
+
+    def bounds(self, metric: str) -> tuple[float, float]:
+        return 0, 1 if metric in ("trustworthiness", "procrustes_disparity") else np.inf
+
+
+def _rankings(means: pd.DataFrame) -> Iterator[tuple[Scale, pd.Series]]:
+    """Of one cloud, for each score that it has, with the best method first."""
+    for scale in _SCORES:
+        if scale.metric in means and len(values := means.droplevel(0)[scale.metric].dropna()):
+            digits = max(scale.digits, min(8, digits_for(scale.factor * values.nsmallest(1), 2)))
+            yield scale._replace(digits=digits), values.sort_values(ascending=scale.sign < 0)
+
+
+def _verdict(results: Results, dataset: str, scale: Scale, values: pd.Series) -> str:
+    labels, tests = results.labels, at(results.comparisons, dataset=dataset, metric=scale.metric)
+    best, value = values.index[0], scale.text(values.iloc[0])
+    if len(values) == 1:
+        return f"{labels[best]} has a {scale.name} of {value}."
+    name = labels[best] if best in results.listed else f"{labels[best]}, a control,"
+    sentence = f"{name} has the best {scale.name}: {value}."
+    others = [other for other in values.index[1:] if between(tests, best, other)]
+    # If a peer wins, the reader wants to know how far behind ours is.
+    for other in sorted(others, key=lambda other: best in OURS or other not in OURS)[:1]:
+        test = between(tests, best, other)
+        sentence += (
+            f" {labels[other]} has {scale.text(values[other])}: "
+            f"{scale.gap(abs(test.difference))} behind, {scale.sureness(test)}."
+        )
+    return sentence
 
 
 def headline(results: Results) -> str:
-    dataset, means = next(iter(score_means(results).groupby("dataset", sort=False)))
-    for metric, (name, style, sign) in _SCORES.items():
-        if metric in means and len(values := means.droplevel(0)[metric].dropna()):
-            method = (sign * values).idxmin()
-            rank = "the best" if len(values) > 1 else "a"
-            return f"On {dataset}, {method} has {rank} {name}: {style.format(values[method])}."
-    return f"On {dataset} the true distances are unknown, so they have no score."
+    found = []
+    for dataset, means in list(score_means(results).groupby("dataset", sort=False))[:3]:
+        if ranking := next(_rankings(means), None):
+            found.append(f"On {dataset}, {_verdict(results, dataset, *ranking)}")
+        else:
+            found.append(f"On {dataset} the true distances are unknown, so they have no score.")
+    return " ".join(found)
 
 
 def findings(results: Results) -> list[str]:
-    found, notes = [], results.table("notes")
+    found, notes, labels = [], results.table("notes"), results.labels
     for dataset, means in score_means(results).groupby("dataset", sort=False):
-        own = notes[notes["dataset"] == dataset].groupby("note", sort=False)["model"].unique()
-        remarks = [f"{note} ({listing(methods)})" for note, methods in own.items()]
-        found.append("\n".join([f"On {dataset}:", *_standing(means.droplevel(0)), *remarks]))
+        lines = [_verdict(results, dataset, *ranking) for ranking in _rankings(means)]
+        first, *_ = (seconds := means.droplevel(0)["seconds"]).index
+        if len(faster := seconds.index[seconds < seconds[first]]):
+            lines.append(f"Faster than {labels[first]}: {listing(faster.map(labels))}.")
+        remarks = at(notes, dataset=dataset)
+        for note, methods in remarks.groupby("note", sort=False)["model"].unique().items():
+            lines.append(f"{note} ({listing(labels[method] for method in methods)})")
+        found.append("\n".join([f"On {dataset}:", *lines]))
     return found
 
 
-def _standing(means: pd.DataFrame) -> Iterator[str]:
-    """How the first method stands, with every method that is as good or faster."""
-    first = means.index[0]
-    for metric, (name, style, sign) in _SCORES.items():
-        if metric in means and pd.notna(own := means.loc[first, metric]):
-            others = (sign * means[metric].drop(first).dropna()).sort_values()
-            named = [f"{method} ({style.format(sign * value)})" for method, value in others.items()]
-            sentence = f"The {name} of {first} is {style.format(own)}."
-            if better := int((others <= sign * own).sum()):
-                sentence += f" As good or better: {listing(named[:better])}."
-            elif named:
-                sentence += f" The next best is {named[0]}."
-            yield sentence
-    if len(faster := means.index[means["seconds"] < means.loc[first, "seconds"]]):
-        yield f"Faster than {first}: {listing(faster)}."
-
-
-def methods(settings: Mapping[str, Any], runs: Sequence[Mapping[str, Any]]) -> str:
-    study = Manifold(**settings["study"])
+def methods(results: Results, runs: Sequence[Record]) -> list[str]:
+    study = Manifold(**results.study)
     layout = (
         "classical scaling of those distances" if study.layout == "distances" else "a graph layout"
     )
     described = {
-        "quantum": "quantum is qstudy's variant of the method of Kumar and Sarovar "
-        "(arXiv:2212.00682): distances are the lengths of wave packets' tracks, joined by shortest "
-        f"paths, and the embedding is {layout}.",
-        "published": "published is the method of Kumar and Sarovar, with the parameters below; "
+        "quantum": "is qstudy's variant of the method of Kumar and Sarovar (arXiv:2212.00682): "
+        "distances are the lengths of wave packets' tracks, joined by shortest paths, and the "
+        f"embedding is {layout}.",
+        "published": "is the method of Kumar and Sarovar, with the parameters under Provenance; "
         "shortest paths over its arrival times fill in the pairs that no packet joined.",
-        "isomap": f"isomap had {study.neighbours} neighbours.",
-        "laplacian": f"laplacian had {study.neighbours} neighbours.",
+        "dijkstra": "takes shortest paths over the nearest neighbours. It tried several numbers of "
+        "them, and kept the one that scored best, which favours it.",
+        "isomap": f"had {study.neighbours} neighbours.",
+        "laplacian": f"had {study.neighbours} neighbours.",
     }
-    return " ".join(
-        [
-            f"Seeds: {', '.join(map(str, study.seeds))}.",
-            *(described[method] for method in study.methods if method in described),
-            "Distance errors, where the truth is known, are from up to 200 random points to all "
-            "others. Trustworthiness is at 10 neighbours, on up to 3,000 points.",
-        ]
+    sentences = [
+        f"Seeds: {', '.join(map(str, study.seeds))}.",
+        *(
+            f"{label} {described[name]}"
+            for name, label in results.labels.items()
+            if name in described
+        ),
+        "Any other peer kept its library's defaults.",
+        "Distance errors, where the truth is known, are from up to 200 random points to all "
+        "others. Trustworthiness is at 10 neighbours, on up to 3,000 points.",
+        "Tests are paired by seed, which draws a generated cloud, and are Holm-corrected.",
+    ]
+    return [" ".join(sentences), _CAVEAT]
+
+
+DESIGN, HEADLINE, METHODS = Clouds, headline, methods
+SENTENCES = {"scores": findings}
+GATHER = {
+    "notes": lambda records: stacked(
+        records, lambda record: {"note": pd.array(record["notes"], "str")}
     )
+}

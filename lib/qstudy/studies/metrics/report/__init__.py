@@ -1,6 +1,6 @@
 """The figures, tables and sentences of a metrics study."""
 
-from qstudy.report import Settings
+from qstudy.report import CIRCUITS, COMPARED, Section, Settings, listed_in
 
 COLLECTED: list[str] = ["runs.csv", "draws.parquet"]
 
@@ -37,21 +37,27 @@ _CAPTIONS = {
 }
 
 
-def figures(settings: Settings) -> dict[str, str]:
-    study = settings["study"]
-    names = ["metrics"]
-    if len(study["circuits"]) > 1:
-        names.append("effect_sizes")
-    if "mutual_information" not in study["skip"] and max(study["qubits"]) > 1:
-        names += ["information_by_distance", "information_matrices"]
-    if "expressibility" not in study["skip"]:
-        names.append("fidelities")
+def _shown(*names: str) -> dict[str, str]:
     return {name: _CAPTIONS[name] for name in names}
 
 
-def tables(settings: Settings) -> list[str]:
-    return ["metrics", "metric_differences", "audit"]
+def sections(settings: Settings) -> list[Section]:
+    study, found = (
+        settings["study"],
+        [Section("metrics", "Metrics", _shown("metrics"), ["metrics"])],
+    )
+    effects = _shown("effect_sizes") if len(study["circuits"]) > 1 else {}
+    found.append(Section("differences", "Differences", effects, ["metric_differences"]))
+    if "mutual_information" not in study["skip"] and max(study["qubits"]) > 1:
+        shown = _shown("information_by_distance", "information_matrices")
+        found.append(Section("information", "Mutual information", shown, is_folded=True))
+    if "expressibility" not in study["skip"]:
+        found.append(Section("fidelities", "Fidelities", _shown("fidelities"), is_folded=True))
+    return [*found, CIRCUITS]
+
+
+figures, tables = listed_in(sections)
 
 
 def data_files(settings: Settings) -> list[str]:
-    return ["settings.json", *COLLECTED, "summary.csv", "comparisons.csv", "audit.json"]
+    return ["settings.json", *COLLECTED, *COMPARED, "audit.json"]

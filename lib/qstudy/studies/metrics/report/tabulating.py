@@ -5,66 +5,46 @@ from typing import Any
 
 import pandas as pd
 
-from qstudy.report.results import SETTINGS, Results
-from qstudy.report.tables import (
-    MINUS,
-    Table,
-    audit_table,
-    interval_text,
-    number_text,
-    p_value_text,
-    seeds_text,
-    size_cells,
-)
+from qstudy.report.results import SIZE, Results, at
+from qstudy.report.tables import CORRECTED, MINUS, NOTHING, TEST_HEADER, Scale, Table, notes_on
 from qstudy.studies.metrics.report import LABELS
 
 
-def _headline_rows(table: pd.DataFrame) -> Iterator[Any]:
-    for metric in LABELS:
-        yield from (
-            table[table["metric"] == metric].sort_values(SETTINGS, kind="stable").itertuples()
-        )
+def _leading_rows(table: pd.DataFrame) -> Iterator[tuple[Scale, Any]]:
+    for metric, label in LABELS.items():
+        for row in at(table, metric=metric).sort_values(SIZE, kind="stable").itertuples():
+            yield Scale(metric, label), row
 
 
 def metric_table(results: Results) -> Table:
     rows = [
         [
-            *(LABELS[row.metric], row.model, str(row.qubits), str(row.layers)),
-            *(number_text(row.mean, 3), number_text(row.std, 3)),
-            interval_text(row.ci_low, row.ci_high, 3),
+            *(scale.label, results.labels[row.model], str(row.qubits), str(row.layers)),
+            *(scale.number(row.mean), scale.interval(row.ci_low, row.ci_high)),
         ]
-        for row in _headline_rows(results.summary)
+        for scale, row in _leading_rows(results.summary)
     ]
-    header = ["Metric", "Circuit", "Qubits", "Layers", "Mean", "SD", "95 % interval"]
-    return Table(
-        "Means over seeds, with the sample standard deviation and t interval.", header, rows, 2
-    )
+    header = ["Metric", "Circuit", "Qubits", "Layers", "Value", "95 % interval"]
+    return Table("Each metric's mean over seeds, with its t interval.", header, rows, 2)
 
 
 def metric_difference_table(results: Results) -> Table:
-    rows = [
-        [
-            *(LABELS[row.metric], row.model_a, row.model_b, str(row.qubits), str(row.layers)),
-            *size_cells(results, row),
-            number_text(row.difference, 3),
-            interval_text(row.welch_ci_low, row.welch_ci_high, 3),
-            number_text(row.cohens_d, 1),
-            p_value_text(row.welch_p_holm, row.welch_note),
-            seeds_text(row),
+    audits = {(own["model"], own["qubits"], own["layers"]): own for own in results.audits}
+    rows, tests = [], results.comparisons[results.comparisons["metric"].isin(LABELS)]
+    for scale, test in _leading_rows(tests):
+        models, size = (test.model_a, test.model_b), (test.qubits, test.layers)
+        counts = [
+            " / ".join(str(audits.get((model, *size), {}).get(key, NOTHING)) for model in models)
+            for key in ("blocks", "live_weights")
         ]
-        for row in _headline_rows(results.comparisons)
-    ]
-    header = ["Metric", "A", "B", "Qubits", "Layers", "Blocks", "Live", f"A {MINUS} B"]
+        names = [results.labels[model] for model in models]
+        rows.append([scale.label, *names, *map(str, size), *counts, *scale.test_cells(test)])
+    header = ["Metric", "A", "B", "Qubits", "Layers", "Blocks", "Live weights", f"A {MINUS} B"]
     caption = (
-        "Differences, beside the blocks and live weights of A / B. The interval is Welch's, "
-        "uncorrected; d is Cohen's; p is Welch's, Holm-corrected over each metric's rows. Seeds: "
-        "how many would detect an effect of that size with 80 % power."
+        f"Differences by Welch's test. Blocks and live weights are those of A / B. {CORRECTED}"
+        f"{notes_on(tests)}"
     )
-    return Table(caption, [*header, "95 % interval", "d", "p", "Seeds"], rows, 3)
+    return Table(caption, [*header, *TEST_HEADER], rows, 3)
 
 
-TABLES = {
-    "metrics": metric_table,
-    "metric_differences": metric_difference_table,
-    "audit": audit_table,
-}
+TABLES = {"metrics": metric_table, "metric_differences": metric_difference_table}

@@ -1,20 +1,24 @@
 """The sentences of a metrics study's report."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from qstudy.config.metrics import Metrics
 from qstudy.core.wording import ALPHA, counted, setting_name
-from qstudy.report.results import Results
+from qstudy.report import Record
+from qstudy.report.designs import Design
+from qstudy.report.results import Results, at
+from qstudy.report.tables import Scale, between
 from qstudy.studies.metrics.report import FEW_CIRCUITS
 
-CAVEAT = (
+_CAVEAT = (
     "A seed only repeats the sampling, so enough draws make any difference significant: judge a "
     "difference by its size and interval. Circuits also differ in their numbers of blocks and "
     "weights, so a difference need not come from the wiring."
 )
+_EXACT = "no spread over seeds"  # as for a count of gates
 # For each question: a metric, its name in a sentence, and whether more of it answers "which".
 _QUESTIONS = {
     "Which circuit entangles more?": [
@@ -34,50 +38,65 @@ _QUESTIONS = {
     "Which should stand noise better?": [("effective_volume", "Smaller effective volume", False)],
 }
 _HEADLINES = {
-    "meyer_wallach": ("Meyer-Wallach entanglement", False),
-    "expressibility_kl": ("KL divergence from Haar", True),
-    "effective_dimension": ("effective dimension", False),
-    "effective_volume": ("effective volume", True),
+    "entangles most": Scale("meyer_wallach", "Meyer-Wallach entanglement"),
+    "is the most expressible": Scale("expressibility_kl", "KL divergence from Haar", sign=-1),
+    "has the most capacity": Scale("effective_dimension", "effective dimension"),
+    "should stand noise best": Scale("effective_volume", "effective volume", sign=-1),
 }
 
 
-def _at_the_largest_size(results: Results) -> tuple[str, pd.DataFrame]:
+class Draws(Design):
+    def bounds(self, metric: str) -> tuple[float, float]:
+        shares = "meyer_wallach", "concentratable", "expressibility_js", "predicted_fidelity"
+        return 0, 1 if metric.startswith(shares) else np.inf
+
+
+def _at_the_largest_size(results: Results) -> tuple[dict[str, int], pd.DataFrame]:
     table = results.summary
     qubits, layers = max(zip(table["qubits"], table["layers"], strict=True))
-    table = table[(table["qubits"] == qubits) & (table["layers"] == layers)]
-    return setting_name(qubits, layers), table.pivot(index="model", columns="metric", values="mean")
+    size = {"qubits": qubits, "layers": layers}
+    return size, at(table, **size).pivot(index="model", columns="metric", values="mean")
 
 
 def _rankings(results: Results) -> list[str]:
     size, means = _at_the_largest_size(results)
-    found = [f"The first three by their means at {size}; the tables have the tests."]
+    found = [
+        f"The first three by their means at {setting_name(**size)}; the tables have the tests."
+    ]
     for question, metrics in _QUESTIONS.items():
         answers = []
         for metric, name, more_is_more in (own for own in metrics if own[0] in means):
             first = means[metric].sort_values(ascending=not more_is_more, kind="stable")[:3]
-            answers.append(
-                f"{name}: {', '.join(f'{m} {value:.3g}' for m, value in first.items())}."
-            )
-        found += ["\n".join([question, *answers])] * bool(answers)
+            values = (f"{results.labels[model]} {value:.3g}" for model, value in first.items())
+            answers.append(f"{name}: {', '.join(values)}.")
+        if answers:
+            found.append("\n".join([question, *answers]))
     return found
 
 
 def headline(results: Results) -> str:
-    size, means = _at_the_largest_size(results)
-    clauses = []
-    for metric, (name, is_least) in _HEADLINES.items():
-        if metric in means:
-            model = means[metric].idxmin() if is_least else means[metric].idxmax()
-            rank = ("the lowest" if is_least else "the highest") if len(means) > 1 else "a mean"
-            clauses.append(f"{model} has {rank} {name} ({means.loc[model, metric]:.3g})")
-    found = " and ".join(clauses[:2]) or "the tables below hold the metrics"
-    return f"At {size}, {found}."
+    (size, means), found = _at_the_largest_size(results), []
+    for claim, scale in [own for own in _HEADLINES.items() if own[1].metric in means][:2]:
+        values = means[scale.metric].dropna().sort_values(ascending=scale.sign < 0, kind="stable")
+        best, *others = (results.labels[model] for model in values.index)
+        value = f"{scale.label} is {scale.number(values.iloc[0])}"
+        if not others:
+            found.append(f"{best}'s {value}.")
+            continue
+        test = between(at(results.comparisons, metric=scale.metric, **size), *values.index[:2])
+        if test.note == "all values equal":
+            found.append(f"{best} and {others[0]} tie: their {value}.")
+            continue
+        sureness = "an exact difference" if test.note == _EXACT else scale.sureness(test)
+        gap = f"{scale.gap(abs(test.difference))} {'more' if scale.sign > 0 else 'less'}"
+        found.append(f"{best} {claim}: its {value}, {gap} than that of {others[0]}, {sureness}.")
+    return f"At {setting_name(**size)}, {' '.join(found) or 'the tables hold the metrics.'}"
 
 
 def findings(results: Results) -> list[str]:
     """For each question and metric, at how many sizes each circuit of a pair clearly leads."""
     if results.comparisons.empty:
-        return ["This study has one circuit, so nothing is compared."]
+        return []
     if len(results.listed) > FEW_CIRCUITS:
         return _rankings(results)
     by_metric = {
@@ -86,21 +105,20 @@ def findings(results: Results) -> list[str]:
     }
     found = []
     for question, metrics in _QUESTIONS.items():
-        answers = [
-            f"{name}: {'; '.join(_leads(pair, more_is_more) for _, pair in by_metric[metric])}."
-            for metric, name, more_is_more in metrics
-            if metric in by_metric
-        ]
-        found += ["\n".join([question, *answers])] * bool(answers)
+        answers = []
+        for metric, name, more_is_more in (own for own in metrics if own[0] in by_metric):
+            leads = (_leads(results, pair, more_is_more) for _, pair in by_metric[metric])
+            answers.append(f"{name}: {'; '.join(leads)}.")
+        if answers:
+            found.append("\n".join([question, *answers]))
     return found
 
 
-def _leads(pair: pd.DataFrame, more_is_more: bool) -> str:
-    a, b = pair[["model_a", "model_b"]].iloc[0]
-    if (pair["welch_note"] == "one seed").all():
+def _leads(results: Results, pair: pd.DataFrame, more_is_more: bool) -> str:
+    a, b = pair[["model_a", "model_b"]].iloc[0].map(results.labels)
+    if (pair["note"] == "one seed").all():
         return f"{a} against {b} cannot be tested with one seed"
-    # A metric that no seed changes, such as a count of gates, differs exactly.
-    is_clear = (pair["welch_p_holm"] < ALPHA) | (pair["welch_note"] == "no spread over seeds")
+    is_clear = (pair["p_holm"] < ALPHA) | (pair["note"] == _EXACT)
     lead_of_a = pair["difference"][is_clear] * (1 if more_is_more else -1)
     parts = [
         f"{winner} leads {loser} at {len(leads)} of {counted(len(pair), 'size')}, by {_span(leads)}"
@@ -116,8 +134,8 @@ def _span(values: pd.Series) -> str:
     )
 
 
-def methods(settings: Mapping[str, Any], runs: Sequence[Mapping[str, Any]]) -> str:
-    study = Metrics(**settings["study"])
+def methods(results: Results, runs: Sequence[Record]) -> list[str]:
+    study = Metrics(**results.study)
     ranges = ["[{:.3g}, {:.3g}]".format(*ends) for ends in (study.input_range, study.weight_range)]
     details = {
         "expressibility": f"Expressibility used {study.pairs:,} independent pairs and 75 bins of "
@@ -127,7 +145,7 @@ def methods(settings: Mapping[str, Any], runs: Sequence[Mapping[str, Any]]) -> s
         "effective_volume": "Effective volume and fidelity are means over the outputs, for an "
         f"assumed error of {study.gate_error:g} per two-qubit gate.",
     }
-    return " ".join(
+    text = " ".join(
         [
             f"Each seed ({', '.join(map(str, study.seeds))}) made {study.draws:,} draws of inputs "
             f"uniform in {ranges[0]} and weights uniform in {ranges[1]}.",
@@ -137,3 +155,8 @@ def methods(settings: Mapping[str, Any], runs: Sequence[Mapping[str, Any]]) -> s
             "quantum hardware.",
         ]
     )
+    return [text, _CAVEAT]
+
+
+DESIGN, HEADLINE, METHODS = Draws, headline, methods
+SENTENCES = {"metrics": findings}

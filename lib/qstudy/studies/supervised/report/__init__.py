@@ -1,58 +1,90 @@
-"""The figures, tables and sentences of a classify study."""
+"""The report of a classify or a regress study.
+
+To add to it, put a module with `FIGURES`, `TABLES` or `SENTENCES` in this folder, and name them in
+`sections`. The Snakefile imports this file, so it imports nothing heavy.
+"""
 
 from qstudy.config.choices import listed
-from qstudy.config.models import FITTED
-from qstudy.report import Settings
+from qstudy.report import CIRCUITS, COMPARED, Section, Settings, listed_in
 
-COLLECTED: list[str] = [
-    "runs.csv",
-    "history.csv",
-    "predictions.csv",
-    "classes.csv",
-    "tuning.csv",
+KINDS = ("classify", "regress")
+COLLECTED = [
+    *("runs.csv", "details.csv", "history.csv", "predictions.csv", "classes.csv", "tuning.csv"),
     "draws.parquet",
 ]
-KINDS = ("classify", "regress")
 
-_CAPTIONS = {
-    "accuracy": "Test accuracy: the mean with its 95 % interval, and a small dot for "
-    "each seed. Controls are grey.",
-    "learning_curves": "Learning curves, a line for each seed. A line ends where its run stopped.",
-    "confusion": "Test rows by true and predicted class, as a percentage of each true "
-    "class, over all seeds. In a sweep, each model is at its setting of "
-    "best validation accuracy.",
-}
+_SCORES = (
+    "Each model's mean score on the test rows, with its 95 % interval, and a small dot for each "
+    "seed and fold. Controls are grey."
+)
+_RANKS = "Each model's mean rank, with a small dot for each data set. Controls are grey."
+_FEATURES = "The mean test score against the number of features, for each kind of data set."
+_SIZES = "The mean test score against the number of training rows, with 95 % intervals."
+_CONFUSION = (
+    "Counts of test rows by true and predicted class, summed over seeds and folds. The shade is "
+    "the share of the true class."
+)
+_ROC = (
+    "ROC curves, averaged over seeds and folds, with their areas in brackets. Past two classes, "
+    "each curve is the mean over each class against the rest."
+)
+_PREDICTIONS = "Predicted against true values, for the first seed's test rows. Dotted: equality."
+_EPOCHS = "Learning curves, with a line for each seed and fold. A line ends where its run stopped."
 
 
-def figures(settings: Settings) -> dict[str, str]:
-    models = settings["study"]["models"]
-    has_epochs = any(name in settings["circuits"] or name not in FITTED for name in models)
-    names = ["accuracy", *(["learning_curves"] if has_epochs else []), "confusion"]
-    return {name: _CAPTIONS[name] for name in names}
+def _is_swept(values: object) -> bool:
+    return isinstance(values, list) and len(values) > 1
 
 
-def tables(settings: Settings) -> list[str]:
-    study = settings["study"]
-    has_cnn = "cnn" in study["models"]
-    shown = {
-        "accuracy": True,
-        "changes": listed(study["features"]),
-        "controls": any(settings["controls"].values()),
-        "differences": True,
-        "choices": listed(study["training"]) or (has_cnn and listed(study["pretraining"])),
-        "entanglement": True,
-        "audit": True,
-    }
-    return [name for name, is_shown in shown.items() if is_shown]
+def feature_counts(settings: Settings) -> dict[str, int]:
+    """Of the data sets that are generated with a given number of features."""
+    counts = {name: own.get("features") for name, own in settings.get("datasets", {}).items()}
+    return {name: count for name, count in counts.items() if isinstance(count, int)}
+
+
+def _has_epochs(settings: Settings) -> bool:
+    kinds = settings.get("model_kinds", {})  # which results of 0.3.0 lack
+    return any(kinds.get(name, {}).get("has_epochs", True) for name in settings["study"]["models"])
+
+
+def sections(settings: Settings) -> list[Section]:
+    study, has_datasets = settings["study"], _is_swept(settings["study"]["dataset"])
+    is_regression, found = study["kind"] == "regress", []
+    if has_datasets:
+        figures = {"ranks": _RANKS}
+        if len(set(feature_counts(settings).values())) > 1:
+            figures["score_by_features"] = _FEATURES
+        found.append(Section("ranks", "Across data sets", figures, ["ranks", "rank_differences"]))
+    name = "scores" if is_regression else "accuracy"
+    found.append(Section("scores", "Scores", {name: _SCORES}, [], has_datasets))
+    if any(settings["controls"].values()):
+        found.append(Section("controls", "What the controls show", {}, ["controls"], has_datasets))
+    tables = [name, "differences"]
+    found.append(Section("differences", "Tables of scores", {}, tables, has_datasets))
+    if _is_swept(study["split"]["limits"]["train"]):
+        found.append(Section("sizes", "Training size", {"training_sizes": _SIZES}))
+    if listed(study["features"]):
+        found.append(Section("changes", "Changes to the features", tables=["changes"]))
+    if has_datasets:
+        found.append(Section("classes", "Classes", is_folded=True))
+    elif is_regression:
+        found.append(Section("predictions", "Predictions", {"predictions": _PREDICTIONS}))
+    else:
+        found.append(
+            Section("classes", "Classes", {"confusion": _CONFUSION, "roc": _ROC}, ["classes"])
+        )
+    curves = {"learning_curves": _EPOCHS} if _has_epochs(settings) else {}
+    found.append(Section("training", "Training", curves, ["choices", "entanglement"], True))
+    return [*found, CIRCUITS]
+
+
+figures, tables = listed_in(sections)
 
 
 def data_files(settings: Settings) -> list[str]:
-    files = [
-        "settings.json",
-        *COLLECTED,
-        "summary.csv",
-        "comparisons.csv",
-        "mcnemar.csv",
-        "audit.json",
-    ]
-    return [*files, "changes.csv"] if listed(settings["study"]["features"]) else files
+    files = ["settings.json", *COLLECTED, *COMPARED, "audit.json"]
+    if settings["study"]["kind"] == "classify":
+        files.append("mcnemar.csv")
+    if listed(settings["study"]["features"]):
+        files.append("changes.csv")
+    return files

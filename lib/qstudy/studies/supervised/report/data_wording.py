@@ -1,41 +1,69 @@
 """How a report describes a study's data and features."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from pathlib import PurePath
 
 from qstudy.config.choices import Choices, candidates
+from qstudy.config.datasets import BUILTIN_DATASETS
 from qstudy.config.splits import Features
+from qstudy.core.wording import listing
+from qstudy.report import Record, Settings
+
+_REDUCERS = {"pca": "reduced by PCA", "manifold": "reduced by quantum manifold learning"}
 
 
-def data_sentence(dataset: Any) -> str:
-    return f"Data: {dataset.credit or dataset.path.name}."
+def data_sentences(settings: Settings) -> str:
+    """Each source and each encoder, once."""
+    given = settings.get("datasets", {}).values() or [settings["dataset"]]
+    sources = "; ".join(dict.fromkeys(map(_source, given))).rstrip(".")
+    encoders = dict.fromkeys(map(_encoder_sentence, given))
+    return " ".join([f"Data: {sources}.", *filter(None, encoders)])
 
 
-def feature_sentence(choices: Choices, dataset: Any, runs: Sequence[Mapping[str, Any]]) -> str:
+def _source(dataset: Settings) -> str:
+    if "path" in dataset:
+        return dataset["credit"] or PurePath(dataset["path"]).name
+    return BUILTIN_DATASETS[dataset["kind"]].credit
+
+
+def _encoder_sentence(dataset: Settings) -> str:
+    is_table = dataset["kind"] == "table"
+    if not dataset.get("encoder") or (is_table and dataset["text"] is None):
+        return ""
+    precision = "bfloat16, where the hardware had it" if dataset["bfloat16"] else "float32"
+    encoder = f"the frozen {dataset['encoder']}, computed in {precision}"
+    if "max_tokens" not in dataset:
+        return f"Each image became its pooled vector in {encoder}."
+    sentence = (
+        f"Each text, cut at {dataset['max_tokens']} tokens, became the first token's last-layer "
+        f"vector in {encoder}."
+    )
+    if not is_table:
+        sentence += " A text that recurs in a later part of the split was dropped from the earlier."
+    return sentence
+
+
+def feature_sentence(choices: Choices, runs: Sequence[Record]) -> str:
     first, *_ = every = candidates(Features, choices)
+    steps = ["standardised"] if first.standardise else []
+    # The reducer is decided from the data, so the records know it best.
+    reducers = {run["features"]["reducer"] for run in runs if "reducer" in run.get("features", {})}
+    for reducer in sorted(_REDUCERS.keys() & (reducers or {first.reducer or "pca"})):
+        steps.append(_REDUCERS[reducer])
+        if shares := [
+            100 * run["explained_variance"] for run in runs if "explained_variance" in run
+        ]:
+            span = " to ".join(dict.fromkeys(f"{end:.1f}" for end in (min(shares), max(shares))))
+            steps[-1] += f" ({span} % of the variance)"
+        if "none" in reducers:
+            steps[-1] += " where there were more than the model takes"
+    if any(features.whiten for features in every):
+        steps.append("whitened" if all(own.whiten for own in every) else "whitened or not")
     scalings = {
         "minmax": f"scaled to ±{first.max_angle:.3g}",
         "sigmoid": "mapped by π sigmoid(x)",
         "none": "used as angles unscaled",
     }
-    scaled = " or ".join(dict.fromkeys(scalings[features.scaling] for features in every))
-    whitenings = {features.whiten for features in every}
-    whitened = ", whitened" * (True in whitenings) + " or not," * (len(whitenings) > 1)
-    shares = sorted(100 * run["explained_variance"] for run in runs if "explained_variance" in run)
-    span = " to ".join(dict.fromkeys(f"{share:.1f}" for share in shares[:1] + shares[-1:]))
-    reducer = "PCA" if first.reducer == "pca" else "quantum manifold learning"
-    embedded = (
-        f"Each text, cut at {dataset.max_tokens} tokens, became the first token's last-layer "
-        f"vector in the frozen {dataset.encoder}, computed in "
-        f"{'bfloat16' if dataset.bfloat16 else 'float32'}. "
-        + "A text that recurs in a later part of the split was dropped from the earlier one. "
-        * (dataset.kind != "table")
-        if dataset.form == "texts"
-        else ""
-    )
-    return (
-        f"{embedded}Columns were {'standardised, ' * bool(first.standardise)}reduced by {reducer}"
-        + f" ({span} % of the variance)" * bool(shares)
-        + f"{whitened} and {scaled}, all fitted on the training rows"
-        + f"{' before their limit' * (first.fit_on == 'all')}."
-    )
+    steps.append(" or ".join(dict.fromkeys(scalings[features.scaling] for features in every)))
+    rows = "training rows before their limit" if first.fit_on == "all" else "training rows"
+    return f"Columns were {listing(steps)}, with all of that fitted on the {rows}."

@@ -1,143 +1,194 @@
-"""The methods paragraph of a classify study, from its settings and its runs' records."""
+"""The methods of a classify or a regress study, from its settings and its runs' records."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from qstudy.config.choices import Choices, candidate_count
-from qstudy.config.classify import Classify
-from qstudy.config.data_forms import Dataset
-from qstudy.config.datasets import Eeg, parse_dataset
+from qstudy.config.choices import Choices
 from qstudy.core.wording import counted, listing
-from qstudy.studies.supervised.report.data_wording import data_sentence, feature_sentence
+from qstudy.report import Record, Settings
+from qstudy.report.results import Results
+from qstudy.studies.supervised.report.data_wording import data_sentences, feature_sentence
+from qstudy.studies.supervised.report.standing import Standing
 
-Runs = Sequence[Mapping[str, Any]]
-
-_CONTROLS = {
-    "no_entanglement": "the circuit without its entangling gates (no_entanglement)",
-    "frozen": "the circuit frozen at random weights (frozen)",
-    "no_circuit": "the model without its circuit (no_circuit)",
-    "logistic": "logistic regression on the same angles (logistic)",
-    "svm": "an RBF SVM on the same angles (svm)",
+_TESTS = {
+    "resampled": "The {repeats} split the same {unit}, so they are not independent. "
+    "Intervals and tests use the corrected resampled t-test (Nadeau and Bengio 2003), which "
+    "allows for that.",
+    "fixed": "The seeds share their test {unit}, so intervals and tests add the variance that "
+    "the choice of those causes to the variance over seeds (Obuchowski and Rockette 1995; "
+    "Hillis 2007).",
 }
 
 
-def methods(settings: Mapping[str, Any], runs: Runs) -> str:
-    study, dataset = Classify(**settings["study"]), parse_dataset(settings["dataset"])
-    trained = [run for run in runs if "rows" in run]
-    sentences = [
-        data_sentence(dataset),
-        _split_sentence(study, dataset, trained),
-        _front_end_sentence(study, trained),
-        feature_sentence(study.features, dataset, trained) * (study.front_end != "joint"),
-        f"Models were trained {_training_clause(study.training, study.front_end == 'joint')}",
-        *(f"For {model}: {_overrides(own)}." for model, own in study.overrides.items()),
-        _tuning_sentence(candidate_count(study.training)),
+def methods(results: Results, records: Sequence[Record]) -> list[str]:
+    standing, runs = Standing(results), [record for record in records if "rows" in record]
+    paragraphs = [
+        [
+            data_sentences(results.settings),
+            *_splits(results.study, runs),
+            *_inputs(results.study, runs),
+        ],
+        _models(results, runs),
+        _training(standing, runs),
+        _circuits(results, runs),
+        _tests(results),
     ]
-    if settings["circuits"]:
-        sentences += _circuit_sentences(study, settings["controls"], trained)
-    return " ".join(filter(None, sentences))
+    return [text for sentences in paragraphs if (text := " ".join(sentences))]
 
 
-def _split_sentence(study: Classify, dataset: Dataset, runs: Runs) -> str:
-    def size(part: str) -> str:
-        counts = sorted({run["rows"][part] for run in runs})
-        return f"{counts[0]:,}" + f" to {counts[-1]:,}" * (len(counts) > 1)
+def _span(counts: Iterable[int]) -> str:
+    least, *_, most = sorted([*counts] * 2)
+    return f"{least:,}" if least == most else f"{least:,} to {most:,}"
 
-    split = study.split
-    official = {
-        "test": "Test rows came from the official held-out set.",
-        "validation": "Validation rows came from the official held-out set, and test rows from "
-        "the official training set.",
-        "both": "Validation and test rows came from halves of the official held-out set.",
-    }[split.held_out]
-    how = "split by subject" if isinstance(dataset, Eeg) else "stratified split"
-    if getattr(dataset, "group", None) is not None:
-        how = "split of whole groups"
-    is_marked = any(run.get("has_own_split") for run in runs)
-    return (
-        f"Each seed ({', '.join(map(str, study.seeds))}) drew a {how} into {size('train')} "
-        f"training, {size('validation')} validation and {size('test')} test rows, which all models "
-        "of that seed share, with the batch order."
-        + f" {official}" * dataset.has_held_out_rows
-        + " The parts that the data mark were kept; any other came from their training rows."
-        * is_marked
-        + f" The classes were {listing(map(str, split.classes or ['']))}." * bool(split.classes)
-        + " Row limits sampled evenly across classes." * any(vars(split.limits).values())
+
+def _splits(study: Settings, runs: Sequence[Record]) -> Iterable[str]:
+    yield from dict.fromkeys(run["split"]["description"] for run in runs if "split" in run)
+    sizes = {part: _span(run["rows"][part] for run in runs) for part in runs[0]["rows"]}
+    parts = listing(
+        f"{size} {part.replace('train', 'training')}" for part, size in sizes.items() if size != "0"
+    )
+    seeds = ", ".join(map(str, study["seeds"]))
+    repeat = "seed and fold" if study["split"].get("folds") else "seed"
+    yield f"Each {repeat} had {parts} rows, which all models shared. Seeds: {seeds}."
+    if classes := study["split"]["classes"]:
+        yield f"The classes were {listing(map(str, classes))}."
+
+
+def _inputs(study: Settings, runs: Sequence[Record]) -> Iterable[str]:
+    front_end = study["front_end"]
+    where = " on a GPU" if any(run["settings"].get("device") == "cuda" for run in runs) else ""
+    if front_end == "pretrained":
+        yield (
+            "For each seed, a CNN (3 x 3 convolutions of 16 and 32 filters, then 64 dense units) "
+            f"was trained{where} on the training rows {_by_adam(study, study['pretraining'])} Its "
+            "64 activations were the columns, so the features had learnt the labels before any "
+            "other model saw them."
+        )
+    if front_end in ("none", "pretrained", None):
+        yield feature_sentence(study["features"], runs)
+        return
+    network = (
+        "A CNN (3 x 3 convolutions of 16 and 32 filters, each with ReLU and max-pooling, then a "
+        "linear layer and tanh)"
+        if front_end == "joint"
+        else f"The module in {front_end['file']}"
+    )
+    rate = _value(study["training"]["front_end_learning_rate"] or "0.001 x min(1, 1024 / pixels)")
+    yield (
+        f"{network} made the features. It was trained{where} with each model, from one start per "
+        f"seed, at a rate of {rate}."
     )
 
 
-def _front_end_sentence(study: Classify, runs: Runs) -> str:
-    on_gpu = " on a GPU" * any(run["settings"].get("device") == "cuda" for run in runs)
-    if study.front_end == "joint":
-        return (
-            "A CNN (3 x 3 convolutions of 16 and 32 filters, each with ReLU and max-pooling, then "
-            f"a linear layer and tanh) made the features. It was trained{on_gpu} with each model, "
-            "from one start per seed."
-        )
-    if study.front_end == "pretrained":
-        return (
-            "For each seed, a CNN (3 x 3 convolutions of 16 and 32 filters, then 64 dense units) "
-            f"was trained{on_gpu} on the training rows {_training_clause(study.pretraining, False)}"
-            " Its 64 activations were the columns, so the features had learnt the labels before any"
-            " other model saw them."
-        )
-    return ""
+def _models(results: Results, runs: Sequence[Record]) -> Iterable[str]:
+    described: dict[str, dict[str, None]] = defaultdict(dict)
+    for run in (run for run in runs if run.get("description")):
+        described[run["description"].rstrip(".")][results.labels[run["run"]["model"]]] = None
+    return (f"{listing(names)}: {text}." for text, names in described.items())
 
 
 def _value(value: Any) -> str:
     if isinstance(value, list):
         return " or ".join(map(_value, value))
-    return f"{value:g}" if isinstance(value, float) else str(value).lower()
+    return f"{value:g}" if isinstance(value, float) else str(value).lower().replace("_", " ")
 
 
-def _overrides(own: Choices) -> str:
-    return ", ".join(f"{key.replace('_', ' ')} {_value(value)}" for key, value in own.items())
+def _keys(own: Choices) -> str:
+    return ", ".join(f"{_value(key)} {_value(value)}" for key, value in own.items())
 
 
-def _training_clause(training: Choices, has_front_end: bool) -> str:
+def _by_adam(study: Settings, training: Choices) -> str:
     text = {key: _value(value) for key, value in training.items()}
-    cnn_rate = text["front_end_learning_rate"].replace("none", "0.001 x min(1, 1024 / pixels)")
+    usual = "squared error" if study["kind"] == "regress" else "cross-entropy"
+    clauses = [
+        f"by Adam on the {text['loss'] if training.get('loss') else usual} loss",
+        f"in batches of {text['batch_size']}",
+        f"at a rate of {text['learning_rate']}",
+    ]
     penalties = {
         k: training[k] for k in ("weight_decay", "kernel_penalty", "dropout") if training[k]
     }
-    return (
-        f"by Adam on the cross-entropy, in batches of {text['batch_size']}, at a rate of "
-        f"{text['learning_rate']}"
-        + f" ({cnn_rate} for the CNN)" * has_front_end
-        + f", with {_overrides(penalties)}" * bool(penalties)
-        + f", for at most {text['epochs']} epochs, stopping after {text['patience']} without a "
-        f"better validation {text['monitor']} and keeping the best."
-        + (
+    if penalties:
+        clauses.append(f"with {_keys(penalties)}")
+    sentence = (
+        f"{', '.join(clauses)}, for at most {text['epochs']} epochs. Training stopped after "
+        f"{text['patience']} epochs without a better validation {text['monitor']}, and kept "
+        "the best."
+    )
+    if training["plateau"]:
+        sentence += (
             f" Rates halved after {text['plateau']} epochs without a better validation "
             f"{text['plateau_monitor']}."
         )
-        * bool(training["plateau"])
+    return sentence
+
+
+def _training(standing: Standing, runs: Sequence[Record]) -> Iterable[str]:
+    results, study = standing.results, standing.results.study
+    if any(run.get("history") for run in runs):
+        yield f"Models with epochs were trained {_by_adam(study, study['training'])}"
+    for model, own in study["overrides"].items():
+        yield f"For {results.labels[model]}: {_keys(own)}."
+    used = dict.fromkeys(run.get("score", standing.score) for run in runs)
+    scores = (standing.scale_of(name).name for name in used)
+    yield f"The validation score was the {' or the '.join(scores)}."
+    tries = [len(run.get("tuning") or [None]) for run in runs]
+    if max(tries) == 1:
+        yield "Nothing was tuned, and each model was tested once."
+        return
+    folds = study.get("tuning", {}).get("folds")
+    judge = (
+        f"{folds}-fold cross-validation on the training rows" if folds else "the validation rows"
+    )
+    yield (
+        f"In each run a model tried {_span(tries)} settings. Only the best, as judged by {judge}, "
+        "was tested."
     )
 
 
-def _tuning_sentence(budget: int) -> str:
-    if budget == 1:
-        return "Nothing was tuned, and each model was tested once."
-    return (
-        f"For each seed, each model tried the same {counted(budget, 'setting')} (logistic "
-        "regression and the SVM as many values of C). The best by validation accuracy was tested."
-    )
+def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
+    study, training = results.study, results.study["training"]
+    if not Standing(results).quantum:
+        return
+    if any(run["metrics"].get("circuit_weights") for run in runs):
+        yield (
+            f"Circuit weights had a {_value(training['circuit_start'])} start, unless a circuit "
+            f"names its own, and a rate of {_value(training['circuit_learning_rate'])}."
+        )
+    simulator = f"PennyLane's {study['simulator']}"
+    if study["simulator"] == "qstudy":
+        simulator = f"qstudy's simulator in {study['precision']}"
+    conditions = {
+        name: {key: value for key, value in own.items() if value}
+        for name, own in results.settings.get("conditions", {}).items()
+    }
+    if any(conditions.values()):
+        named = listing(
+            f"{name} ({_keys(own) or 'no noise or shots'})" for name, own in conditions.items()
+        )
+        yield f"Circuits were simulated on {simulator}, under the conditions {named}."
+        for key, verb in [("train_under", "trained"), ("test_under", "tested")]:
+            if under := study.get(key):
+                names = under if isinstance(under, list) else [under]
+                yield f"They were {verb} under {listing(names)}."
+    else:
+        yield f"Circuits were simulated exactly, without noise or shots, on {simulator}."
+    yield "Nothing ran on quantum hardware."
+    if results.summary["metric"].str.endswith("_start").any():
+        rows = min(study["measured_rows"], *(run["rows"]["test"] for run in runs))
+        yield f"Entanglement was measured on {counted(rows, 'random test row')}."
 
 
-def _circuit_sentences(study: Classify, controls: Mapping[str, list[str]], runs: Runs) -> list[str]:
-    kinds = {name.rpartition(".")[2] for names in controls.values() for name in names}
-    simulator = {"qstudy": f"qstudy's state-vector simulator in {study.precision}"}.get(
-        study.simulator, f"PennyLane's {study.simulator}"
-    )
-    measured = min(study.measured_rows, *(run["rows"]["test"] for run in runs))
-    return [
-        f"Circuit weights had a {_value(study.training['circuit_start'])} start, unless a circuit "
-        f"names its own, and a rate of {_value(study.training['circuit_learning_rate'])}. A linear "
-        "layer gave the classes.",
-        f"The controls were {listing(v for k, v in _CONTROLS.items() if k in kinds)}."
-        if kinds
-        else "",
-        f"Circuits were simulated exactly, without noise or shots, on {simulator}; nothing ran on "
-        "quantum hardware.",
-        f"Entanglement was measured on {measured} random test rows." * bool(study.taken),
-    ]
+def _tests(results: Results) -> Iterable[str]:
+    for test_rows, unit in results.details[["test_rows", "unit"]].drop_duplicates().to_numpy():
+        repeats = listing(f"{name}s" for name in results.repeats)
+        yield _TESTS[test_rows].format(
+            repeats=repeats, unit=unit.replace("blocks", "blocks of time")
+        )
+    if results.runs.groupby(results.repeats).ngroups == 1:
+        yield "With one seed only the test rows vary, so the randomness of training is not covered."
+    yield "A difference is called clear if its Holm-corrected p is below 0.05."
+
+
+METHODS = methods

@@ -1,6 +1,6 @@
 """The figures, tables and sentences of a trainability study."""
 
-from qstudy.report import Settings
+from qstudy.report import CIRCUITS, COMPARED, Section, Settings, listed_in
 
 COLLECTED: list[str] = ["runs.csv", "draws.parquet"]
 GRADIENT_LABELS = {
@@ -16,18 +16,26 @@ _CAPTIONS = {
     "the size nearest to 8 qubits and 1 layer.",
     "variance_scans": "Variance of the gradient of the summed outputs, against each size that"
     " is scanned, with 95 % bootstrap intervals.",
-    "loss_variance_scans": "The same for the cross-entropy on real features.",
+    "loss_variance_scans": "Variance of the gradient of the loss on real features, against each "
+    "size that is scanned, with 95 % bootstrap intervals.",
 }
 
 
-def figures(settings: Settings) -> dict[str, str]:
-    names = _CAPTIONS
+def _shown(*names: str) -> dict[str, str]:
     return {name: _CAPTIONS[name] for name in names}
 
 
-def tables(settings: Settings) -> list[str]:
-    return ["variance", "loss_variance", "audit"]
+def sections(settings: Settings) -> list[Section]:
+    return [
+        Section("trends", "The trend", _shown("loss_variance_scans"), ["loss_variance"]),
+        Section("outputs", "The gradient of the outputs", _shown("variance_scans"), ["variance"]),
+        Section("forms", "All five variances", _shown("variance")),
+        CIRCUITS,
+    ]
+
+
+figures, tables = listed_in(sections)
 
 
 def data_files(settings: Settings) -> list[str]:
-    return ["settings.json", *COLLECTED, "summary.csv", "comparisons.csv", "audit.json"]
+    return ["settings.json", *COLLECTED, *COMPARED, "audit.json"]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from qstudy.report.results import SETTINGS, Results
+from qstudy.report.results import SIZE, Results, at
 from qstudy.studies.trainability.report import GRADIENT_LABELS
 
 USUAL_SIZE = {"qubits": 8, "layers": 1}
@@ -10,7 +10,7 @@ USUAL_SIZE = {"qubits": 8, "layers": 1}
 
 def variances(results: Results) -> pd.DataFrame:
     """The `mean` over seeds, and the `low` and `high` percentiles of that mean of replicates."""
-    keys = ["model", *SETTINGS, "metric"]
+    keys = ["model", *SIZE, "metric"]
     replicates = results.draws.groupby([*keys, "draw"])["value"].mean().groupby(keys)
     ends = {"low": replicates.quantile(0.025), "high": replicates.quantile(0.975)}
     means = results.summary[results.summary["metric"].isin(GRADIENT_LABELS)]
@@ -24,5 +24,21 @@ def headline_size(table: pd.DataFrame) -> dict[str, int]:
     }
 
 
-def at(table: pd.DataFrame, **settings: object) -> pd.DataFrame:
-    return table[(table[[*settings]] == [*settings.values()]).all(axis=1)]
+def scans(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    """For qubits and for layers, if they vary: the rows with the other at its usual value."""
+    size = headline_size(table)
+    return [
+        (scanned, at(table, **{fixed: size[fixed]}).sort_values(scanned, kind="stable"))
+        for scanned, fixed in (SIZE, SIZE[::-1])
+        if table[scanned].nunique() > 1
+    ]
+
+
+def ratio(results: Results, a: pd.Series, b: pd.Series) -> tuple[float, float, float]:
+    """Of two rows of `variances`, with its 95 % bootstrap interval."""
+    top, bottom = (
+        at(results.draws, **row[["model", *SIZE, "metric"]]).groupby("draw")["value"].mean()
+        for row in (a, b)
+    )
+    low, high = (top / bottom).quantile([0.025, 0.975])
+    return a["mean"] / b["mean"], low, high

@@ -5,55 +5,58 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from qstudy.core.wording import counted, setting_name
-from qstudy.report.results import SETTINGS, Results
-from qstudy.report.style import COLUMN_INCHES, PAGE_INCHES, model_styles, plain_log_axis
+from qstudy.report.results import Results, at
+from qstudy.report.style import (
+    COLUMN_INCHES,
+    PAGE_INCHES,
+    add_grid,
+    add_legend,
+    model_looks,
+    new_panels,
+    plain_log_axis,
+)
 from qstudy.studies.trainability.report import GRADIENT_LABELS
-from qstudy.studies.trainability.report.intervals import at, headline_size, variances
+from qstudy.studies.trainability.report.intervals import headline_size, scans, variances
 
 
 def variance_figure(results: Results) -> Figure:
     """A panel for each form of the variance."""
-    table, styles = variances(results), model_styles(results.listed)
-    size = headline_size(table)
-    figure = Figure((PAGE_INCHES, 0.9 + 0.25 * len(styles)))
-    panels = figure.subplots(1, len(GRADIENT_LABELS), sharey=True)
+    table, looks = variances(results), model_looks(results.listed)
+    size, count = headline_size(table), len(GRADIENT_LABELS)
+    figure, panels = new_panels(count, count, PAGE_INCHES, 0.5 + 0.25 * len(looks), sharey=True)
     for panel, (metric, label) in zip(panels, GRADIENT_LABELS.items(), strict=True):
-        for place, row in enumerate(at(table, metric=metric, **size).itertuples()):
-            panel.hlines(place, row.low, row.high, styles[row.model]["color"])
-            panel.plot(row.mean, place, "o", color=styles[row.model]["color"], markersize=3)
+        for row in at(table, metric=metric, **size).itertuples():
+            place = results.listed.index(row.model)
+            panel.hlines(place, row.low, row.high, looks[row.model]["color"])
+            panel.plot(row.mean, place, **looks[row.model])
         panel.set_title(label)
         panel.set_xlim(left=0)
         panel.locator_params("x", nbins=2)
         panel.xaxis.set_major_formatter("{x:g}")
-        panel.grid(axis="x", alpha=0.3)
-    panels[0].set_yticks(range(len(styles)), list(styles))
-    panels[0].set_ylim(len(styles) - 0.5, -0.5)
-    figure.supxlabel(f"Gradient variance at {setting_name(size['qubits'], size['layers'])}", size=8)
+        add_grid(panel, "x")
+    panels[0].set_yticks(range(len(looks)), [results.labels[model] for model in looks])
+    panels[0].set_ylim(len(looks) - 0.5, -0.5)
+    figure.supxlabel(f"Gradient variance at {setting_name(**size)}")
     return figure
 
 
 def variance_scans(results: Results, metric: str = "gradient_variance") -> Figure:
-    """Against qubits and against layers. An overview shows that of its trainability study."""
-    if source := results.settings["study"].get("trainability"):
-        results = results.of_study(source)
-    table, styles = at(variances(results), metric=metric), model_styles(results.listed)
-    size = headline_size(table)
-    scans = [pair for pair in (SETTINGS, SETTINGS[::-1]) if table[pair[0]].nunique() > 1]
-    width, columns = (PAGE_INCHES, 4) if len(scans) == 2 else (COLUMN_INCHES, 2)
-    figure = Figure((width, 2.4 + 0.2 * -(-len(styles) // columns)))
-    panels = figure.subplots(1, max(1, len(scans)), sharey=True, squeeze=False)[0]
-    for panel, (scanned, fixed) in zip(panels, scans or [SETTINGS], strict=True):
-        lines = at(table, **{fixed: size[fixed]}).sort_values(scanned, kind="stable")
+    """Against qubits and against layers."""
+    table, looks = at(variances(results), metric=metric), model_looks(results.listed)
+    shown = scans(table) or [("qubits", table)]
+    width = PAGE_INCHES if len(shown) == 2 else COLUMN_INCHES
+    figure, panels = new_panels(len(shown), len(shown), width, 2.4, 0, sharey=True)
+    for panel, (scanned, lines) in zip(panels, shown, strict=True):
         for model, line in lines.groupby("model", sort=False):
-            look = styles[model]
-            panel.plot(line[scanned], line["mean"], marker="o", ms=3, label=model, **look)
-            panel.vlines(line[scanned], line["low"], line["high"], look["color"], linewidth=0.9)
-        panel.set(xlabel=scanned.capitalize(), title=counted(size[fixed], fixed[:-1]))
+            panel.plot(line[scanned], line["mean"], **looks[model])
+            panel.vlines(line[scanned], line["low"], line["high"], looks[model]["color"])
+        fixed = "layer" if scanned == "qubits" else "qubit"
+        panel.set(xlabel=scanned.capitalize(), title=counted(lines[f"{fixed}s"].iloc[0], fixed))
         panel.set_xticks(lines[scanned].unique())
     if (table["low"] > 0).any():
         plain_log_axis(panels[0].yaxis)
     panels[0].set_ylabel(f"Gradient variance ({GRADIENT_LABELS[metric].lower()})")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=columns)
+    add_legend(figure, {results.labels[model]: look for model, look in looks.items()})
     return figure
 
 

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Any
 
-from qstudy.report.results import SETTINGS, Results
-from qstudy.report.tables import Table, audit_table
+from qstudy.report.results import SIZE, Results
+from qstudy.report.tables import Table
 from qstudy.studies.trainability.report import GRADIENT_LABELS
 from qstudy.studies.trainability.report.intervals import variances
 
@@ -17,9 +17,11 @@ def variance_table(results: Results, prefix: str = "gradient") -> Table:
     """Of the metrics with that prefix, since all five are wider than a page."""
     labels = {name: label for name, label in GRADIENT_LABELS.items() if name.startswith(prefix)}
     rows = []
-    for key, group in variances(results).groupby(["model", *SETTINGS], sort=False):
+    for key, group in variances(results).groupby(["model", *SIZE], sort=False):
         cells = {row.metric: variance_text(row) for row in group.itertuples()}
-        rows.append([*map(str, key), *(cells[metric] for metric in labels)])
+        rows.append(
+            [results.labels[key[0]], *map(str, key[1:]), *(cells[metric] for metric in labels)]
+        )
     caption = "Gradient variance, as a mean over weights, with its 95 % bootstrap interval."
     return Table(caption, ["Circuit", "Qubits", "Layers", *labels.values()], rows, 1)
 
@@ -27,5 +29,4 @@ def variance_table(results: Results, prefix: str = "gradient") -> Table:
 TABLES = {
     "variance": variance_table,
     "loss_variance": partial(variance_table, prefix="loss"),
-    "audit": audit_table,
 }

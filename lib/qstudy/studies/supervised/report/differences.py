@@ -1,0 +1,151 @@
+"""Tests between models, against controls, and of changes to the features."""
+
+from typing import Any
+
+import pandas as pd
+
+from qstudy.core.wording import ALPHA, listing, settings_text, upper_first
+from qstudy.report.results import Results, at, control_label
+from qstudy.report.tables import (
+    CORRECTED,
+    MINUS,
+    NOTHING,
+    TEST_HEADER,
+    Scale,
+    Table,
+    notes_on,
+    setting_cells,
+    setting_header,
+)
+from qstudy.studies.supervised.report.standing import Standing
+
+MOST_WINS_NAMED = 8
+_QUESTIONS = {
+    "no_entanglement": "A circuit without entanglement shows what its entangling gates add.",
+    "frozen": "A circuit with frozen weights shows what training them adds.",
+    "no_circuit": "The same model with no circuit shows what the circuit adds at all.",
+    "all_columns": "A classical model on all columns shows what standard methods reach.",
+}
+
+
+def _tests(results: Results, scale: Scale, of_controls: bool) -> pd.DataFrame:
+    return at(results.comparisons, metric=scale.metric, control=of_controls)
+
+
+def _caption(start: str, scale: Scale, tests: pd.DataFrame) -> str:
+    unit = ", in points" if scale.is_share else ""
+    return f"{start} in test {scale.name}{unit}. {CORRECTED}{notes_on(tests)}"
+
+
+def _seeds_needed(test: Any) -> str:
+    if pd.notna(test.seeds_needed):
+        return f"{test.seeds_needed:,.0f}"
+    return "more data" if pd.notna(test.p) and test.n_a > 1 else NOTHING
+
+
+def difference_table(results: Results) -> Table:
+    scale = Standing(results).scale
+    tests, labels = _tests(results, scale, of_controls=False), results.labels
+    rows = [
+        [
+            *(labels[test.model_a], labels[test.model_b], *setting_cells(results, test)),
+            *(*scale.test_cells(test), _seeds_needed(test)),
+        ]
+        for test in tests.itertuples()
+    ]
+    header = ["A", "B", *setting_header(results), f"A {MINUS} B", *TEST_HEADER, "Seeds needed"]
+    caption = _caption("Differences", scale, tests) + (
+        " Seeds needed would find a true gap of that size four times in five, before the "
+        "correction. Where it says more data, no number of seeds would."
+    )
+    return Table(caption, header, rows, 2)
+
+
+def _control_name(results: Results, name: str) -> str:
+    return upper_first(control_label(name).strip("()")) if "." in name else results.labels[name]
+
+
+def control_table(results: Results) -> Table:
+    scale = Standing(results).scale
+    tests = _tests(results, scale, of_controls=True)
+    rows = [
+        [
+            *(results.labels[test.model_a], _control_name(results, test.model_b)),
+            *(*setting_cells(results, test), *scale.test_cells(test)),
+        ]
+        for test in tests.itertuples()
+    ]
+    header = ["Model", "Control", *setting_header(results), f"Model {MINUS} control", *TEST_HEADER]
+    return Table(_caption("Each model against its controls,", scale, tests), header, rows, 2)
+
+
+def change_table(results: Results) -> Table:
+    scale, tests = Standing(results).scale, results.table("changes")
+    others = [name for name in results.swept if name in tests]
+    rows = [
+        [
+            results.labels[test.model],
+            settings_text({name: getattr(test, name) for name in others}),
+            settings_text({"scaling": test.scaling_a, "whiten": test.whiten_a}),
+            settings_text({"scaling": test.scaling_b, "whiten": test.whiten_b}),
+            *scale.test_cells(test),
+        ]
+        for test in tests.itertuples()
+    ]
+    header = ["Model", "Setting", "A", "B", f"A {MINUS} B", *TEST_HEADER]
+    if not others:
+        for row in [header, *rows]:
+            del row[1]
+    caption = _caption("What one change to the features at a time does,", scale, tests)
+    return Table(caption, header, rows, 4 if others else 3)
+
+
+def _on_controls(results: Results) -> list[str]:
+    standing, labels, found = Standing(results), results.labels, []
+    if "dataset" in results.swept:
+        return []
+    means, scale = standing.means, standing.scale
+    for model, tests in at(standing.tests, control=True).groupby("model_a", sort=False):
+        is_ahead, is_clear = scale.sign * tests["difference"] > 1e-12, tests["p_holm"] < ALPHA
+        verdicts = {
+            "is clearly beaten by": ~is_ahead & is_clear,
+            "scores no better than": ~is_ahead & ~is_clear,
+            "is ahead of, but not shown to beat,": is_ahead & ~is_clear,
+            "clearly beats": is_ahead & is_clear,
+        }
+        clauses = [
+            f"{verdict} {listing(f'{labels[b]} ({scale.text(means[b])})' for b in own)}."
+            for verdict, rows in verdicts.items()
+            if len(own := tests.loc[rows, "model_b"])
+        ]
+        found.append(f"{labels[model]} ({scale.text(means[model])}) {' It '.join(clauses)}")
+    kinds = {name.rpartition(".")[2] for own in results.controls.values() for name in own}
+    questions = " ".join(text for kind, text in _QUESTIONS.items() if kind in kinds)
+    return [*found, questions] if questions else found
+
+
+def _on_differences(results: Results) -> list[str]:
+    standing = Standing(results)
+    tests, labels = at(standing.tests, control=False), results.labels
+    if tests.empty or "dataset" in results.swept:
+        return []
+    if tests["p"].isna().all():
+        return [f"No difference can be tested: {', '.join(tests['note'].unique())}."]
+    wins = []
+    for test in tests[tests["p_holm"] < ALPHA].itertuples():
+        a, b = labels[test.model_a], labels[test.model_b]
+        wins.append(
+            f"{a} beats {b}" if standing.scale.sign * test.difference > 0 else f"{b} beats {a}"
+        )
+    if len(wins) > MOST_WINS_NAMED:
+        return [f"{len(wins)} of the {len(tests)} differences are clear{standing.where}."]
+    if wins:
+        return [f"Clear differences between the listed models{standing.where}: {'; '.join(wins)}."]
+    return [
+        f"No difference between the listed models is clear{standing.where}. That does not make "
+        "them equal: the intervals show the gaps that remain possible."
+    ]
+
+
+TABLES = {"differences": difference_table, "controls": control_table, "changes": change_table}
+SENTENCES = {"controls": _on_controls, "differences": _on_differences}

@@ -1,0 +1,102 @@
+"""How the models were trained: their epochs, the settings that were chosen, and entanglement."""
+
+from collections import Counter, defaultdict
+from textwrap import shorten
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from qstudy.core.wording import upper_first
+from qstudy.report.results import Results, at
+from qstudy.report.style import PAGE_INCHES, Look, add_legend, model_looks, new_panels
+from qstudy.report.tables import Scale, Table, setting_cells, setting_header
+from qstudy.studies.metrics.report import LABELS
+from qstudy.studies.supervised.report.standing import Standing
+
+MOST_SETTINGS = 4
+
+
+def learning_curves(results: Results, seed: int | None = None) -> Figure:
+    """Training loss and validation score by epoch, with a line for each run of a listed model."""
+    standing, looks, history = Standing(results), model_looks(results.listed), results.history
+    history = history[history["model"].isin(looks)]
+    if seed is not None:
+        history = at(history, seed=seed)
+    if history.groupby(results.axes).ngroups > MOST_SETTINGS:
+        history = standing.here(history)
+    name = (
+        standing.score if f"validation_{standing.score}" in history else standing.task.basic_score
+    )
+    scale, settings = standing.scale_of(name), history.groupby(results.axes, sort=False)
+    figure, panels = new_panels(2 * max(1, len(settings)), 2, PAGE_INCHES, 2.1, 0)
+    for loss, score, (key, rows) in zip(panels[::2], panels[1::2], settings, strict=False):
+        for model, own in rows.groupby("model", sort=False):
+            values = own[["epoch", "train_loss", f"validation_{name}"]].to_numpy(float)
+            # One line with gaps draws far faster than a line for each run.
+            starts = np.flatnonzero(np.diff(own.groupby(results.repeats).ngroup())) + 1
+            epochs, losses, scores = np.insert(values, starts, np.nan, axis=0).T
+            look: Look = looks[model] | {"marker": "." if own["epoch"].nunique() == 1 else ""}
+            loss.plot(epochs, losses, **look)
+            score.plot(epochs, scale.factor * scores, **look)
+        title = results.setting_text(dict(zip(results.axes, key, strict=True)))
+        loss.set(ylabel="Training loss", xlabel="Epoch", title=title)
+        score.set(ylabel=scale.axis_label("Validation"), xlabel="Epoch", title=title)
+    for panel in panels:
+        panel.locator_params("x", integer=True, min_n_ticks=1)
+    drawn = history["model"].unique()
+    add_legend(figure, {results.labels[model]: looks[model] | {"marker": ""} for model in drawn})
+    return figure
+
+
+def _value_text(value: Any) -> str:
+    return "none" if pd.isna(value) else f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def choice_table(results: Results) -> Table:
+    tuning, keys = results.tuning, ["model", *results.axes]
+    tuned = tuning.columns.drop([*keys, *results.repeats, "chosen"], errors="ignore")
+    tuned = tuned[~tuned.str.startswith("validation_")]
+    chosen: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    for model, tries in tuning.groupby("model", sort=False):
+        names = [name for name in tuned if tries[name].nunique(dropna=False) > 1]
+        best = tries[tries["chosen"]]
+        for row, values in zip(best[keys].itertuples(), best[names].to_numpy(object), strict=True):
+            for name, value in zip(names, values, strict=True):
+                title = upper_first(name.removeprefix("own_").replace("_", " "))
+                chosen[results.labels[model], *setting_cells(results, row), title][
+                    _value_text(value)
+                ] += 1
+    rows = [
+        [*key, shorten(", ".join(f"{v} ({n})" for v, n in counts.most_common()), 55)]
+        for key, counts in chosen.items()
+    ]
+    header = ["Model", *setting_header(results), "Setting", "Chosen (times)"]
+    caption = "The settings that the validation rows chose, and in how many runs."
+    return Table(caption, header, rows, len(header))
+
+
+def entanglement_table(results: Results) -> Table:
+    summary, keys, rows = results.summary, ["model", *results.axes], []
+    for name, label in LABELS.items():
+        starts = at(summary, metric=f"{name}_start").set_index(keys).add_prefix("start_")
+        scale = Scale(name, label)
+        for row in at(summary, metric=name).join(starts, on=keys).itertuples():
+            rows.append(
+                [
+                    *(label, results.labels[row.model], *setting_cells(results, row)),
+                    *(
+                        scale.number(row.start_mean),
+                        scale.interval(row.start_ci_low, row.start_ci_high),
+                    ),
+                    *(scale.number(row.mean), scale.interval(row.ci_low, row.ci_high)),
+                ]
+            )
+    header = [*setting_header(results), "At the start", "95 % interval", "Trained", "95 % interval"]
+    caption = "Entanglement of the final state on test inputs, before and after training."
+    return Table(caption, ["Metric", "Model", *header], rows, 2)
+
+
+FIGURES = {"learning_curves": learning_curves}
+TABLES = {"choices": choice_table, "entanglement": entanglement_table}
