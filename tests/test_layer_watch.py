@@ -8,6 +8,7 @@ import functools
 import itertools
 import linecache
 import math
+import operator
 import os
 import random
 import re
@@ -100,12 +101,18 @@ def set_cell(table):
     table.loc[0, "a"] = 2.0
 
 
-NAME = "val"
+class Network(nx.Graph):
+    pass
+
+
+NAME, GET_VALUE, SEEDS = "val", operator.attrgetter("value"), SimpleNamespace(set=1, unset=None)
 # How to make a thing, read 1 from it, and change that to 2.
 READS = {
     "edge": (graph, lambda own: own[0][1]["weight"], set_weight),
     "edges": (graph, lambda own: sum(w for *_, w in own.edges(data="weight")), set_weight),
     "graph function": (graph, lambda own: nx.to_numpy_array(own)[0, 1], set_weight),
+    "own graph class": (lambda: Network(graph()), lambda own: own[0][1]["weight"], set_weight),
+    "getter": (Slots, lambda own: GET_VALUE(own), set_value),
     "table": (lambda: pd.DataFrame({"a": [1.0]}), lambda own: own["a"].iloc[0], set_cell),
     "array": (lambda: np.ones(2), lambda own: own[0], set_first),
     "tensor": (lambda: torch.ones(2), lambda own: own[0], set_first),
@@ -159,6 +166,8 @@ def cached_scale():
     "two",
     [
         lambda: np.random.default_rng(5).integers(2, 3),
+        lambda: np.random.RandomState(5).randint(2, 3),
+        lambda: np.random.RandomState(seed=SEEDS.set).randint(2, 3),
         lambda: random.Random(5).randint(2, 2),
         lambda: len(nx.path_graph(3).edges),
         lambda: len(list(itertools.combinations(range(2), 1))),
@@ -174,6 +183,8 @@ COUNTER, GENERATOR, CALLS = itertools.count(), np.random.default_rng(0), []
 STREAM = (1 for _ in itertools.count())
 UNWATCHABLE = [
     ("random numbers", lambda: 1 + (np.random.default_rng().random() < 1e-9)),
+    ("random numbers", lambda: 1 + (np.random.RandomState().rand() < 1e-9)),
+    ("random numbers", lambda: 1 + (np.random.RandomState(SEEDS.unset).rand() < 1e-9)),
     ("random numbers", lambda: 1 + (random.Random().random() < 1e-9)),
     ("random numbers", lambda: 1 + (random.random() < 1e-9)),
     ("random numbers from `GENERATOR`", lambda: 1 + (GENERATOR.random() < 1e-9)),
@@ -213,6 +224,7 @@ def test_what_cannot_be_watched_is_not_trusted(reason, scale, attempts):
         lambda x: qml.RX(x[..., 0] if x.sum() > 0 else 0, 0),
         lambda x: qml.RX((x - x.mean(0))[..., 0], 0),
         lambda x: qml.DiagonalQubitUnitary(torch.cat([x, x], -1).sign(), 0),
+        lambda x: qml.RX(torch.nn.functional.dropout(x)[..., 0], 0),
         lambda x: qml.RandomLayers(torch.ones(1, 2), [0, 1], seed=None),
     ],
 )

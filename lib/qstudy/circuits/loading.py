@@ -1,7 +1,11 @@
 """From a circuit's settings to its checked gate list. Built-in and users' circuits share this."""
 
+import json
 import sys
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from functools import lru_cache, partial, wraps
 from importlib import import_module
 from typing import Any
 
@@ -25,15 +29,15 @@ from qstudy.simulator.runner import Simulator
 from qstudy.tracing.checking import as_rows, check, reference_for, require_supported
 from qstudy.tracing.from_pennylane import trace
 from qstudy.tracing.noise_models import Noise, checkable
+from qstudy.tracing.observation import Observation
+from qstudy.tracing.randomness import GlobalRandomState
 
 
 def gate_list_of(settings: CircuitSettings, qubits: int, layers: int) -> GateList:
     """The checked gate list of an entry of the `circuits` section."""
     if not isinstance(settings, UserCircuit):
-        options = {key: value for key, value in settings.structure.items() if key != "builtin"}
-        module = import_module(f"qstudy.circuits.builtin.{settings.module}")
-        function, shapes = getattr(module, settings.builtin)(qubits, layers, **options)
-        return checked_trace(function, shapes, qubits)
+        circuit = _builtin(settings.module, json.dumps(settings.structure), qubits, layers)
+        return replace(circuit, weight_shapes=dict(circuit.weight_shapes))  # its one mutable part
     inputs = input_count(settings, qubits)
     if not settings.is_python:
         from qstudy.tracing.circuit_files import read_circuit
@@ -46,6 +50,15 @@ def gate_list_of(settings: CircuitSettings, qubits: int, layers: int) -> GateLis
     with user_file(settings.file) as namespace:
         built = namespace[settings.function](qubits, layers)
         return _of_built(built, inputs, settings.input_names, settings.function)
+
+
+@lru_cache(maxsize=64)
+def _builtin(module: str, structure: str, qubits: int, layers: int) -> GateList:
+    options = json.loads(structure)
+    build = getattr(import_module(f"qstudy.circuits.builtin.{module}"), options.pop("builtin"))
+    function, weight_shapes = build(qubits, layers, **options)
+    # Lightning takes a third of the time. It lacks some operations, but none that these use.
+    return _checked_on("lightning.qubit", _as_qnode(function), weight_shapes, qubits)
 
 
 def as_gate_list(circuit: Any, qubits: int, layers: int, inputs: int | None = None) -> GateList:
@@ -132,7 +145,28 @@ def checked_trace(function: Any, weight_shapes: dict[str, Any], inputs: int) -> 
         if qnode.shots:
             raise TraceError("it takes shots; name them in a condition instead")
     else:
-        qnode = qml.QNode(function, qml.device("default.qubit", seed=0), diff_method=None)
+        qnode = _as_qnode(function)
+    own_function, observation, random_states = qnode.func, Observation(), []
+
+    @wraps(own_function)
+    def observed(*args: Any, **kwargs: Any) -> Any:
+        returned = observation.run(partial(own_function, *args, **kwargs))
+        random_states.append(GlobalRandomState())
+        return returned
+
+    qnode = copy(qnode)
+    qnode.func = observed
+    circuit = _checked_on("default.qubit", qnode, weight_shapes, inputs)
+    if observation.fault or random_states[0].has_changed():  # a rare gate would pass the check
+        raise TraceError("it draws random numbers; draw them once, outside the circuit function")
+    return circuit
+
+
+def _as_qnode(function: Any, device: str = "default.qubit") -> Any:
+    return qml.QNode(function, qml.device(device, seed=0), diff_method=None)
+
+
+def _checked_on(device: str, qnode: Any, weight_shapes: dict[str, Any], inputs: int) -> GateList:
     function, noise = qnode.func, Noise(qnode)
     # PennyLane's layer checks the signature and settles what a bare number means as a shape.
     weights = qml.qnn.TorchLayer(qnode, weight_shapes, torch.nn.init.zeros_).qnode_weights
@@ -147,8 +181,7 @@ def checked_trace(function: Any, weight_shapes: dict[str, Any], inputs: int) -> 
     if traced.variance_columns or any(own.kind == "state" for own in circuit.measurements):
         returned = "a variance" if traced.variance_columns else "a state"
         raise TraceError(f"it returns {returned}; expected qml.expval or qml.probs")
-    device = "default.mixed" if has_channels(circuit) else "default.qubit"
-    plain = qml.QNode(noise.around(function), qml.device(device, seed=0), diff_method=None)
+    plain = _as_qnode(noise.around(function), "default.mixed" if has_channels(circuit) else device)
     plain, checked = checkable(plain, circuit)
     simulate, reference = torch_simulator(checked, torch.float64), reference_for(plain, checked)
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from types import CodeType, ModuleType
 from typing import Any, Literal, NamedTuple
 
-from qstudy.layer.observation import Observation
+from qstudy.tracing.observation import Observation
 from qstudy.tracing.origins import Line, is_library
 
 # With one of these, code reaches attributes that it does not spell out.
 _WHOLESALE = {"vars", "__dict__", "__getattribute__", "asdict", "astuple", "attrgetter"}
 _WHOLESALE |= {"methodcaller", "parameters", "buffers", "children", "modules", "state_dict"}
 _WHOLESALE |= {f"named_{name}" for name in ("parameters", "buffers", "children", "modules")}
-_WHOLESALE |= {"get_parameter", "get_buffer", "get_submodule"}
+_WHOLESALE |= {"get_parameter", "get_buffer", "get_submodule", "format", "format_map"}
 
 
 class Use(NamedTuple):

@@ -4,60 +4,35 @@ The walk starts at the function. It follows the user's code by the names on the 
 takes a library's objects whole. Whatever it meets must be of a kind that can be watched.
 """
 
-import logging
 import pickle
-import random
-import re
 import sys
-import weakref
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cached_property, partial
+from functools import partial
+from operator import attrgetter, methodcaller
 from types import (
-    BuiltinFunctionType,
     CellType,
     FunctionType,
     MappingProxyType,
     MemberDescriptorType,
-    MethodType,
     ModuleType,
-    SimpleNamespace,
 )
-from typing import Any, Generic, cast
+from typing import Any, cast
 
 import numpy as np
 import pennylane as qml
 import torch
 
 from qstudy.errors import TraceError
+from qstudy.layer import kinds
 from qstudy.layer.names import used_names
-from qstudy.layer.observation import Observation
 from qstudy.layer.snapshot import Snapshot, Variable
-from qstudy.tracing.origins import NUMERICAL_LIBRARIES, Line, is_library
-from qstudy.tracing.symbolic import Symbolic
+from qstudy.tracing.observation import Observation
+from qstudy.tracing.origins import Line, is_library
 
 MOST_WATCHED_VALUES, MOST_WATCHED_BYTES = 200_000, 64 << 20
 
-# Modules that read no clock, file or environment. Draws from `random` show in its state.
-_PURE = NUMERICAL_LIBRARIES | {
-    *("builtins", "math", "cmath", "itertools", "functools", "operator", "collections", "typing"),
-    *("dataclasses", "enum", "abc", "numbers", "fractions", "decimal", "statistics", "copy", "re"),
-    *("string", "bisect", "heapq", "types", "contextlib", "warnings", "logging", "json", "array"),
-    *("argparse", "random", "weakref"),
-}
-_IMPURE_MEMBER = re.compile(
-    r"open|input|eval|exec|globals|breakpoint|__import__|load|load(txt|mat|_npz)|genfromtxt|"
-    r"from_?file|memmap|read_\w+|is_\w+_enabled|initial_seed|get_rng_state"
-)
-_IMMUTABLE = (
-    *(type(None), type(...), int, float, complex, str, bytes, range, slice, re.Pattern),
-    *(np.generic, np.dtype, np.ufunc, torch.dtype, torch.device, Symbolic, logging.Logger),
-    *(type(list.append), type(object.__init__), type(FunctionType.__code__), MemberDescriptorType),
-)
-_COLLECTIONS: tuple[type, ...] = (list, set, deque, bytearray, type({}.keys()), type({}.values()))
-_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random, torch.Generator)
 _SIZE_NAMES = {"shape", "size", "len", "numel", "nelement"}
-_MISSING = object()
+_MISSING, _EMPTY_CELL = object(), CellType()
 
 
 class Reachable:
@@ -117,13 +92,13 @@ class Reachable:
             self._bind(owner, name, read, self._attributes.get(name))
 
     def _visit(self, value: Any) -> None:
-        if isinstance(value, _IMMUTABLE) or type(value) is object:
+        if isinstance(value, kinds.IMMUTABLE) or type(value) is object:
             return
         if isinstance(value, ModuleType):
             self._visit_module(value)
         elif isinstance(value, type):
             self._visit_class(value)
-        elif _is_exported(value):
+        elif kinds.is_exported(value):
             self._require_pure(value.__module__, value.__name__)
         elif isinstance(value, FunctionType):
             self._visit_function(value)
@@ -131,7 +106,7 @@ class Reachable:
             self._visit_array(value)
         elif isinstance(value, qml.devices.Device):
             self._bind(value, "wires", partial(getattr, value, "wires"), None)
-        elif (parts := _parts_of_wrapper(value)) is not None:
+        elif (parts := kinds.parts_of_wrapper(value)) is not None:
             self._follow(parts)
         elif hasattr(type(value), "cache_info"):  # functools.cache: a cleared one may differ
             self.snapshot.keep_content(lambda: value.cache_info()[1:], self._variable)
@@ -141,7 +116,7 @@ class Reachable:
 
     def _require_pure(self, module: str, member: str = "") -> None:
         package = module.partition(".")[0].lstrip("_")
-        if package not in _PURE or _IMPURE_MEMBER.fullmatch(member):
+        if package not in kinds.PURE or kinds.IMPURE_MEMBER.fullmatch(member):
             self._refuse()
 
     def _visit_module(self, module: ModuleType) -> None:
@@ -153,7 +128,7 @@ class Reachable:
         for name in (self._attributes.keys() & vars(module).keys()) - self._run_names:
             member, variable = vars(module)[name], Variable(name, self._attributes[name])
             is_submodule = isinstance(member, ModuleType) and member.__name__.endswith(f".{name}")
-            if is_submodule or _IMPURE_MEMBER.fullmatch(name) or member is torch.Generator:
+            if is_submodule or kinds.IMPURE_MEMBER.fullmatch(name) or member is torch.Generator:
                 self._waiting.append((member, variable))
 
     def _visit_class(self, kind: type) -> None:
@@ -228,32 +203,32 @@ class Reachable:
             # Through dict's own views, since a subclass may compute its items.
             own = dict if isinstance(value, dict) else MappingProxyType
             self._visit_collections(own.keys(value), own.values(value))  # type: ignore[arg-type]
-        elif isinstance(value, _COLLECTIONS):
+        elif isinstance(value, kinds.COLLECTIONS):
             self._visit_collections(cast(Collection[Any], value))
         elif isinstance(value, tuple | frozenset):
             self._follow(value)
-        elif module.startswith("pandas") or not _has_only_attributes(kind):
+        elif module.startswith("pandas") or not kinds.has_only_attributes(kind):
             self._visit_opaque(value)
             return
         self._follow([kind])
         # What a library's code reads of its own objects is not known, so all of it counts.
-        is_by_name = not is_library(module) or isinstance(value, torch.nn.Module)
-        is_by_name |= module in ("types", "argparse")
-        is_whole = self._takes_all or not is_by_name or id(value) in self._seen.called_modules
-        is_whole |= isinstance(value, qml.operation.Operator | qml.measurements.MeasurementProcess)
+        is_whole = self._takes_all or any(map(kinds.reads_own_attributes, kind.__mro__))
+        if isinstance(value, torch.nn.Module):
+            is_whole = self._takes_all or id(value) in self._seen.called_modules
         self._visit_attributes(value, is_whole)
 
     def _visit_collections(self, *collections: Collection[Any]) -> None:
         for collection in collections:
             self.snapshot.keep_items(collection, self._variable)
-            self._follow(item for item in collection if not isinstance(item, _IMMUTABLE))
+            self._follow(item for item in collection if not isinstance(item, kinds.IMMUTABLE))
 
     def _visit_opaque(self, value: Any) -> None:
         """An object that keeps its state in C shows it only by pickling. Nothing is unpickled."""
+        self._takes_all |= isinstance(value, attrgetter | methodcaller)
         if not is_library(type(value).__module__):
             self._refuse()
         self._require_pure(type(value).__module__)
-        variable = self._variable._replace(is_generator=isinstance(value, _GENERATORS))
+        variable = self._variable._replace(is_generator=isinstance(value, kinds.GENERATORS))
         try:
             if self.fault is None and len(pickle.dumps(value)) <= MOST_WATCHED_BYTES:
                 self.snapshot.keep_content(partial(pickle.dumps, value), variable)
@@ -272,7 +247,7 @@ class Reachable:
         if (attributes := getattr(value, "__dict__", None)) is None:
             return
         if isinstance(value, qml.qnn.TorchLayer):  # its own state is none of the circuit's
-            names = self._attributes.keys() - {"_traces"}
+            names = {*self._attributes, *(attributes if is_whole else ())} - {"_traces"}
             self._follow([value.qnode])
         elif is_whole:
             self._visit_collections(attributes.values())
@@ -288,58 +263,6 @@ class Reachable:
                 self._follow([members])
             else:
                 self._bind_attributes(members, members, names)
-
-
-_EMPTY_CELL = CellType()
-
-
-def _is_exported(value: Any) -> bool:
-    """Whether it is a library's own function, as opposed to one made around the user's values."""
-    if (
-        not callable(value)
-        or isinstance(value, torch.nn.Module)
-        or not is_library(type(value).__module__)
-    ):
-        return False
-    module, name = str(getattr(value, "__module__", "")), str(getattr(value, "__name__", ""))
-    if module not in sys.modules or not is_library(module):
-        return False
-    return vars(sys.modules[module]).get(name) is value
-
-
-def _parts_of_wrapper(value: Any) -> list[Any] | None:
-    if isinstance(value, MethodType):
-        return [value.__func__, value.__self__]
-    if isinstance(value, BuiltinFunctionType) and value.__self__ is not None:
-        return [value.__self__]
-    if isinstance(value, BuiltinFunctionType) and is_library(value.__module__):
-        return []
-    if isinstance(value, partial):
-        return [value.func, value.args, value.keywords]
-    if isinstance(value, property):
-        return [value.fget]
-    if isinstance(value, cached_property):
-        return [value.func]
-    if isinstance(value, staticmethod | classmethod):
-        return [value.__func__]
-    if isinstance(value, weakref.ref):
-        return [value()]
-    if isinstance(value, qml.QNode):
-        return [value.func, value.device]
-    if type(value).__name__ in ("_tuplegetter", "cython_function_or_method"):
-        return [] if is_library(getattr(value, "__module__", "collections")) else None
-    return None
-
-
-def _has_only_attributes(kind: type) -> bool:
-    """Whether all its classes are written in Python, so that none keeps state in C."""
-    heap_type, immutable_type = 1 << 9, 1 << 8
-    return all(
-        base.__flags__ & (heap_type | immutable_type) == heap_type
-        and not isinstance(vars(base).get("__new__"), BuiltinFunctionType)
-        for base in kind.__mro__
-        if base not in (object, SimpleNamespace, Generic)
-    )
 
 
 def _bytes(tensor: torch.Tensor) -> bytes:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pennylane as qml
 import torch
+from torch.compiler import is_compiling
 
 from qstudy.core.private import transform_detector
 from qstudy.errors import FallbackNotice
@@ -14,12 +15,12 @@ from qstudy.layer.fallback import Result, on_own_device
 from qstudy.layer.traced_circuit import TracedCircuit
 from qstudy.layer.trusting import Attempt, Verdict
 from qstudy.tracing.origins import Line
+from qstudy.tracing.symbolic import PRECISIONS
 
 MAX_QUICK_RETRACES = 8
 CALLS_THAT_REPAY_A_TRACE = 5
 CALLS_OF_A_PAUSE = 100
 MOST_KEPT_VERDICTS = 64
-_HALF_PRECISIONS = (torch.float16, torch.bfloat16)
 _is_transformed = transform_detector()
 
 
@@ -69,27 +70,32 @@ class TorchLayer(qml.qnn.TorchLayer):
         self._traces = _Traces()
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        if torch.compiler.is_compiling():
-            return torch.compiler.disable(self.forward)(inputs)
-        if inputs.dtype in _HALF_PRECISIONS:  # as under autocast
-            return self.forward(inputs.float()).to(inputs.dtype)
-        if not (inputs.is_floating_point() or inputs.is_complex()):
-            dtypes = (weight.dtype for weight in self.qnode_weights.values())
-            inputs = inputs.to(next(dtypes, torch.get_default_dtype()))
+        if is_compiling():
+            return torch.compiler.disable(TorchLayer.forward)(self, inputs)
+        if (dtype := inputs.dtype) not in PRECISIONS and not dtype.is_complex:
+            return self._forward_converted(inputs)
         if inputs.ndim != 2:
             return super().forward(inputs)
         # A plain batch needs none of the reshaping, which would cost as much as a small circuit.
         result = self._evaluate_qnode(inputs)
-        return torch.stack(result) if isinstance(result, tuple) else result
+        return torch.stack(result) if type(result) is tuple else result  # type: ignore[return-value]
+
+    def _forward_converted(self, inputs: torch.Tensor) -> torch.Tensor:
+        if inputs.is_floating_point():  # half precision, as under autocast
+            return TorchLayer.forward(self, inputs.float()).to(inputs.dtype)
+        # PennyLane's layer would round the weights and the outputs to integers.
+        dtypes = (weight.dtype for weight in self.qnode_weights.values())
+        return TorchLayer.forward(self, inputs.to(next(dtypes, torch.get_default_dtype())))
 
     def _evaluate_qnode(self, x: torch.Tensor) -> Result:
-        if _is_transformed(x, self.qnode_weights):
+        weights = self.qnode_weights
+        if _is_transformed(x, weights):
             self._notify("it is called under torch.func, forward-mode AD or torch.jit")
-        elif x.ndim == 0:
-            self._notify("its input is a single number, and not a row of features")
         elif circuit := self._circuit_for(x):
-            return circuit(x, self.qnode_weights)
-        return on_own_device(self.qnode, self.input_arg, x, self.qnode_weights)
+            if circuit.is_plain and x.ndim == 2:
+                return circuit.simulate(x, *weights.values())
+            return circuit(x, weights)
+        return on_own_device(self.qnode, self.input_arg, x, weights)
 
     def _circuit_for(self, x: torch.Tensor) -> TracedCircuit | None:
         traces, qnode, shape = self._traces, self.qnode, x.shape
@@ -97,6 +103,9 @@ class TorchLayer(qml.qnn.TorchLayer):
         settings = qnode, qnode.func, qnode.device, qnode.diff_method, qnode.shots, pipeline
         if settings != traces.qnode_settings:
             traces.verdicts, traces.qnode_settings = {}, settings
+        if not shape:
+            self._notify("its input is a single number, and not a row of features")
+            return None
         traces.calls += 1
         verdicts = traces.verdicts.setdefault((x.dtype, len(shape), shape[-1]), [])
         changed = None

@@ -58,6 +58,10 @@ class TracedCircuit:
         if is_tuple_of_groups(returned):
             widths = iter(trace.widths)
             self._group_widths = [sum(next(widths) for _ in leaves(own)) for own in returned]
+        # Whether the simulator's outputs for a batch are the layer's as they are.
+        self.is_plain = not (
+            self._is_scalar or self._group_widths or self._embeds_bits or self._variance_columns
+        )
 
     def is_same(self, other: "TracedCircuit") -> bool:
         mine, theirs = (vars(own) | {"simulate": None} for own in (self, other))

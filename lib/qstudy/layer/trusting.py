@@ -1,25 +1,23 @@
 """Traces a layer's QNode for one kind of input, and decides whether that trace can be trusted."""
 
-import pickle
-import random
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-import numpy as np
 import torch
 
 from qstudy.errors import TooLargeError, TraceError
-from qstudy.layer.observation import Observation
 from qstudy.layer.reachable import Reachable
 from qstudy.layer.snapshot import Snapshot
 from qstudy.layer.traced_circuit import TracedCircuit
 from qstudy.tracing.checking import require_supported
 from qstudy.tracing.from_pennylane import Trace, trace
 from qstudy.tracing.noise_models import Noise
+from qstudy.tracing.observation import Observation
 from qstudy.tracing.origins import Line, failing_line
+from qstudy.tracing.randomness import GlobalRandomState
 
 # Tracing at one batch size and checking at another shows a hidden dependence on that size.
 TRACED_ROWS, CHECKED_ROWS = 3, 2
@@ -49,7 +47,7 @@ class Attempt:
             dtype=inputs.dtype,
             on_higher_derivative=on_higher_derivative,
         )
-        self._verdict, self._random_state = Verdict(), _RandomState()
+        self._verdict, self._random_state = Verdict(), GlobalRandomState()
         self._rows = TRACED_ROWS if inputs.ndim == 2 else None
 
     def verdict(self, checked: Sequence[TracedCircuit]) -> Verdict:
@@ -132,7 +130,7 @@ class Attempt:
 
     def _require_settled(self, traced: Trace) -> None:
         """The function changed something. That is fine only if it filled a cache."""
-        fault, random_state = self._take_snapshot(), _RandomState()
+        fault, random_state = self._take_snapshot(), GlobalRandomState()
         again = self._trace(self._rows)
         if random_state.has_changed() or self._verdict.snapshot.has_changed():
             fault = self._find_side_effect()
@@ -144,7 +142,7 @@ class Attempt:
     def _find_side_effect(self) -> TraceError:
         """Trace once more, and look for a change after every line."""
         self._take_snapshot()
-        snapshot, random_state = self._verdict.snapshot, _RandomState()
+        snapshot, random_state = self._verdict.snapshot, GlobalRandomState()
         found: list[TraceError] = []
         latest: Line | None = None
 
@@ -162,21 +160,3 @@ class Attempt:
         if not random_state.has_changed():  # what it changes would void the verdict on every call
             self._verdict.snapshot = Snapshot()
         return found[0] if found else TraceError("it changes a variable on each call", latest)
-
-
-class _RandomState:
-    """That of Python's, NumPy's and PyTorch's global generators."""
-
-    def __init__(self) -> None:
-        self._python, self._torch = random.getstate(), torch.get_rng_state()
-        self._numpy = np.random.get_state(legacy=False)
-
-    def has_changed(self) -> bool:
-        now = _RandomState()
-        is_same = now._python == self._python and now._torch.equal(self._torch)
-        return not (is_same and pickle.dumps(now._numpy) == pickle.dumps(self._numpy))
-
-    def restore(self) -> None:
-        random.setstate(self._python)
-        np.random.set_state(self._numpy)
-        torch.set_rng_state(self._torch)

@@ -53,6 +53,8 @@ class TorchSimulator:
         for own in weights:
             if not own.is_cpu:
                 return self._on_cpu(inputs, [own.cpu() for own in weights])
+        if torch.is_grad_enabled():  # as in _on_cpu; one call fewer shows in a small step
+            return _apply(self, inputs, *weights)
         return self._on_cpu(inputs, weights)
 
     def _on_cpu(self, inputs: torch.Tensor, weights: Sequence[torch.Tensor]) -> torch.Tensor:
@@ -93,7 +95,7 @@ def gpu_memory(device: torch.device) -> int:
 def flatten(weights: Sequence[torch.Tensor]) -> Any:
     if len(weights) == 1:
         return weights[0].numpy().ravel()
-    return np.concatenate([(), *(weight.numpy() for weight in weights)], axis=None)
+    return np.concatenate([weight.numpy() for weight in weights] or [()], axis=None)
 
 
 def plain_seed(output_gradient: torch.Tensor) -> Any:
@@ -106,10 +108,10 @@ def plain_seed(output_gradient: torch.Tensor) -> Any:
 
 class _Adjoint(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, owner: TorchSimulator, *tensors: torch.Tensor) -> torch.Tensor:
-        done = owner.simulator.forward(tensors[0].numpy(), flatten(tensors[1:]))
+    def forward(ctx: Any, owner: TorchSimulator, inputs: Any, *weights: Any) -> torch.Tensor:
+        done = owner.simulator.forward(inputs.numpy(), flatten(weights))
         ctx.call = owner, done
-        ctx.save_for_backward(*tensors)
+        ctx.save_for_backward(inputs, *weights)
         return torch.from_numpy(done.outputs)
 
     @staticmethod

@@ -8,7 +8,7 @@ from types import FrameType
 
 Line = tuple[str, int]  # a file's name, and a line's number
 
-# Their functions give the same for the same arguments, bar those that `layer/reachable.py` names.
+# Their functions give the same for the same arguments, bar those that `layer/kinds.py` names.
 NUMERICAL_LIBRARIES = frozenset(
     {"pennylane", "pennylane_lightning", "autoray", "autograd", "torch", "numpy", "scipy"}
     | {"networkx", "rustworkx", "pandas", "sympy", "mpmath", "cachetools", "qiskit", "qstudy"}

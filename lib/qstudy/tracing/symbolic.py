@@ -25,6 +25,8 @@ _MOVES = {
     *("split_with_sizes", "squeeze", "stack", "t", "transpose", "unbind", "unfold", "unsqueeze"),
     *("view", "_unsafe_view", "fill_"),
 }
+# Dropout starts with empty_like.
+_RANDOM = ("rand_like", "randn_like", "normal", "bernoulli", "native_dropout", "empty_like")
 _TO_NUMBERS = (torch.Tensor.numpy, torch.Tensor.tolist, torch.Tensor.__array__)
 _DETACHES = (torch.Tensor.detach, torch.detach, torch.Tensor.data.__get__)  # type: ignore[attr-defined]
 _MATRIX_PRODUCTS = (torch.matmul, torch.Tensor.matmul, torch.Tensor.__matmul__)
@@ -73,6 +75,8 @@ class Symbolic(torch.Tensor):
             return wrap(moved) if isinstance(moved, torch.Tensor) else [*map(wrap, moved)]
         if name in ("_local_scalar_dense", "is_nonzero", "equal", "allclose"):
             raise TraceError("it branches on, or reads, the value of an input or a weight")
+        if name in _RANDOM:
+            raise TraceError("it draws random numbers")
         if (rule := _RULES.get(name.removesuffix("_"))) is None:
             raise TraceError(f"it applies torch.{name} to an input or a weight")
         result = rule(*args, **kwargs)

@@ -1,25 +1,34 @@
 """Observes calls of a circuit function: the user's lines that run, and the tensors read."""
 
-import random
 import sys
 from collections.abc import Callable
+from functools import cache
 from types import CodeType, FrameType
 from typing import Any, TypeVar
 
 import torch
 
 from qstudy.errors import TraceError
+from qstudy.tracing.expressions import Expressions
 from qstudy.tracing.origins import Line, calling_line, is_library
-from qstudy.tracing.symbolic import leaves
+from qstudy.tracing.randomness import takes_fresh_seed
+from qstudy.tracing.symbolic import Symbolic, leaves
 
 T = TypeVar("T")
 
-# Methods of modules and of `random`, through whose SystemRandom NumPy takes fresh seeds too.
+# Methods of PyTorch's modules, and of Python's generators.
 _NOTED = frozenset({"forward", "seed", "getrandbits", "random", "randbytes"})
 _METADATA = frozenset(
     [torch.Tensor.size, torch.Tensor.dim, torch.Tensor.numel, torch.Tensor.__len__]
     + [getattr(torch.Tensor, name).__get__ for name in ("shape", "ndim", "dtype", "device")]
 )
+
+
+@cache
+def _load_dispatcher() -> None:
+    """PyTorch imports much at the first symbolic operation, and twice as slowly if observed."""
+    with torch.inference_mode(False), torch.enable_grad():
+        Symbolic(torch.zeros(1, dtype=torch.int64), Expressions(), torch.float64)[0]
 
 
 class Observation(torch.overrides.TorchFunctionMode):
@@ -34,6 +43,8 @@ class Observation(torch.overrides.TorchFunctionMode):
         self.before_line: Callable[[Line], None] | None = None
 
     def run(self, call: Callable[[], T]) -> T:
+        _load_dispatcher()
+
         def observed() -> T:
             previous = sys.gettrace()
             sys.settrace(self._on_call)
@@ -65,16 +76,11 @@ class Observation(torch.overrides.TorchFunctionMode):
             owner = frame.f_locals.get("self")
             if isinstance(owner, torch.nn.Module):
                 self.called_modules[id(owner)] = owner
-            elif isinstance(owner, random.SystemRandom) or (
-                isinstance(owner, random.Random) and frame.f_locals.get("a", 0) is None
-            ):
-                self._refuse_fresh_seed(frame)
+            # A library may seed a generator when it is imported, and then no line is calling.
+            elif takes_fresh_seed(frame) and calling_line(frame):
+                self.fault = TraceError("it draws random numbers from a fresh seed")
+                raise self.fault
         return None
-
-    def _refuse_fresh_seed(self, frame: FrameType) -> None:
-        if calling_line(frame):  # and not a library that seeds a generator when it is imported
-            self.fault = TraceError("it draws random numbers from a fresh seed")
-            raise self.fault
 
     def _on_line(self, frame: FrameType, event: str, argument: Any) -> Any:
         self.lines[id(frame.f_code)][1].add(frame.f_lineno)
