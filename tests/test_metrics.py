@@ -10,9 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from qstudy.circuits.loading import checked_trace
 from qstudy.errors import QStudyError, TooLargeError
+from qstudy.metrics import tangents
 from qstudy.metrics.estimates import jackknife, mean_of
-from qstudy.metrics.expressibility import divergences
+from qstudy.metrics.expressibility import divergence_estimates, divergences
 from qstudy.metrics.trained import before_and_after
+from qstudy.simulator.runner import Simulator
 from qstudy.tracing.from_pennylane import trace
 from random_circuits import INPUTS, WEIGHTS, circuits, uniform
 from scipy import special, stats
@@ -144,6 +146,38 @@ def test_the_jackknife_of_a_mean_is_its_standard_error():
     assert mean_of(draws).standard_error == pytest.approx(stats.sem(draws))
 
 
+def test_the_errors_of_the_divergences_are_jackknife_errors():
+    fidelities = np.random.default_rng(0).beta(2, 9, 999)
+    for number, found in enumerate(divergence_estimates(fidelities, 8, True)):
+        assert found == pytest.approx(
+            jackknife(lambda f, n=number: divergences(f, 8)[n], fidelities)
+        )
+
+
+def test_a_circuit_in_separate_groups_measures_as_its_whole_state_does(monkeypatch):
+    def two_groups(inputs, w):
+        qml.AngleEmbedding(inputs, range(9))
+        qml.StronglyEntanglingLayers(w[:, :4], [0, 2, 4, 6])
+        qml.StronglyEntanglingLayers(w[:, 4:], [1, 3, 5, 7, 8])
+        return qml.expval(qml.Z(0))
+
+    circuit, found = trace(two_groups, 9, {"w": (2, 9, 3)}).circuit, []
+    for threads in "12":
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        found.append(metrics.measure(circuit, 5, draws=6, pairs=1100))
+    np.testing.assert_equal(vars(found[0]), vars(found[1]))
+
+    def states(generator, rows):
+        inputs = generator.uniform(-np.pi, np.pi, (rows, 9))
+        return Simulator(circuit).states(inputs, generator.uniform(0, 2 * np.pi, (rows, 54)))
+
+    for_states, _, for_pairs, _ = np.random.default_rng(5).spawn(4)
+    overlaps = [np.vecdot(states(for_pairs, n), states(for_pairs, n)) for n in (1024, 76)]
+    assert found[0].draws["fidelity"] == pytest.approx(np.abs(np.concatenate(overlaps)) ** 2)
+    expected = metrics.concentratable(states(for_states, 6))
+    assert found[0].draws["concentratable"] == pytest.approx(expected)
+
+
 def one_ry(inputs, w):
     qml.RY(w, 0)
     return qml.expval(qml.Z(0))
@@ -164,8 +198,8 @@ def test_one_ry():
 
 
 @settings(max_examples=25)
-@given(circuits(max_wires=4, max_gates=12))
-def test_the_fisher_matrix_matches_pennylanes_state_jacobian(function):
+@given(circuits(max_wires=5, max_gates=12))
+def test_the_fisher_matrix_matches_pennylanes_state_jacobian(monkeypatch, function):
     circuit = trace(function, INPUTS, {"weights": (WEIGHTS,)}).circuit
     inputs, weights = uniform(2, INPUTS), 3 * uniform(2, WEIGHTS)
     function.measurements = []
@@ -175,16 +209,20 @@ def test_the_fisher_matrix_matches_pennylanes_state_jacobian(function):
         function(x, w)
         return qml.state()
 
-    for x, w, matrix in zip(
-        inputs, weights, metrics.quantum_fisher(circuit, inputs, weights), strict=True
-    ):
+    def matrices(passes):
+        """One pass takes the tangents to the end, and two take them back to the start."""
+        monkeypatch.setattr(tangents, "_time", lambda *arguments: arguments[-1] != passes)
+        monkeypatch.setattr(tangents, "SMALL_CONE", 2)
+        return list(metrics.quantum_fisher(circuit, inputs, weights))
+
+    for x, w, matrix, by_cones in zip(inputs, weights, matrices(1), matrices(2), strict=True):
         parts = torch.autograd.functional.jacobian(
             lambda w, x=x: torch.view_as_real(state(x, w)), w
         )
         slopes, psi = (parts[:, 0] + 1j * parts[:, 1]).numpy(), state(x, w).numpy()
         across = slopes - np.outer(psi, psi.conj() @ slopes)
         expected = 4 * (across.conj().T @ across).real
-        np.testing.assert_allclose(matrix, expected, atol=1e-10)
+        np.testing.assert_allclose([matrix, by_cones], [expected] * 2, atol=1e-10)
         assert metrics.fisher_rank(matrix) == np.linalg.matrix_rank(expected, 1e-10, hermitian=True)
 
 

@@ -1,8 +1,11 @@
 """Numba's cache on disk, made safe for jobs that share it."""
 
 import hashlib
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from numba import njit, typeof
@@ -25,11 +28,14 @@ def compile_once(
     return dispatcher.compile(signature)
 
 
-def compiled_on_call(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """In place of `njit(cache=True, **options)`."""
+def compiled_on_call(
+    uses: Sequence[ModuleType] = (), **options: Any
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """In place of `njit(cache=True, **options)`. It `uses` these modules' compiled code."""
+    sources = b"".join(Path(inspect.getfile(module)).read_bytes() for module in uses)
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        for_types = cache(lambda *types: compile_once(function, types, **options))
+        for_types = cache(lambda *types: compile_once(function, types, sources, **options))
         return lambda *arguments: for_types(*map(typeof, arguments))(*arguments)
 
     return decorate

@@ -45,6 +45,21 @@ class Audit(NamedTuple):
 
 
 def audit(circuit: GateList) -> Audit:
+    """A circuit's size, and which weights and inputs can reach its outputs.
+
+    Args:
+        circuit: A gate list.
+
+    Returns:
+        The fields of `audit.json`, and `warnings`, a list of what looks like a mistake.
+
+    Example:
+        >>> from qstudy.circuits.builtin.sim import sim
+        >>> from qstudy.circuits.loading import checked_trace
+        >>> found = audit(checked_trace(*sim(2, 1, 1), 2))  # a closing RZ changes no <Z>
+        >>> found.weights, found.live_weights, found.groups
+        (4, 2, [['0'], ['1']])
+    """
     depths = [0] * circuit.wire_count
     for gate in circuit.gates:
         depth = max(depths[wire] for wire in gate.wires) + (gate.name != "GPHASE")

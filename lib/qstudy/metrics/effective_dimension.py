@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qstudy.circuits.gate_list import GateList
-from qstudy.core.limits import BATCH_BYTES, MAX_DIMENSION_OUTPUTS, MIN_DATA_SIZE
+from qstudy.core.limits import MAX_DIMENSION_OUTPUTS, MIN_DATA_SIZE
+from qstudy.core.threads import map_on_threads
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.metrics.states import FloatArray
+from qstudy.metrics.states import FloatArray, pieces
 from qstudy.simulator.runner import Simulator
 
+PIECE_BYTES = 2 << 20
 IMPOSSIBLE = 1e-12  # an outcome this unlikely is round-off, and is left out
 
 
@@ -20,8 +22,20 @@ def effective_dimension(
     """2 ln(mean over weights of sqrt det(I + k G)) / ln k, where k = N / (2 pi ln N).
 
     G is the Fisher information averaged over all rows of `inputs`, for one row of `weights`,
-    scaled so that its mean trace is the number of weights. N is `data_size`. `inputs` may also
-    have a leading axis, to give each row of weights its own.
+    scaled so that its mean trace is the number of weights.
+
+    Args:
+        circuit: A gate list with at most 1,024 outputs.
+        inputs: Of shape (rows, inputs), or (draws, rows, inputs) to give each draw its own.
+        weights: Of shape (draws, weights).
+        data_size: N, the number of data; at least 20.
+
+    Example:
+        >>> from qstudy.circuits.builtin.sim import sim
+        >>> from qstudy.circuits.loading import checked_trace
+        >>> circuit, draw = checked_trace(*sim(2, 1, 1), 2), np.random.default_rng(0).uniform
+        >>> round(effective_dimension(circuit, draw(0, 3, (9, 2)), draw(0, 6, (50, 4))))
+        2
     """
     spectra = information_spectra(circuit, inputs, weights)
     return dimension_of(spectra, circuit.weight_count, data_size)
@@ -47,21 +61,21 @@ def information_spectra(circuit: GateList, inputs: ArrayLike, weights: ArrayLike
             f"the effective dimension takes at most {MAX_DIMENSION_OUTPUTS} outputs, "
             f"got {outputs}; set skip: [effective_dimension]"
         )
-    simulator, spectra = Simulator(circuit), []
-    draws_at_once = max(1, BATCH_BYTES // (8 * per_draw * outputs * max(1, circuit.weight_count)))
-    for start in range(0, len(w), draws_at_once):
-        draws = w[start : start + draws_at_once]
-        done = simulator.forward(
-            np.concatenate(x[start : start + draws_at_once]), draws.repeat(per_draw, axis=0)
-        )
+    simulator = Simulator(circuit)
+
+    def of_draws(piece: slice) -> FloatArray:
+        draws = w[piece]
+        done = simulator.forward(np.concatenate(x[piece]), draws.repeat(per_draw, axis=0))
         scales = np.sqrt(_information_per_squared_slope(circuit, done.outputs) / per_draw)
         slopes = [simulator.backward(done, scales * only)[1] for only in np.eye(outputs)]
         rows = np.stack(slopes, axis=-2).reshape(len(draws), per_draw * outputs, w.shape[1])
         if not np.isfinite(rows).all():
             raise QStudyError("the circuit's gradient is not finite for some inputs and weights")
         gram = rows @ rows.mT if rows.shape[1] < rows.shape[2] else rows.mT @ rows
-        spectra.append(np.maximum(np.linalg.eigvalsh(gram), 0))
-    return np.concatenate(spectra)
+        return np.maximum(np.linalg.eigvalsh(gram), 0)
+
+    most = PIECE_BYTES // (8 * per_draw * outputs * max(1, circuit.weight_count))
+    return np.concatenate(map_on_threads(of_draws, pieces(len(w), most)))
 
 
 def _information_per_squared_slope(circuit: GateList, outputs: FloatArray) -> FloatArray:

@@ -6,27 +6,64 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from qstudy.core.numba_cache import compiled_on_call
-from qstudy.metrics.states import FloatArray, States, smaller_marginal, unit_states
+from qstudy.metrics.states import FloatArray, States, of_each_state, smaller_marginal
 
 
 def meyer_wallach(states: ArrayLike) -> FloatArray:
     """Global entanglement 2 (1 - mean one-qubit purity) of each state, in [0, 1].
 
-    >>> meyer_wallach(np.array([[1, 0, 0, 1], [1, 1, 0, 0]]) / np.sqrt(2)).round(9)
-    array([1., 0.])
+    Args:
+        states: Of shape (draws, 2^n), each of norm 1, with wire 0 as the most significant bit.
+
+    Returns:
+        Of shape (draws,).
+
+    Example:
+        >>> meyer_wallach(np.array([[1, 0, 0, 1], [1, 1, 0, 0]]) / np.sqrt(2)).round(9)
+        array([1., 0.])
     """
-    purities = (np.abs(_one_qubit_marginals(*unit_states(states))) ** 2).sum(axis=(-2, -1))
-    return np.maximum(2 * (1 - purities.mean(axis=-1)), 0)
+    return of_each_state(_meyer_wallach, states)
 
 
 def mutual_information(states: ArrayLike) -> FloatArray:
-    """S_i + S_j - S_ij in bits, of shape (draws, n, n), with zeros on the diagonal.
+    """The mutual information S_i + S_j - S_ij of each pair of qubits, in bits.
 
-    >>> mutual_information(np.array([[1, 0, 0, 1]]) / np.sqrt(2))[0].round(9)
-    array([[0., 2.],
-           [2., 0.]])
+    Args:
+        states: Of shape (draws, 2^n), each of norm 1, with wire 0 as the most significant bit.
+
+    Returns:
+        Of shape (draws, n, n), with zeros on the diagonal.
+
+    Example:
+        >>> mutual_information(np.array([[1, 0, 0, 1]]) / np.sqrt(2))[0].round(9)
+        array([[0., 2.],
+               [2., 0.]])
     """
-    unit, qubits = unit_states(states)
+    return of_each_state(_mutual_information, states, work=4)
+
+
+def bipartite_entropy(states: ArrayLike) -> FloatArray:
+    """The von Neumann entropy of the first k qubits, in bits.
+
+    Args:
+        states: Of shape (draws, 2^n), each of norm 1, with wire 0 as the most significant bit.
+
+    Returns:
+        Of shape (draws, n - 1), with k in column k - 1.
+
+    Example:
+        >>> bipartite_entropy(np.array([[1, 0, 0, 0, 0, 0, 1, 0]]) / np.sqrt(2)).round(9)
+        array([[1., 0.]])
+    """
+    return of_each_state(_bipartite_entropy, states, work=2)
+
+
+def _meyer_wallach(unit: States, qubits: int) -> FloatArray:
+    purities = (np.abs(_one_qubit_marginals(unit, qubits)) ** 2).sum(axis=(-2, -1))
+    return np.maximum(2 * (1 - purities.mean(axis=-1)), 0)
+
+
+def _mutual_information(unit: States, qubits: int) -> FloatArray:
     singles = _entropy(_one_qubit_marginals(unit, qubits))
     first, second = np.triu_indices(qubits, 1)
     shared = singles[:, first] + singles[:, second] - _entropy(_two_qubit_marginals(unit, qubits))
@@ -35,9 +72,7 @@ def mutual_information(states: ArrayLike) -> FloatArray:
     return matrix
 
 
-def bipartite_entropy(states: ArrayLike) -> FloatArray:
-    """The von Neumann entropy in bits of the first k qubits, in column k - 1, for 0 < k < n."""
-    unit, qubits = unit_states(states)
+def _bipartite_entropy(unit: States, qubits: int) -> FloatArray:
     entropies = np.empty((len(unit), qubits - 1))
     half = qubits // 2
     # Each smaller side is a partial trace of the one before it, so only two read the whole state.
@@ -58,7 +93,7 @@ def _entropy(marginals: NDArray[Any]) -> FloatArray:
     return np.abs((weights * np.log2(weights)).sum(axis=-1))
 
 
-@compiled_on_call(fastmath={"reassoc", "contract"})
+@compiled_on_call(nogil=True, fastmath={"reassoc", "contract"})
 def _one_qubit_marginals(states: States, qubits: int) -> States:
     marginals = np.empty((len(states), qubits, 2, 2), np.complex128)
     for draw, state in enumerate(states):
@@ -76,7 +111,7 @@ def _one_qubit_marginals(states: States, qubits: int) -> States:
     return marginals
 
 
-@compiled_on_call(fastmath={"reassoc", "contract"})
+@compiled_on_call(nogil=True, fastmath={"reassoc", "contract"})
 def _two_qubit_marginals(states: States, qubits: int) -> States:
     """The upper triangles, for pairs in the order of `np.triu_indices`."""
     marginals = np.zeros((len(states), qubits * (qubits - 1) // 2, 4, 4), np.complex128)

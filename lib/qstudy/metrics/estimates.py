@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from qstudy.metrics.states import FloatArray
 
@@ -26,4 +27,9 @@ def jackknife(statistic: Callable[[FloatArray], float], draws: FloatArray) -> Es
     if groups < 2:
         return Estimate(statistic(draws), None)
     without = [statistic(draws[np.arange(len(draws)) % groups != group]) for group in range(groups)]
-    return Estimate(statistic(draws), float(np.std(without) * np.sqrt(groups - 1)))
+    return Estimate(statistic(draws), jackknife_error(without))
+
+
+def jackknife_error(without_each_group: ArrayLike) -> float:
+    values = np.asarray(without_each_group)
+    return float(values.std() * np.sqrt(len(values) - 1))

@@ -1,136 +1,153 @@
 """The exact quantum Fisher matrix over a circuit's weights, and two numbers that sum it up."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from scipy.linalg.lapack import dpstrf
 
-from qstudy.circuits.gate_list import GateList, Measurement, Node, Preparation
-from qstudy.circuits.gates import ROTATIONS
+from qstudy.circuits.gate_list import GateList
 from qstudy.core.limits import MAX_FISHER_BYTES
+from qstudy.core.threads import map_on_threads, thread_limit
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.metrics.light_cones import separate_groups
-from qstudy.metrics.states import FloatArray
-from qstudy.simulator.arithmetic import with_slopes
-from qstudy.simulator.plan import OPERATIONS
-from qstudy.simulator.runner import Simulator
+from qstudy.metrics.light_cones import factor_circuits
+from qstudy.metrics.states import FloatArray, pieces
+from qstudy.metrics.tangents import Tangents
+from qstudy.simulator.angles import Angles
 
 RANK_TOLERANCE = 1e-11
+PIECE_BYTES = 4 << 20
 
 
 def quantum_fisher(
     circuit: GateList, inputs: ArrayLike, weights: ArrayLike
 ) -> Iterator[FloatArray]:
-    """Yield 4 Re(<di psi|dj psi> - <di psi|psi><psi|dj psi>) for each row of inputs and weights."""
-    # The matrix of a product state is the sum of its factors' matrices.
-    parts = [_of_group(circuit, wires, inputs, weights) for wires in separate_groups(circuit)]
-    return (np.sum(matrices, axis=0) for matrices in zip(*parts, strict=True))
+    """The quantum Fisher matrix 4 Re(<di psi|dj psi> - <di psi|psi><psi|dj psi>) of each draw.
 
+    Args:
+        circuit: A gate list without trainable amplitudes.
+        inputs: Of shape (draws, inputs).
+        weights: Of shape (draws, weights).
 
-def _of_group(
-    circuit: GateList, wires: list[int], inputs: ArrayLike, weights: ArrayLike
-) -> Iterator[FloatArray]:
-    is_prepared = not set(wires).isdisjoint(circuit.preparation.wires)
-    group = replace(
-        circuit,
-        preparation=circuit.preparation if is_prepared else Preparation(),
-        gates=tuple(gate for gate in circuit.gates if gate.wires[0] in wires),
-        measurements=(Measurement("state", tuple(wires)),),
-    )
-    shifted, angles, shifts, factors = _with_shifts(group)
-    if (needed := len(shifts) * 16 << len(wires)) > MAX_FISHER_BYTES:
-        raise TooLargeError(
-            f"the Fisher matrix would take {needed / 2**30:.1f} GiB, past the limit of "
-            f"{MAX_FISHER_BYTES >> 30} GiB; set skip: [fisher]"
+    Returns:
+        An iterator of matrices of shape (weights, weights), which computes them as they are read.
+
+    Example:
+        >>> from qstudy.circuits.builtin.sim import sim
+        >>> from qstudy.circuits.loading import checked_trace
+        >>> circuit = checked_trace(*sim(2, 1, 1), 2)  # RX and RZ on each of two wires
+        >>> (matrix,) = quantum_fisher(circuit, [[0, 0]], [[1, 2, 3, 4]])
+        >>> matrix.shape, fisher_rank(matrix)
+        ((4, 4), 4)
+    """
+    x, w = np.asarray(inputs, float), np.asarray(weights, float)
+    if w.ndim != 2 or (x.shape, w.shape[1]) != (
+        (len(w), circuit.input_count),
+        circuit.weight_count,
+    ):
+        raise QStudyError(
+            f"expected a row of {circuit.input_count} inputs and one of {circuit.weight_count} "
+            f"weights for each draw, got shapes {x.shape} and {w.shape}"
         )
-    simulator = Simulator(shifted)
-    is_linear = not any(circuit.nodes[angle].operands for angle in angles)
+    fisher = FisherMatrices(circuit, len(w))
 
     def matrices() -> Iterator[FloatArray]:
-        jacobian = None
-        for x, w in zip(np.asarray(inputs, float), np.asarray(weights, float), strict=True):
-            states = simulator(np.hstack([np.tile(x, (len(shifts), 1)), shifts]), w)
-            state, tangents = states[0].view(complex), states[1:]
-            overlaps = tangents.view(complex) @ state.conj()
-            gram = tangents @ tangents.T - np.outer(overlaps, overlaps.conj()).real
-            if jacobian is None or not is_linear:
-                jacobian = factors[:, None] * _slopes(circuit, angles, x, w)
-            yield 4 * jacobian.T @ gram @ jacobian
+        step = min(2 * thread_limit(), fisher.most_threads)
+        for start in range(0, len(fisher.pieces), step):
+            own = fisher.pieces[start : start + step]
+            yield from chain(*map_on_threads(lambda rows: fisher(x[rows], w[rows]), own))
 
     return matrices()
 
 
+class FisherMatrices:
+    """Checks the sizes at once, and then gives the matrices of some of the draws at a time."""
+
+    def __init__(self, circuit: GateList, draws: int) -> None:
+        trainable = circuit.depends_on("weight")
+        if any(trainable[node] for node in circuit.preparation.amplitudes):
+            raise QStudyError("the Fisher matrix takes no trainable amplitudes; set skip: [fisher]")
+        # The matrix of a product state is the sum of its factors' matrices.
+        factors = (_Factor(own, draws) for own in factor_circuits(circuit))
+        self._factors = [factor for factor in factors if factor.tangents.shifts]
+        self._weight_count = circuit.weight_count
+        needed = max((factor.tangents.state_bytes for factor in self._factors), default=0)
+        if needed > MAX_FISHER_BYTES:
+            raise TooLargeError(
+                f"the Fisher matrix would take {needed / 2**30:.1f} GiB, past the limit of "
+                f"{MAX_FISHER_BYTES >> 30} GiB; set skip: [fisher]"
+            )
+        rows = max([circuit.weight_count, *(len(own.tangents.shifts) for own in self._factors)])
+        draw_bytes = 1 + needed + 8 * rows**2
+        self.pieces = pieces(draws, PIECE_BYTES // draw_bytes)
+        self.most_threads = max(1, MAX_FISHER_BYTES // 4 // draw_bytes)
+
+    def __call__(self, inputs: FloatArray, weights: FloatArray) -> list[FloatArray]:
+        if not self._factors:
+            return list(np.zeros((len(inputs), self._weight_count, self._weight_count)))
+        by_factor = [factor(inputs, weights) for factor in self._factors]
+        return [sum(others, first) for first, *others in zip(*by_factor, strict=True)]
+
+
+class _Factor:
+    """Takes the overlaps of the tangents from angles to weights, by the chain rule."""
+
+    def __init__(self, circuit: GateList, draws: int) -> None:
+        self.tangents = Tangents(circuit, draws)
+        shifts = self.tangents.shifts
+        shifted = [circuit.gates[shift.gate].angle or 0 for shift in shifts]
+        self._values = Angles(circuit, [], self.tangents.nodes, weights_per_row=True)
+        self._shifted = Angles(circuit, [], shifted, weights_per_row=True)
+        self._factors = np.array([2 * shift.factor for shift in shifts])
+        self._has_constant_slopes = not any(circuit.nodes[node].operands for node in shifted)
+        self._latest_slopes: sparse.csr_array | None = None
+
+    def __call__(self, inputs: FloatArray, weights: FloatArray) -> list[FloatArray]:
+        x, w = np.ascontiguousarray(inputs), np.ascontiguousarray(weights)
+        matrices = []
+        for draw, overlaps in enumerate(self.tangents.overlaps(self._values(x, w)[1])):
+            slopes = self._slopes(x[draw], w[draw])
+            matrices.append(slopes @ (slopes @ overlaps).T)
+        return matrices
+
+    def _slopes(self, inputs: FloatArray, weights: FloatArray) -> sparse.csr_array:
+        """(weights, shifts): twice the share of each tangent in the derivative in each weight."""
+        if self._has_constant_slopes and self._latest_slopes is not None:
+            return self._latest_slopes
+        x, w = (np.tile(own, (len(self._factors), 1)) for own in (inputs, weights))
+        _, for_weights = self._shifted.backward(x, w, np.empty((1, 0)), np.diag(self._factors))
+        slopes = self._latest_slopes = sparse.csr_array(for_weights.T)
+        return slopes
+
+
 def fisher_ratio(matrix: FloatArray) -> float:
-    """Trace over Frobenius norm: the square root of the rank, if the spectrum were flat."""
+    """Trace over Frobenius norm: the square root of the rank, if the spectrum were flat.
+
+    Args:
+        matrix: A Fisher matrix, of shape (weights, weights).
+
+    Example:
+        >>> fisher_ratio(np.eye(4))
+        2.0
+    """
     norm = np.linalg.norm(matrix)
     return float(np.trace(matrix) / norm) if norm > RANK_TOLERANCE else 0.0
 
 
 def fisher_rank(matrix: FloatArray) -> int:
-    """The independent directions in which the weights move the state, by pivoted Cholesky."""
+    """The independent directions in which the weights move the state, by pivoted Cholesky.
+
+    Args:
+        matrix: A Fisher matrix, of shape (weights, weights).
+
+    Example:
+        >>> fisher_rank(np.ones((3, 3)))
+        1
+    """
     largest = matrix.diagonal().max(initial=0)
     if largest <= RANK_TOLERANCE:
         return 0
-    return int(dpstrf(matrix, tol=RANK_TOLERANCE * max(largest, 1))[2])
-
-
-def _with_shifts(circuit: GateList) -> tuple[GateList, list[int], FloatArray, FloatArray]:
-    """The circuit with one more input added to each trainable angle, and rows of those inputs.
-
-    Row 0 shifts nothing. Each other row shifts one angle by a quarter period; its state times its
-    factor is (one of two terms of) the derivative in that angle, whose node is listed.
-    """
-    trainable = circuit.depends_on("weight")
-    if any(trainable[node] for node in circuit.preparation.amplitudes):
-        raise QStudyError("the Fisher matrix takes no trainable amplitudes; set skip: [fisher]")
-    nodes, gates, rows, slots = list(circuit.nodes), [], [], 0
-    for gate in circuit.gates:
-        if gate.angle is None or not trainable[gate.angle]:
-            gates.append(gate)
-            continue
-        # The matrix ignores global phases, and RZ needs one shift where P needs two.
-        name = "RZ" if gate.name == "P" else gate.name
-        frequency, signs = ROTATIONS[name].frequency, (1, -1) if name.startswith("C") else (1,)
-        for sign in signs:
-            rows.append(
-                (gate.angle, slots, sign * np.pi / (2 * frequency), sign * frequency / len(signs))
-            )
-        nodes.append(Node("input", value=circuit.input_count + slots))
-        nodes.append(Node("add", (gate.angle, len(nodes) - 1)))
-        gates.append(gate._replace(name=name, angle=len(nodes) - 1))
-        slots += 1
-    shifts = np.zeros((1 + len(rows), slots))
-    for row, (_, slot, shift, _) in enumerate(rows, 1):
-        shifts[row, slot] = shift
-    shifted = replace(
-        circuit, input_count=circuit.input_count + slots, nodes=tuple(nodes), gates=tuple(gates)
-    )
-    return shifted, [row[0] for row in rows], shifts, np.array([row[3] for row in rows])
-
-
-def _slopes(circuit: GateList, angles: list[int], x: FloatArray, w: FloatArray) -> FloatArray:
-    """The derivative of each of these nodes in each weight."""
-    values: list[float] = []
-    slopes: list[dict[int, float]] = []
-    for operation, operands, value in circuit.nodes:
-        slope = defaultdict[int, float](float)
-        if operands:
-            a, b = values[operands[0]], values[operands[-1]]
-            with np.errstate(all="ignore"):
-                value, *partials = with_slopes(OPERATIONS.index(operation), a, b)
-            for operand, partial in zip(operands, partials, strict=False):
-                for weight, inner in slopes[operand].items():
-                    slope[weight] += partial * inner
-        elif operation == "weight":
-            slope[int(value)], value = 1, w[int(value)]
-        elif operation == "input":
-            value = x[int(value)]
-        values.append(np.float64(value))
-        slopes.append(slope)
-    jacobian = np.zeros((len(angles), len(w)))
-    for row, angle in enumerate(angles):
-        jacobian[row, list(slopes[angle])] = list(slopes[angle].values())
-    return jacobian
+    # The transpose is the same matrix, already in LAPACK's order.
+    return int(dpstrf(matrix.T, tol=RANK_TOLERANCE * max(largest, 1), lower=True)[2])

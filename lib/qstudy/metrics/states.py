@@ -1,23 +1,51 @@
 """What the functions of states share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from qstudy.core.threads import map_on_threads
 from qstudy.errors import QStudyError
 
 States = NDArray[np.complex128]
 FloatArray = NDArray[np.float64]
+PIECE_BYTES = 1 << 19  # of states; enough work to repay a thread, and little enough for its cache
+
+
+def pieces(count: int, most: int) -> list[slice]:
+    """Equal runs of at most `most` rows, but at least one. The thread count plays no part.
+
+    >>> pieces(10, 4)
+    [slice(0, 4, None), slice(4, 8, None), slice(8, 10, None)]
+    """
+    runs = max(1, -(-count // max(1, most)))
+    size = max(1, -(-count // runs))
+    return [slice(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
+
+
+def of_each_state(
+    function: Callable[[States, int], FloatArray], given: ArrayLike, work: int = 1
+) -> FloatArray:
+    """`function(unit states, qubits)`, in pieces that threads share. More `work` for each
+    amplitude makes the pieces smaller."""
+    states = np.atleast_2d(given)
+    own = pieces(len(states), PIECE_BYTES // (16 * work << qubits_of(states)))
+    return np.concatenate(map_on_threads(lambda rows: function(*unit_states(states[rows])), own))
+
+
+def qubits_of(states: NDArray[Any]) -> int:
+    qubits = states.shape[-1].bit_length() - 1
+    if states.ndim != 2 or qubits < 1 or states.shape[1] != 1 << qubits:
+        raise QStudyError(f"expected states of shape (draws, 2^n), got {states.shape}")
+    return qubits
 
 
 def unit_states(given: ArrayLike) -> tuple[States, int]:
     """Rows in double precision and of length one to round-off, and their number of qubits."""
     states = np.ascontiguousarray(np.atleast_2d(given), np.complex128)
-    qubits = states.shape[-1].bit_length() - 1
-    if states.ndim != 2 or qubits < 1 or states.shape[1] != 1 << qubits:
-        raise QStudyError(f"expected states of shape (draws, 2^n), got {states.shape}")
+    qubits = qubits_of(states)
     parts = states.view(np.float64)
     norms = np.sqrt(np.vecdot(parts, parts))
     if len(wrong := norms[~(np.abs(norms - 1) < 1e-3)]):

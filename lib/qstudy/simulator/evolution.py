@@ -54,7 +54,7 @@ def _swap_lanes(state: Array, size: int, memory_mask: int, lane_mask: int) -> No
 
 
 @kernel
-def _swap(state: Array, size: int, memory_mask: int, lane_mask: int) -> None:
+def swap_bits(state: Array, size: int, memory_mask: int, lane_mask: int) -> None:
     """With a constant mask, the selections and the flip become single shuffles."""
     if lane_mask == 1:
         _swap_lanes(state, size, memory_mask, 1)
@@ -103,7 +103,7 @@ def advance(
                 store(state, index, up * rest)
                 store(state, index + step.size, down * rest)
         elif step.kind == SWAP:
-            _swap(state, step.size, step.first_mask, step.second_mask)
+            swap_bits(state, step.size, step.first_mask, step.second_mask)
         else:
             turn_phases(phases, step, outer, memory.values, memory.scratch, state, state[:0])
 
@@ -135,8 +135,8 @@ def retreat(
         elif step.kind == GROW:
             _shrink(matrices, base, state, costate, step.size, overlaps)
         elif step.kind == SWAP:
-            _swap(state, step.size, high, low)
-            _swap(costate, step.size, high, low)
+            swap_bits(state, step.size, high, low)
+            swap_bits(costate, step.size, high, low)
         else:
             differentiate_phases(
                 phases, step, outer, memory.scratch, state, costate, memory.adjoints

@@ -1,5 +1,6 @@
 """The simulator's NumPy interface."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,6 +21,7 @@ from qstudy.simulator.plan import NOT_NORMALISED, Array, Plan, make_plan, schedu
 
 _Shape = tuple[int, ...]
 MAX_CALL_SHAPES = 64  # that a simulator remembers
+_PLANNING = threading.Lock()  # so that threads which share a simulator plan once
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,9 +155,10 @@ class Simulator:
 
     def plan(self, lane_bits: int, weights_per_row: bool) -> Plan:
         """The kernel's tables, with so many wires in the lanes."""
-        if (key := (lane_bits, weights_per_row)) not in self._plans:
-            orders = schedule_cones(self.cones, lane_bits)
-            self._plans[key] = make_plan(self.cones, orders, self.dtype, weights_per_row)
+        with _PLANNING:
+            if (key := (lane_bits, weights_per_row)) not in self._plans:
+                orders = schedule_cones(self.cones, lane_bits)
+                self._plans[key] = make_plan(self.cones, orders, self.dtype, weights_per_row)
         return self._plans[key]
 
     @cached_property
