@@ -29,7 +29,7 @@ format: install
 	$(BIN)/snakefmt Snakefile rules
 
 docs: install
-	$(BIN)/python -m qstudy.config.reference > docs/configuration.md
+	$(BIN)/python -m qstudy.studies.reference > docs/configuration.md
 
 bench: install .venv-peers/installed
 	$(BIN)/python benchmarks/speed.py .venv-peers/bin/python

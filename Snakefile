@@ -4,16 +4,6 @@ min_version("9.27")
 
 
 include: "rules/common.smk"
-
-
-configfile: "config.yaml"
-
-
-include: "rules/settings.smk"
-include: "rules/job_inputs.smk"
-include: "rules/study_inputs.smk"
-include: "rules/job_code.smk"
-include: "rules/job_costs.smk"
 include: "rules/data.smk"
 include: "rules/circuits.smk"
 include: "rules/training.smk"
@@ -24,37 +14,42 @@ include: "rules/statistics.smk"
 include: "rules/report.smk"
 
 
+for rules_of_a_kind in PLAN.own_rules:
+
+    include: str(rules_of_a_kind)
+
+
 rule quickstart:
     """The studies marked `quickstart: true`, or all of them if none is."""
-    default_target: not IS_MODULE
+    default_target: not steps.is_module
     input:
-        study_results(SETTINGS.quickstart),
+        lambda wildcards: PLAN.targets(PLAN.config.quickstart),
 
 
 rule all:
     input:
-        study_results(STUDIES),
+        lambda wildcards: PLAN.targets(PLAN.studies),
 
 
-or_exit(check_study_names, SETTINGS, [rule.name for rule in workflow.rules])
+with exiting_on_faults():
+    steps.finish_rules()
 
-for study in STUDIES:
+for study in PLAN.studies:
 
     rule:
         name:
             study
         input:
-            study_results([study]),
+            lambda wildcards, study=study: PLAN.targets([study]),
 
 
-# Inside an allocation, Slurm's plugin would start srun and another Snakemake for each packed job.
-if workflow.remote_exec:
-    workflow.localrules(*(rule.name for rule in workflow.rules if str(ROOT) in str(rule.basedir)))
+onstart:
+    steps.start()
 
 
 onsuccess:
-    list_reports()
+    steps.list_findings()
 
 
 onerror:
-    list_reports()
+    steps.list_findings(log)

@@ -1,56 +1,53 @@
 rule compile_kernels:
     """Fill Numba's cache once, ahead of the jobs that would each compile the simulator."""
+    input:
+        unpack(steps.inputs("compile_kernels")),
     output:
-        touch(KERNELS),
+        done=touch(KERNELS),
     log:
         "results/_logs/compile_kernels/{precision}.log",
+    priority: 1
     conda:
         "../envs/circuits.yaml"
     resources:
-        **sized(small),
-    params:
-        code=code("compile_kernels"),
-    script:
-        "../workflow_scripts/compile_kernels.py"
+        **steps.resources("compile_kernels"),
+    run:
+        steps.run("compile_kernels", locals())
 
 
 rule trace_circuit:
-    """Trace a PennyLane function to a gate list, and check it against PennyLane."""
+    """Trace a circuit to a gate list, and check it against PennyLane."""
     input:
-        KERNELS.format(precision="float64"),
+        unpack(steps.inputs("trace_circuit")),
     output:
-        f"{CIRCUIT}/gates.json",
+        circuit=f"{CIRCUIT}/gates.json",
     log:
         "results/_logs/trace_circuit/{model}/q{qubits}_l{layers}.log",
     priority: 1
     group:
-        packed("circuits", tracing_cost)
+        steps.group("trace_circuit")
     conda:
         "../envs/circuits.yaml"
     resources:
-        **sized(tracing_cost),
-    params:
-        circuit=lambda wildcards: CIRCUITS[wildcards.model].structure,
-        code=tracing_code,
-    script:
-        "../workflow_scripts/trace_circuit.py"
+        **steps.resources("trace_circuit"),
+    run:
+        steps.run("trace_circuit", locals())
 
 
 rule draw_circuit:
     """Draw a gate list."""
     input:
-        f"{CIRCUIT}/gates.json",
+        unpack(steps.inputs("draw_circuit")),
     output:
-        multiext(f"{CIRCUIT}/circuit", ".pdf", ".png"),
+        pdf=f"{CIRCUIT}/circuit.pdf",
+        png=f"{CIRCUIT}/circuit.png",
     log:
         "results/_logs/draw_circuit/{model}/q{qubits}_l{layers}.log",
     group:
-        packed("circuits", small)
+        steps.group("draw_circuit")
     conda:
         "../envs/report.yaml"
     resources:
-        **sized(small),
-    params:
-        code=code("draw_circuit"),
-    script:
-        "../workflow_scripts/draw_circuit.py"
+        **steps.resources("draw_circuit"),
+    run:
+        steps.run("draw_circuit", locals())

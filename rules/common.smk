@@ -1,47 +1,33 @@
-# Makes qstudy importable, here and in every job, and checks config.yaml's syntax.
+# Reads the configuration and makes its plan. A rule names its files here, and asks `steps` for the
+# rest: a job's inputs, settings, script and cost are in lib/qstudy/studies/.
 
-import gc
-import os
-import shlex
 import sys
 from pathlib import Path
 
-gc.set_threshold(200_000)  # searching for garbage takes a fifth of the time to plan a study
-
 ROOT = Path(workflow.current_basedir.join("..").get_path_or_uri(secret_free=True)).resolve()
-# In an installed package, this folder is qstudy/workflow.
-IS_CHECKOUT = (ROOT / "lib").is_dir()
-LIBRARY = ROOT / "lib" if IS_CHECKOUT else ROOT.parent.parent
-# With glibc's own thresholds, page faults take two thirds of a CNN's step on large images.
-VARIABLES = {"MALLOC_MMAP_THRESHOLD_": 256 << 20, "MALLOC_TRIM_THRESHOLD_": 1 << 30}
-if IS_CHECKOUT:
-    sys.path.insert(0, str(LIBRARY))
-    VARIABLES["PYTHONPATH"] = LIBRARY
-if not os.access(LIBRARY / "qstudy", os.W_OK) and "NUMBA_CACHE_DIR" not in os.environ:
-    VARIABLES["NUMBA_CACHE_DIR"] = Path(".snakemake/numba").resolve()
-# Snakemake drops PYTHONPATH for conda rules. A prefix replaces its strict mode, so repeat that.
-EXPORTS = shlex.join(f"{name}={value}" for name, value in VARIABLES.items())
-shell.prefix(f"set -euo pipefail; export {EXPORTS}; ")
+if (ROOT / "lib").is_dir():  # a checkout; in an installed package, ROOT is qstudy/workflow
+    sys.path.insert(0, str(ROOT / "lib"))
 
-from qstudy.config.validation import check_study_names, read_config, validate
-from qstudy.core.secrets import withheld, withhold
-from qstudy.errors import QStudyError
+from qstudy.launch.steps import Steps, exiting_on_faults
+from qstudy.studies import run_key
+from qstudy.studies.paths import *
+from qstudy.studies.plan import one_of
 
-withhold()
-# Slurm's plugin names the default partition that sinfo shows it, and NERSC picks the partition from
-# the QOS. With none shown, a job that names no partition is left to Slurm.
-os.environ.update(SINFO_PARTITION="none-for-qstudy")
+with exiting_on_faults():
+    steps = Steps(workflow, config)
+PLAN = steps.plan
 
 
-def or_exit(check, *arguments):
-    try:
-        return check(*arguments)
-    except QStudyError as error:
-        print(error, file=sys.stderr)
-        sys.exit(1)
-
-
-IS_MODULE = not workflow.modifier.is_main_snakefile()
-if not IS_MODULE:
-    for path in [*Path().glob("config.yaml"), *workflow.overwrite_configfiles] or ["config.yaml"]:
-        or_exit(read_config, path)
+wildcard_constraints:
+    study=one_of(PLAN.studies),
+    dataset=one_of(PLAN.config.all_datasets),
+    ending=r"(?:\.targets)?",
+    model=r"[A-Za-z][A-Za-z0-9_-]*",
+    qubits=r"\d+",
+    layers=r"\d+",
+    precision="float32|float64",
+    key=run_key.RUN_PATTERN,
+    cloud_key=run_key.CLOUD_RUN_PATTERN,
+    features=run_key.FEATURES_PATTERN,
+    repeat=r"seed\d+(?:/fold\d+)?",
+    figure=r"\w+",

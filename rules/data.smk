@@ -1,94 +1,80 @@
 rule fetch_file:
     """Download one file of a data set, or link to a copy on disk, and verify it."""
+    input:
+        unpack(steps.inputs("fetch_file")),
     output:
-        DOWNLOAD,
+        file=DOWNLOAD,
     log:
         "results/_logs/fetch_file/{file}.log",
     localrule: True
     conda:
         "../envs/data.yaml"
-    params:
-        # Snakemake ignores changes in a function of `output`, so a new source fetches nothing again.
-        file=lambda wildcards, output: DOWNLOADS[wildcards.file]._asdict(),
-    script:
-        "../workflow_scripts/fetch_file.py"
+    run:
+        steps.run("fetch_file", locals())
 
 
 rule load_dataset:
     """Convert a data set to HDF5."""
     input:
-        dataset_files,
+        unpack(steps.inputs("load_dataset")),
     output:
-        DATASET,
+        dataset=DATASET,
     log:
-        "results/_logs/load_dataset/{dataset}.log",
+        "results/_logs/load_dataset/{dataset}{ending}.log",
     conda:
         "../envs/data.yaml"
-    threads: lambda wildcards: 8 if DATASETS[wildcards.dataset].kind in ("coco", "images") else 1
+    threads: steps.threads("load_dataset")
     resources:
-        **sized(conversion_cost),
-    params:
-        dataset=lambda wildcards: DATASETS[wildcards.dataset].conversion,
-        contents=folder_contents,
-        code=conversion_code,
-    script:
-        "../workflow_scripts/load_dataset.py"
+        **steps.resources("load_dataset"),
+    run:
+        steps.run("load_dataset", locals())
 
 
 rule fetch_encoder:
-    """Download a text encoder to Hugging Face's cache, and link to it."""
+    """Download an encoder to Hugging Face's cache, and link to it."""
+    input:
+        unpack(steps.inputs("fetch_encoder")),
     output:
-        ENCODER,
+        encoder=ENCODER,
     log:
         "results/_logs/fetch_encoder/{dataset}.log",
     localrule: True
     conda:
         "../envs/text.yaml"
-    params:
-        encoder=lambda wildcards: DATASETS[wildcards.dataset].encoder,
     run:
-        script_with_tokens("workflow_scripts/fetch_encoder.py", withheld("huggingface"), locals())
+        steps.run("fetch_encoder", locals())
 
 
 rule embed_texts:
-    """Turn each text into a vector. Finished shards are kept, so a second run only joins them."""
+    """Turn each text or image into a vector. Finished shards are kept for the next run."""
     input:
-        dataset=DATASET,
-        encoder=ENCODER,
+        unpack(steps.inputs("embed_texts")),
     output:
-        EMBEDDINGS,
+        embeddings=EMBEDDINGS,
     log:
-        "results/_logs/embed_texts/{dataset}.log",
+        "results/_logs/embed_texts/{dataset}{ending}.log",
     conda:
         "../envs/text.yaml"
-    threads: 16
+    threads: steps.threads("embed_texts")
     resources:
-        **sized(embedding_cost),
-    params:
-        encoder=lambda wildcards: DATASETS[wildcards.dataset].embedding,
-        encoder_files=encoder_files,
-        code=code("embed_texts"),
-    script:
-        "../workflow_scripts/embed_texts.py"
+        **steps.resources("embed_texts"),
+    run:
+        steps.run("embed_texts", locals())
 
 
 rule extract_features:
-    """Split the rows for one seed, then fit PCA and scaling on the training rows."""
+    """Split the rows for one seed and fold, then fit PCA and scaling on the training rows."""
     input:
-        unpack(feature_inputs),
+        unpack(steps.inputs("extract_features")),
     output:
-        FEATURES,
+        features=FEATURES,
     log:
-        "results/_logs/extract_features/{study}/n{inputs}{variant}_seed{seed}.log",
+        "results/_logs/extract_features/{study}/{features}.log",
     group:
-        packed("features", feature_cost)
+        steps.group("extract_features")
     conda:
         "../envs/data.yaml"
     resources:
-        **sized(feature_cost),
-    params:
-        study=of_study("split"),
-        features=feature_settings,
-        code=feature_code,
-    script:
-        "../workflow_scripts/extract_features.py"
+        **steps.resources("extract_features"),
+    run:
+        steps.run("extract_features", locals())

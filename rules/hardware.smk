@@ -1,39 +1,34 @@
 # Jobs and their raw results are kept in LEDGER, undeclared, so that no clean-up makes one pay twice.
 
+workflow.register_resource("qpu", 1)
+
 
 rule rehearse_jobs:
     """Transpile and check each circuit, and simulate it with a device's noise."""
     input:
-        models=trained_files("model.h5"),
-        tests=trained_files("test.h5"),
-        kernels=KERNELS.format(precision="float64"),
+        unpack(steps.inputs("submit_jobs")),
     output:
-        "results/{study}/submitted.json",
+        submitted="results/{study}/submitted.json",
     log:
         "results/_logs/submit_jobs/{study}.log",
     wildcard_constraints:
-        study=any_of(STUDIES, lambda study: getattr(study, "is_simulated", False)),
+        study=PLAN.hardware_studies(is_simulated=True),
     conda:
         "../envs/hardware.yaml"
-    threads: 4
+    threads: steps.threads("submit_jobs")
     resources:
-        **sized(rehearsal_cost),
+        **steps.resources("submit_jobs"),
         qpu=1,
-    params:
-        study=lambda wildcards: STUDIES[wildcards.study].model_dump(exclude={"quickstart"}),
-        ledger=LEDGER,
-        code=code("submit_jobs"),
     run:
-        script_with_tokens("workflow_scripts/submit_jobs.py", ibm_tokens(wildcards), locals())
+        steps.run("submit_jobs", locals())
 
 
 # For a real device, the same script sends what has not been sent, and never tries twice.
 use rule rehearse_jobs as submit_jobs with:
     wildcard_constraints:
-        study=any_of(STUDIES, lambda study: not getattr(study, "is_simulated", True)),
+        study=PLAN.hardware_studies(is_simulated=False),
     retries: 0
     localrule: True
-    threads: 1
     resources:
         qpu=1,
 
@@ -41,62 +36,51 @@ use rule rehearse_jobs as submit_jobs with:
 rule collect_jobs:
     """Wait for the jobs, and save their raw results."""
     input:
-        "results/{study}/submitted.json",
+        unpack(steps.inputs("collect_jobs")),
     output:
-        "results/{study}/collected.json",
+        collected="results/{study}/collected.json",
     log:
         "results/_logs/collect_jobs/{study}.log",
     localrule: True
     conda:
         "../envs/hardware.yaml"
-    params:
-        ledger=LEDGER,
-        pending=pending_usage,
     run:
-        script_with_tokens("workflow_scripts/collect_jobs.py", ibm_tokens(wildcards), locals())
+        steps.run("collect_jobs", locals())
 
 
 rule analyse_jobs:
     """Set one model's measured outputs and predictions beside the exact ones."""
     input:
-        collected="results/{study}/collected.json",
-        model=trained_file("model.h5"),
-        test=trained_file("test.h5"),
-        kernels=KERNELS.format(precision="float64"),
+        unpack(steps.inputs("analyse_jobs")),
     output:
         record=f"{RUN}/hardware.json",
         qasm=f"{RUN}/circuit.qasm",
         parameters=f"{RUN}/parameters.csv",
     log:
-        f"results/_logs/analyse_jobs/{{study}}/{RUN_NAME}.log",
+        "results/_logs/analyse_jobs/{study}/{key}.log",
     group:
-        packed("analysis", analysis_cost)
+        steps.group("analyse_jobs")
     conda:
         "../envs/hardware.yaml"
     resources:
-        **sized(analysis_cost),
-    params:
-        ledger=LEDGER,
-        code=code("analyse_jobs"),
-    script:
-        "../workflow_scripts/analyse_jobs.py"
+        **steps.resources("analyse_jobs"),
+    run:
+        steps.run("analyse_jobs", locals())
 
 
 rule fit_outputs:
     """Regress each measured output on its exact value."""
     input:
-        collected,
+        unpack(steps.inputs("fit_outputs")),
     output:
-        "results/{study}/fits.csv",
+        fits="results/{study}/fits.csv",
     log:
         "results/_logs/fit_outputs/{study}.log",
     group:
-        SUMMARY
+        steps.group("fit_outputs")
     conda:
         "../envs/report.yaml"
     resources:
-        **sized(summary_cost),
-    params:
-        code=code("fit_outputs"),
-    script:
-        "../workflow_scripts/fit_outputs.py"
+        **steps.resources("fit_outputs"),
+    run:
+        steps.run("fit_outputs", locals())

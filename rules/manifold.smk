@@ -1,22 +1,18 @@
 rule learn_manifold:
     """Find one method's distances and embedding for one cloud, and score them."""
     input:
-        cloud_file,
+        unpack(steps.inputs("learn_manifold")),
     output:
-        record=f"{MANIFOLD_RUN}/manifold.json",
-        arrays=f"{MANIFOLD_RUN}/manifold.h5",
+        record="results/{study}/runs/{cloud_key}/manifold.json",
+        arrays="results/{study}/runs/{cloud_key}/manifold.h5",
     log:
-        "results/_logs/learn_manifold/{study}/{model}/{dataset}/seed{seed}.log",
+        "results/_logs/learn_manifold/{study}/{cloud_key}.log",
     group:
-        packed("manifold", manifold_cost)
+        steps.group("learn_manifold")
     conda:
         "../envs/manifold.yaml"
-    threads: manifold_threads
+    threads: steps.threads("learn_manifold")
     resources:
-        **sized(manifold_cost),
-    params:
-        dataset=lambda wildcards: DATASETS[wildcards.dataset].model_dump(mode="json"),
-        study=manifold_settings,
-        code=code("learn_manifold"),
-    script:
-        "../workflow_scripts/learn_manifold.py"
+        **steps.resources("learn_manifold"),
+    run:
+        steps.run("learn_manifold", locals())

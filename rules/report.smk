@@ -1,25 +1,25 @@
 rule write_settings:
     """Save a study's settings, with every default filled in."""
+    input:
+        unpack(steps.inputs("write_settings")),
     output:
-        "results/{study}/settings.json",
+        settings="results/{study}/settings.json",
     log:
         "results/_logs/write_settings/{study}.log",
     localrule: True
     conda:
         "../envs/report.yaml"
-    params:
-        settings=lambda wildcards: SETTINGS.resolved(wildcards.study),
-    script:
-        "../workflow_scripts/write_settings.py"
+    run:
+        steps.run("write_settings", locals())
 
 
 rule plot_figure:
     """Draw one of a study's figures, or any one metric."""
     input:
-        study_data,
+        unpack(steps.inputs("plot_figure")),
     output:
-        "results/{study}/figures/{figure}.pdf",
-        report(
+        pdf="results/{study}/figures/{figure}.pdf",
+        png=report(
             "results/{study}/figures/{figure}.png",
             caption="caption.rst",
             category="{study}",
@@ -28,58 +28,48 @@ rule plot_figure:
     log:
         "results/_logs/plot_figure/{study}/{figure}.log",
     group:
-        SUMMARY
+        steps.group("plot_figure")
     conda:
         "../envs/report.yaml"
     resources:
-        **sized(summary_cost),
+        **steps.resources("plot_figure"),
     params:
-        code=figure_code,
-        caption=caption,
-    script:
-        "../workflow_scripts/plot_figure.py"
+        caption=lambda wildcards: PLAN.studies[wildcards.study].caption(wildcards.figure),
+    run:
+        steps.run("plot_figure", locals())
 
 
 rule write_table:
     """Write one of a study's tables in LaTeX."""
     input:
-        study_data,
+        unpack(steps.inputs("write_table")),
     output:
-        "results/{study}/tables/{table}.tex",
+        table="results/{study}/tables/{table}.tex",
     log:
         "results/_logs/write_table/{study}/{table}.log",
     group:
-        SUMMARY
+        steps.group("write_table")
     conda:
         "../envs/report.yaml"
     resources:
-        **sized(summary_cost),
-    params:
-        code=code("write_table"),
-    script:
-        "../workflow_scripts/write_table.py"
+        **steps.resources("write_table"),
+    run:
+        steps.run("write_table", locals())
 
 
 rule write_report:
     """Write a study's report page."""
     input:
-        data=study_data,
-        figures=study_figures,
-        drawings=study_drawings,
-        records=run_records,
-        templates=[LIBRARY / f"qstudy/report/{name}.html.jinja" for name in ("base", "page")],
+        unpack(steps.inputs("write_report")),
     output:
         page="results/{study}/report.html",
     log:
         "results/_logs/write_report/{study}.log",
     group:
-        SUMMARY
+        steps.group("write_report")
     conda:
         "../envs/report.yaml"
     resources:
-        **sized(summary_cost),
-    params:
-        drawn=drawn_circuits,
-        code=code("write_report"),
-    script:
-        "../workflow_scripts/write_report.py"
+        **steps.resources("write_report"),
+    run:
+        steps.run("write_report", locals())

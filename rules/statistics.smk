@@ -1,86 +1,77 @@
-for kind in sorted({s.kind for s in STUDIES.values() if contents_of(s.kind).COLLECTED}):
+for kind, files in PLAN.collected.items():
 
     rule:
         """Gather a study's runs into long tables."""
         name:
             f"collect_{kind}_tables"
         input:
-            records=run_records,
-            settings="results/{study}/settings.json",
+            unpack(steps.inputs("collect_tables")),
         output:
-            [f"results/{{study}}/{file}" for file in contents_of(kind).COLLECTED],
+            tables=[f"results/{{study}}/{file}" for file in files],
         log:
             "results/_logs/collect_tables/{study}.log",
         wildcard_constraints:
-            study=any_of(STUDIES, lambda study: study.kind == kind),
+            study=PLAN.studies_of(kind),
         group:
-            SUMMARY
+            steps.group("collect_tables")
         conda:
             "../envs/report.yaml"
         resources:
-            **sized(summary_cost),
-        params:
-            code=code("collect_tables"),
-        script:
-            "../workflow_scripts/collect_tables.py"
+            **steps.resources("collect_tables"),
+        run:
+            steps.run("collect_tables", locals())
 
 
 rule compare_models:
-    """Summarise each model over seeds, and test each pair."""
+    """Summarise each model over seeds and folds, and test each pair."""
     input:
-        collected,
+        unpack(steps.inputs("compare_models")),
     output:
         summary="results/{study}/summary.csv",
         comparisons="results/{study}/comparisons.csv",
     log:
         "results/_logs/compare_models/{study}.log",
     group:
-        SUMMARY
+        steps.group("compare_models")
     conda:
         "../envs/report.yaml"
     resources:
-        **sized(summary_cost),
-    params:
-        code=code("compare_models"),
-    script:
-        "../workflow_scripts/compare_models.py"
+        **steps.resources("compare_models"),
+    run:
+        steps.run("compare_models", locals())
 
 
 rule compare_features:
     """Test each change of scaling or whitening alone, for each model."""
     input:
-        collected,
+        unpack(steps.inputs("compare_features")),
     output:
-        "results/{study}/changes.csv",
+        changes="results/{study}/changes.csv",
     log:
         "results/_logs/compare_features/{study}.log",
     group:
-        SUMMARY
+        steps.group("compare_features")
     conda:
         "../envs/report.yaml"
     resources:
-        **sized(summary_cost),
-    params:
-        code=code("compare_features"),
-    script:
-        "../workflow_scripts/compare_features.py"
+        **steps.resources("compare_features"),
+    run:
+        steps.run("compare_features", locals())
 
 
 rule compare_predictions:
     """Test each pair of models on each seed's test rows."""
     input:
-        collected,
+        unpack(steps.inputs("compare_predictions")),
     output:
-        "results/{study}/mcnemar.csv",
+        mcnemar="results/{study}/mcnemar.csv",
     log:
         "results/_logs/compare_predictions/{study}.log",
     group:
-        SUMMARY
+        steps.group("compare_predictions")
     conda:
         "../envs/report.yaml"
     resources:
-        **sized(summary_cost),
-    params:
-        code=code("compare_predictions"),
-    script:
-        "../workflow_scripts/compare_predictions.py"
+        **steps.resources("compare_predictions"),
+    run:
+        steps.run("compare_predictions", locals())

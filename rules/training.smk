@@ -4,58 +4,75 @@
 rule train_front_end:
     """Train a CNN on its own, and keep its activations as features."""
     input:
-        dataset=lambda wildcards: DATASET.format(dataset=FRONT_ENDS[wildcards.front_end].dataset),
+        unpack(steps.inputs("train_front_end")),
     output:
-        **{key: f"{FRONT_END}/{name}" for key, name in RUN_FILES.items()},
-        activations=f"{FRONT_END}/activations.h5",
+        **run_files(FRONT_END),
+        activations=[f"{FRONT_END}/activations.h5"],
     log:
-        "results/_logs/train_front_end/{front_end}/seed{seed}.log",
+        "results/_logs/train_front_end/{front_end}/{repeat}.log",
     wildcard_constraints:
-        front_end=any_of(FRONT_ENDS, lambda study: study.device != "cpu"),
+        front_end=PLAN.front_ends_on(gpu=True),
     conda:
         "../envs/circuits.yaml"
-    threads: lambda wildcards: cnn_threads(FRONT_ENDS[wildcards.front_end])
+    threads: steps.threads("train_front_end")
     resources:
-        **sized(front_end_cost),
-    params:
-        job=lambda wildcards: front_end_job(FRONT_ENDS[wildcards.front_end]).model_dump(),
-        code=front_end_code,
-    script:
-        "../workflow_scripts/train_front_end.py"
+        **steps.resources("train_front_end"),
+    run:
+        steps.run("train_front_end", locals())
 
 
 # A profile gives GPUs to rules by their name.
 use rule train_front_end as train_front_end_on_cpu with:
     wildcard_constraints:
-        front_end=any_of(FRONT_ENDS, lambda study: study.device == "cpu"),
+        front_end=PLAN.front_ends_on(gpu=False),
 
 
 rule train_model:
-    """Train one model with one seed, and test its best epoch."""
+    """Train one model with one seed and each of its settings, and test the best."""
     input:
-        unpack(model_inputs),
+        unpack(steps.inputs("train_model")),
     output:
-        **{key: f"{RUN}/{name}" for key, name in RUN_FILES.items()},
+        **run_files(RUN),
     log:
-        f"results/_logs/train_model/{{study}}/{RUN_NAME}.log",
+        "results/_logs/train_model/{study}/{key}.log",
     wildcard_constraints:
-        study=any_of(STUDIES, lambda study: not may_use_gpu(study)),
+        study=PLAN.training_studies(),
     group:
-        packed("training", training_cost)
+        steps.group("train_model")
     conda:
         "../envs/circuits.yaml"
-    threads: training_threads
+    threads: steps.threads("train_model")
     resources:
-        **sized(training_cost),
-    params:
-        job=lambda wildcards: job_of_run(wildcards).model_dump(),
-        code=training_code,
-    script:
-        "../workflow_scripts/train_model.py"
+        **steps.resources("train_model"),
+    run:
+        steps.run("train_model", locals())
 
 
 use rule train_model as train_image_model with:
     wildcard_constraints:
-        study=any_of(STUDIES, may_use_gpu),
-    group:
-        when_submitting(lambda wildcards: None)
+        study=PLAN.training_studies(gpu=True),
+
+
+for folds in PLAN.stacked_folds:
+
+    rule:
+        """The same for all folds of a seed, which train as one stack."""
+        name:
+            f"train_{folds}_folds"
+        input:
+            unpack(steps.inputs("train_model")),
+        output:
+            **run_files(RUN, folds),
+        log:
+            "results/_logs/train_model/{study}/{key}.log",
+        wildcard_constraints:
+            study=PLAN.training_studies(folds=folds),
+        group:
+            steps.group("train_model")
+        conda:
+            "../envs/circuits.yaml"
+        threads: steps.threads("train_model")
+        resources:
+            **steps.resources("train_model"),
+        run:
+            steps.run("train_model", locals())

@@ -7,11 +7,11 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
-from qstudy.config.classify import Classify
 from qstudy.config.metrics import METRICS
-from qstudy.config.reference import reference_page
 from qstudy.config.validation import check_study_names, validate
 from qstudy.errors import QStudyError
+from qstudy.studies.classify.kind import Classify
+from qstudy.studies.reference import reference_page
 
 ROOT = Path(__file__).parent.parent
 STUDY = {"kind": "classify", "dataset": "digits", "models": ["qcnn"]}

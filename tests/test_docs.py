@@ -12,8 +12,8 @@ import yaml
 from pages import compile_tables, open_in_browser
 from qstudy.circuits.loading import gate_list_of
 from qstudy.config.circuits import parse_circuit
-from qstudy.config.validation import validate
 from qstudy.manifold.shapes import sphere
+from qstudy.studies.config import validate
 from workflows import ROOT
 
 DOCS = ROOT / "docs"

@@ -10,7 +10,6 @@ import qstudy
 from qstudy.config.data_forms import Encoder
 from qstudy.config.hardware import Hardware
 from qstudy.config.splits import Features
-from qstudy.config.validation import validate
 from qstudy.core.hdf5 import load_arrays
 from qstudy.core.records import read_record
 from qstudy.data.encoders.shards import embed_texts
@@ -22,6 +21,7 @@ from qstudy.hardware.workload import split_into_jobs
 from qstudy.report.collecting import read_run, section_table
 from qstudy.report.results import Results
 from qstudy.studies import reporting
+from qstudy.studies.config import validate
 from qstudy.training.checkpoints import Checkpoints
 from qstudy.training.run import train_and_test
 from tasks import DIGITS, features, gate_list, task

@@ -1,17 +1,7 @@
-from typing import Any
+from qstudy.core.job import Job
+from qstudy.hardware.steps import analyse_jobs
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    from qstudy.config.study import Run
-    from qstudy.hardware.steps import analyse_jobs
-
-    analyse_jobs(
-        Run.of(snakemake.wildcards).columns,
-        snakemake.input.model,
-        snakemake.input.collected,
-        snakemake.params.ledger,
-        **snakemake.output,
-    )
+def main(job: Job) -> None:
+    run, ledger = job.settings["run"], job.settings["ledger"]
+    analyse_jobs(run, job.input["model"], job.input["collected"], ledger, **job.output)

@@ -1,14 +1,8 @@
-from typing import Any
+from qstudy.circuits.gate_list import GateList
+from qstudy.core.job import Job
+from qstudy.metrics.audit_file import write_audits
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    from qstudy.circuits.gate_list import GateList
-    from qstudy.metrics.audit_file import write_audits
-
-    circuits = zip(
-        snakemake.params.circuits, map(GateList.load, snakemake.input.circuits), strict=True
-    )
-    write_audits(snakemake.output[0], dict(circuits))
+def main(job: Job) -> None:
+    circuits = zip(job.settings["circuits"], job.input.get("circuits", ()), strict=True)
+    write_audits(job.output["audit"], {tuple(key): GateList.load(path) for key, path in circuits})

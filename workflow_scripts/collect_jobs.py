@@ -1,12 +1,7 @@
-from typing import Any
+from qstudy.core.job import Job
+from qstudy.hardware.steps import collect_jobs
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    from qstudy.hardware.steps import collect_jobs
-
-    collect_jobs(
-        snakemake.wildcards.study, snakemake.input[0], snakemake.params.ledger, snakemake.output[0]
-    )
+def main(job: Job) -> None:
+    name, ledger = job.settings["name"], job.settings["ledger"]
+    collect_jobs(name, job.input["submitted"], ledger, job.output["collected"])

@@ -1,11 +1,8 @@
 from pathlib import Path
-from typing import Any
 
-from qstudy.core.progress import job
+from qstudy.core.job import Job
+from qstudy.studies.reporting import collect_tables
 
-snakemake: Any
 
-with job(snakemake):
-    from qstudy.studies.reporting import collect_tables
-
-    collect_tables(Path(snakemake.output[0]).parent, snakemake.input.records)
+def main(job: Job) -> None:
+    collect_tables(Path(job.input["settings"][0]).parent, job.input["records"])

@@ -1,11 +1,8 @@
 from pathlib import Path
-from typing import Any
 
-from qstudy.core.progress import job
+from qstudy.core.job import Job
+from qstudy.studies.reporting import compare_features
 
-snakemake: Any
 
-with job(snakemake):
-    from qstudy.studies.reporting import compare_features
-
-    compare_features(Path(snakemake.output[0]).parent)
+def main(job: Job) -> None:
+    compare_features(Path(job.output["changes"]).parent)

@@ -1,11 +1,8 @@
 from pathlib import Path
-from typing import Any
 
-from qstudy.core.progress import job
+from qstudy.core.job import Job
+from qstudy.studies.reporting import compare_predictions
 
-snakemake: Any
 
-with job(snakemake):
-    from qstudy.studies.reporting import compare_predictions
-
-    compare_predictions(Path(snakemake.output[0]).parent)
+def main(job: Job) -> None:
+    compare_predictions(Path(job.output["mcnemar"]).parent)

@@ -1,11 +1,7 @@
-from typing import Any
+import numpy as np
+from qstudy.core.job import Job
+from qstudy.simulator.kernel import compiled
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    import numpy as np
-    from qstudy.simulator.kernel import compiled
-
-    compiled(np.dtype(snakemake.wildcards.precision))
+def main(job: Job) -> None:
+    compiled(np.dtype(job.settings["precision"]))

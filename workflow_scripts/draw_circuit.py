@@ -1,10 +1,6 @@
-from typing import Any
+from qstudy.core.job import Job
+from qstudy.studies.reporting import draw_circuit
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    from qstudy.studies.reporting import draw_circuit
-
-    draw_circuit(snakemake.input[0], snakemake.output)
+def main(job: Job) -> None:
+    draw_circuit(job.input["circuit"], job.output.values())

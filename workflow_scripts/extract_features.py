@@ -1,22 +1,17 @@
-from typing import Any
+from qstudy.config.splits import Features, Split
+from qstudy.core.hdf5 import load_arrays, open_arrays, save_arrays
+from qstudy.core.job import Job
+from qstudy.data.features import Vectors, extract_features
+from qstudy.data.splitting import split_dataset
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    from qstudy.config.splits import Features, Split
-    from qstudy.core.hdf5 import load_arrays, open_arrays, save_arrays
-    from qstudy.data.features import extract_features
-
-    embedded = snakemake.input.get("embedded")
-    with open_arrays(snakemake.input.dataset) as dataset:
-        features = extract_features(
-            dataset,
-            int(snakemake.wildcards.inputs),
-            Split(**snakemake.params.study["split"]),
-            Features(**snakemake.params.features),
-            int(snakemake.wildcards.seed),
-            load_arrays(embedded) if embedded else None,
-        )
-    save_arrays(snakemake.output[0], features)
+def main(job: Job) -> None:
+    settings = job.settings
+    embedded = load_arrays(job.input["embedded"]) if "embedded" in job.input else None
+    with open_arrays(job.input["dataset"]) as dataset:
+        splits = split_dataset(dataset, Split(**settings["split"]), **settings["draw"])
+        vectors, features = Vectors.of(dataset, embedded), Features(**settings["features"])
+        arrays = extract_features(vectors, splits, settings["count"], features)
+    if embedded and "encoder_identity" in embedded:
+        arrays["encoder_identity"] = embedded["encoder_identity"]
+    save_arrays(job.output["features"], arrays)

@@ -1,12 +1,8 @@
-from typing import Any
+from qstudy.core.files import atomic
+from qstudy.core.job import Job
+from qstudy.data.encoders.shards import download
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    from qstudy.core.files import atomic
-    from qstudy.data.encoders.shards import download
-
-    with atomic(snakemake.output[0]) as draft:
-        draft.symlink_to(download(snakemake.params.encoder))
+def main(job: Job) -> None:
+    with atomic(job.output["encoder"]) as draft:
+        draft.symlink_to(download(job.settings["encoder"]))

@@ -1,11 +1,7 @@
-from typing import Any
+from qstudy.config.datasets import Download
+from qstudy.core.job import Job
+from qstudy.data.fetching import fetch
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    from qstudy.config.datasets import Download
-    from qstudy.data.fetching import fetch
-
-    fetch(Download(**snakemake.params.file), snakemake.output[0])
+def main(job: Job) -> None:
+    fetch(Download(**job.settings), job.output["file"])

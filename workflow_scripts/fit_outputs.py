@@ -1,11 +1,8 @@
 from pathlib import Path
-from typing import Any
 
-from qstudy.core.progress import job
+from qstudy.core.job import Job
+from qstudy.studies.reporting import fit_outputs
 
-snakemake: Any
 
-with job(snakemake):
-    from qstudy.studies.reporting import fit_outputs
-
-    fit_outputs(Path(snakemake.output[0]).parent)
+def main(job: Job) -> None:
+    fit_outputs(Path(job.output["fits"]).parent)

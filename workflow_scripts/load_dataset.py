@@ -1,13 +1,9 @@
-from typing import Any
+from qstudy.config.datasets import parse_dataset
+from qstudy.core.job import Job
+from qstudy.data.converting import convert
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    from qstudy.config.datasets import parse_dataset
-    from qstudy.data.converting import convert
-
-    dataset = parse_dataset(snakemake.params.dataset)
-    paths = dict(zip(getattr(dataset, "files", ()), snakemake.input, strict=False))
-    convert(dataset, paths, snakemake.output[0], snakemake.threads)
+def main(job: Job) -> None:
+    dataset = parse_dataset(job.settings["dataset"])
+    paths = dict(zip(getattr(dataset, "files", ()), job.input.get("files", ()), strict=True))
+    convert(dataset, paths, job.output["dataset"], job.threads, job.settings["task"])

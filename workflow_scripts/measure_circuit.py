@@ -1,15 +1,10 @@
-from typing import Any
+from qstudy.circuits.gate_list import GateList
+from qstudy.core.job import Job
+from qstudy.core.records import write_record
+from qstudy.metrics.measuring import measure
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    from qstudy.circuits.gate_list import GateList
-    from qstudy.config.study import Run
-    from qstudy.core.records import write_record
-    from qstudy.metrics.measuring import measure
-
-    run, sampling = Run.of(snakemake.wildcards), snakemake.params.sampling
-    record = measure(GateList.load(snakemake.input.circuit), run.seed, **sampling).record()
-    write_record(snakemake.output[0], run.columns, {"settings": sampling, **record})
+def main(job: Job) -> None:
+    run, sampling = job.settings["run"], job.settings["sampling"]
+    record = measure(GateList.load(job.input["circuit"]), run["seed"], **sampling).record()
+    write_record(job.output["record"], run, {"settings": sampling, **record})

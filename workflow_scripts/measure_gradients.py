@@ -1,17 +1,12 @@
-from typing import Any
+from qstudy.circuits.gate_list import GateList
+from qstudy.core.hdf5 import load_arrays
+from qstudy.core.job import Job
+from qstudy.core.records import write_record
+from qstudy.metrics.gradient_variance import measure_gradients
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    from qstudy.circuits.gate_list import GateList
-    from qstudy.config.study import Run
-    from qstudy.core.hdf5 import load_arrays
-    from qstudy.core.records import write_record
-    from qstudy.metrics.gradient_variance import measure_gradients
-
-    run, study = Run.of(snakemake.wildcards), snakemake.params.study
-    circuit, data = GateList.load(snakemake.input.circuit), load_arrays(snakemake.input.features)
-    record = measure_gradients(circuit, data, seed=run.seed, **study).record()
-    write_record(snakemake.output[0], run.columns, {"settings": study, **record})
+def main(job: Job) -> None:
+    run, sampling = job.settings["run"], job.settings["sampling"]
+    circuit, data = GateList.load(job.input["circuit"]), load_arrays(job.input["features"])
+    record = measure_gradients(circuit, data, seed=run["seed"], **sampling).record()
+    write_record(job.output["record"], run, {"settings": sampling, **record})

@@ -1,24 +1,19 @@
-from typing import Any
+from qstudy.circuits.gate_list import GateList
+from qstudy.core.hdf5 import load_arrays
+from qstudy.core.job import Job
+from qstudy.core.records import write_record
+from qstudy.metrics.trained import before_and_after
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    from qstudy.circuits.gate_list import GateList
-    from qstudy.config.study import Run
-    from qstudy.core.hdf5 import load_arrays
-    from qstudy.core.records import write_record
-    from qstudy.metrics.trained import before_and_after
-
-    run, weights = Run.of(snakemake.wildcards), load_arrays(snakemake.input.weights)
+def main(job: Job) -> None:
+    run, weights = job.settings["run"], load_arrays(job.input["weights"])
     record = before_and_after(
-        GateList.load(snakemake.input.circuit),
-        load_arrays(snakemake.input.test)["circuit_inputs"],
+        GateList.load(job.input["circuit"]),
+        load_arrays(job.input["test"])["circuit_inputs"],
         weights["circuit.start"],
         weights["circuit.weights"],
-        snakemake.params.taken,
-        snakemake.params.study["measured_rows"],
-        run.seed,
+        job.settings["taken"],
+        job.settings["measured_rows"],
+        run["seed"],
     )
-    write_record(snakemake.output[0], run.columns, record)
+    write_record(job.output["record"], run, record)

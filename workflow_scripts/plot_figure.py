@@ -1,11 +1,8 @@
 from pathlib import Path
-from typing import Any
 
-from qstudy.core.progress import job
+from qstudy.core.job import Job
+from qstudy.studies.reporting import plot_figure
 
-snakemake: Any
 
-with job(snakemake):
-    from qstudy.studies.reporting import plot_figure
-
-    plot_figure(Path(snakemake.output[0]).parent.parent, snakemake.wildcards.figure)
+def main(job: Job) -> None:
+    plot_figure(Path(job.output["pdf"]).parent.parent, job.settings["name"])

@@ -1,17 +1,8 @@
-from typing import Any
+from qstudy.config.hardware import Hardware
+from qstudy.core.job import Job
+from qstudy.hardware.steps import submit_jobs
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    from qstudy.config.hardware import Hardware
-    from qstudy.hardware.steps import submit_jobs
-
-    submit_jobs(
-        snakemake.wildcards.study,
-        Hardware(**snakemake.params.study),
-        snakemake.input.models,
-        snakemake.params.ledger,
-        snakemake.output[0],
-    )
+def main(job: Job) -> None:
+    name, study = job.settings["name"], Hardware(**job.settings["study"])
+    submit_jobs(name, study, job.input["models"], job.settings["ledger"], job.output["submitted"])

@@ -1,17 +1,9 @@
-from typing import Any
+from qstudy.config.models import Protocol
+from qstudy.core.job import Job
+from qstudy.studies.run_key import RunKey
+from qstudy.studies.supervised.training_job import train
 
-from qstudy.core.progress import job
 
-snakemake: Any
-
-with job(snakemake):
-    from qstudy.config.models import Job
-    from qstudy.config.study import Run
-    from qstudy.training.job import adopt_front_end, train
-
-    run, settings = Run.of(snakemake.wildcards), Job(**snakemake.params.job)
-    inputs, outputs = dict(snakemake.input), dict(snakemake.output)
-    if settings.model.kind == "cnn":
-        adopt_front_end(run, inputs, outputs)
-    else:
-        train(run, settings, inputs, outputs, snakemake.params.code)
+def main(job: Job) -> None:
+    runs = [RunKey(**columns) for columns in job.settings["runs"]]
+    train(runs, Protocol(**job.settings["job"]), job.input, job.output, job.code)

@@ -1,15 +1,9 @@
 from pathlib import Path
-from typing import Any
 
-from qstudy.core.progress import job
+from qstudy.core.job import Job
+from qstudy.studies.reporting import write_report
 
-snakemake: Any
 
-with job(snakemake):
-    from qstudy.studies.reporting import write_report
-
-    write_report(
-        Path(snakemake.output[0]).parent,
-        snakemake.input.records,
-        dict(zip(snakemake.params.drawn, snakemake.input.drawings, strict=True)),
-    )
+def main(job: Job) -> None:
+    drawings = zip(map(tuple, job.settings["drawn"]), job.input.get("drawings", ()), strict=True)
+    write_report(Path(job.output["page"]).parent, job.input.get("records", ()), dict(drawings))

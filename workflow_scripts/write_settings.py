@@ -1,11 +1,8 @@
 import json
-from typing import Any
 
-from qstudy.core.progress import job
+from qstudy.core.files import write_text
+from qstudy.core.job import Job
 
-snakemake: Any
 
-with job(snakemake):
-    from qstudy.core.files import write_text
-
-    write_text(snakemake.output[0], json.dumps(snakemake.params.settings, indent=2))
+def main(job: Job) -> None:
+    write_text(job.output["settings"], json.dumps(job.settings, indent=2))

@@ -1,11 +1,8 @@
 from pathlib import Path
-from typing import Any
 
-from qstudy.core.progress import job
+from qstudy.core.job import Job
+from qstudy.studies.reporting import write_table
 
-snakemake: Any
 
-with job(snakemake):
-    from qstudy.studies.reporting import write_table
-
-    write_table(Path(snakemake.output[0]).parent.parent, snakemake.wildcards.table)
+def main(job: Job) -> None:
+    write_table(Path(job.output["table"]).parent.parent, job.settings["name"])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from qstudy.layer.torch_layer import TorchLayer
-    from qstudy.training.saved import load_model
+    from qstudy.models.saved import load_model
 
 __all__ = ["SNAKEFILE", "TorchLayer", "load_model"]
 __version__ = "0.3.0"
@@ -23,7 +23,7 @@ def __getattr__(name: str) -> Any:
 
         return TorchLayer
     if name == "load_model":
-        from qstudy.training.saved import load_model
+        from qstudy.models.saved import load_model
 
         return load_model
     if name in ("metrics", "manifold", "errors"):

@@ -2,4 +2,3 @@
 cores: all
 scheduler: greedy  # the default starts a solver for every choice of jobs
 rerun-incomplete: true  # a job that was killed goes on from its checkpoint
-force-use-threads: true  # a `run:` rule stays in this process, which alone has the tokens

@@ -121,4 +121,5 @@ _IN_QUOTES = BeforeValidator(lambda given: int(given) if str(given).isdecimal() 
 Count = Annotated[int, Field(strict=True, ge=1), _IN_QUOTES]
 # A single value needs no brackets.
 AS_LIST = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
-ONE_OR_MORE = Field(min_length=1), AS_LIST, AfterValidator(_check_distinct)
+DISTINCT = AfterValidator(_check_distinct)
+ONE_OR_MORE = Field(min_length=1), AS_LIST, DISTINCT

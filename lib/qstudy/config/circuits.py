@@ -1,12 +1,13 @@
 """The `circuits` section."""
 
-import symtable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, TypeAdapter, field_validator, model_validator
 
-from qstudy.config.base import AS_LIST, Count, Misplaced, Section, missing_file, nearest
+from qstudy.config.base import AS_LIST, Count, Misplaced, Section, missing_file
+from qstudy.config.own_models import Head
+from qstudy.config.python_files import check_defines
 from qstudy.config.starts import Start, check_start
 
 INPUT_NAMES = ("x", "input", "inputs")
@@ -27,10 +28,12 @@ class Circuit(Section):
         description="Its own `training.circuit_start`, or a start for each named weight, as in "
         "`{scale: ones}`. Weights that are not named keep the study's start.",
     )
-    head: Literal["linear", "attention"] = Field(
+    head: Head = Field(
         "linear",
-        description="The last layer reads the measurements, or the unscaled features weighted by "
-        "their softmax.",
+        description="What turns the measurements into the model's outputs: a `linear` layer; "
+        "`attention`, a linear layer on the unscaled features weighted by their softmax; `none`, "
+        "to use them directly; or `{file: my_head.py}`, a "
+        "[module of your own](training.md#your-own-models).",
     )
 
     module: ClassVar[str] = ""  # in circuits/builtin
@@ -151,17 +154,8 @@ class UserCircuit(Circuit):
     def _find_function(self) -> Self:
         if not self.file.is_file():
             raise Misplaced(missing_file(self.file), "file")
-        if not self.is_python:
-            return self
-        source = self.file.read_bytes()
-        try:
-            symbols = symtable.symtable(source, str(self.file), "exec").get_symbols()  # type: ignore[arg-type]
-        except SyntaxError as error:
-            raise Misplaced(f"{self.file}, line {error.lineno}: {error.msg}", "file") from None
-        names = [s.get_name() for s in symbols if s.is_assigned() or s.is_imported()]
-        if self.function not in names and b"import *" not in source:
-            hint = f"; {nearest(self.function, names)}" if names else ""
-            raise Misplaced(f"{self.file} defines no {self.function!r}{hint}", "function")
+        if self.is_python:
+            check_defines(self.file, self.function)
         return self
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, model_validator
 
 from qstudy.config.base import AS_LIST, ONE_OR_MORE, Count, Section
-from qstudy.config.study import Layers, Qubits, Seed
+from qstudy.config.study import Layers, Qubits, Seed, StudySettings
 from qstudy.core.limits import MAX_SHOTS
 
 REHEARSED_ROWS = 20
@@ -35,11 +35,11 @@ class Execution(Section):
         return self.backend.startswith("fake_")
 
 
-class Hardware(Execution):
+class Hardware(Execution, StudySettings):
     """Evaluates trained circuits on an IBM device, beside the exact simulation."""
 
     kind: Literal["hardware"] = Field(description="The kind of study.")
-    study: str = Field(description="The classify study that trains them.")
+    study: str = Field(description="The classify or regress study that trains them.")
     models: Annotated[list[str], *ONE_OR_MORE] | None = Field(
         None, description="By default, all its circuits."
     )
@@ -73,7 +73,6 @@ class Hardware(Execution):
         description="The ids of jobs to pay for once more: one that failed, or those of a model "
         "that has been retrained.",
     )
-    quickstart: bool = Field(False, description="Make this study part of the default target.")
 
     @model_validator(mode="before")
     @classmethod

@@ -1,14 +1,13 @@
 """A study of `kind: manifold`."""
 
 import re
-from itertools import product
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from qstudy.config.base import ONE_OR_MORE, Count, Section, nearest
+from qstudy.config.base import AS_LIST, ONE_OR_MORE, Count, nearest
 from qstudy.config.published_manifold import PublishedParameters
-from qstudy.config.study import Seed
+from qstudy.config.study import Seed, StudySettings
 
 OURS = ("quantum", "published")
 EMBEDDERS = (*OURS, "isomap", "umap", "tsne", "laplacian", "diffusion", "dijkstra")
@@ -23,17 +22,7 @@ def _check_method(name: str) -> str:
     return name
 
 
-class ManifoldRun(NamedTuple):
-    model: str
-    seed: int
-    dataset: str
-
-    @property
-    def columns(self) -> dict[str, Any]:
-        return self._asdict()
-
-
-class Manifold(Section):
+class Manifold(StudySettings):
     """Finds geodesic distances and embeddings of clouds of points, and scores them."""
 
     kind: Literal["manifold"] = Field(description="The kind of study.")
@@ -45,6 +34,9 @@ class Manifold(Section):
         description="`quantum` (our variant), `published`, and the peers `isomap`, `umap`, `tsne`, "
         "`laplacian`, `diffusion`, `heat`, `dijkstra_K` for K neighbours, and `dijkstra` for the "
         "number of neighbours that scores best.",
+    )
+    controls: Annotated[list[Literal["dijkstra"]], AS_LIST] = Field(
+        ["dijkstra"], description="What our methods are always set beside; `[]` for nothing."
     )
     dimensions: Literal[2, 3] = Field(2, description="Of the embeddings.")
     layout: Layout = Field(
@@ -60,8 +52,3 @@ class Manifold(Section):
     seeds: Annotated[list[Seed], *ONE_OR_MORE] = Field(
         [1], description="They draw generated clouds, and seed the methods that are random."
     )
-    quickstart: bool = Field(False, description="Make this study part of the default target.")
-
-    @property
-    def runs(self) -> list[ManifoldRun]:
-        return [ManifoldRun(*run) for run in product(self.methods, self.seeds, self.dataset)]

@@ -1,12 +1,11 @@
-"""A study of `kind: metrics`."""
+"""Which metrics are taken of a circuit, and from how many draws."""
 
 import math
-from typing import Annotated, Literal, Self, get_args
+from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
-from qstudy.config.base import AS_LIST, ONE_OR_MORE, Count, Misplaced, Section
-from qstudy.config.study import Study
+from qstudy.config.base import AS_LIST, Count, Misplaced, Section
 from qstudy.core.limits import MAX_DRAWS, MAX_MEASURED_WIRES, MIN_DATA_SIZE, state_size
 
 Entanglement = Literal["meyer_wallach", "concentratable", "mutual_information", "bipartite_entropy"]
@@ -60,25 +59,6 @@ class Sampling(Section):
         return [
             name for name in self.taken if name not in ("effective_dimension", "effective_volume")
         ]
-
-
-class Metrics(Sampling, Study):
-    """Measures circuits on random inputs and weights, with no data and no training."""
-
-    kind: Literal["metrics"] = Field(description="The kind of study.")
-    circuits: Annotated[list[str], *ONE_OR_MORE] = Field(
-        description="Built-in circuits, and names under `circuits`."
-    )
-
-    @property
-    def compared(self) -> list[str]:
-        return self.circuits
-
-    @model_validator(mode="after")
-    def _check_work(self) -> Self:
-        if not self.taken:
-            raise Misplaced("every metric is skipped", "skip")
-        return self
 
 
 def check_measurable(qubits: int, on_states: list[str]) -> None:

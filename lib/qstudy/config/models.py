@@ -1,111 +1,62 @@
-"""What each name in a classify study stands for: circuits, baselines and derived controls."""
+"""All the settings of one model's training, as a job receives them."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, get_args
-
-from pydantic import Field
+from typing import Any, Literal
 
 from qstudy.config.base import Section
-from qstudy.config.choices import Choices, candidate_count
-from qstudy.config.circuits import CircuitSettings, UserCircuit
-from qstudy.config.classify import CONTROLS, Classify, Control, FrontEnd
-from qstudy.config.data_forms import Dataset, Encoder
-from qstudy.config.splits import Split
-from qstudy.config.training import Backend, Device, Precision, without_circuit_keys
+from qstudy.config.choices import Choices
+from qstudy.config.conditions import EXACT, Condition
+from qstudy.config.own_models import FrontEnd, Head, ModelFile, ModelSettings
+from qstudy.config.splits import Split, Tuning
+from qstudy.config.starts import Start
+from qstudy.config.training import Backend, Device, Precision
+from qstudy.core.plugins import names_in
 
-Baseline = Literal[
-    "linear", "mlp", "baseline", "attention", "logistic", "logistic_cos", "svm", "cnn"
-]
-BASELINES: tuple[str, ...] = get_args(Baseline)
-FITTED = ("logistic", "logistic_cos", "svm")  # by scikit-learn, on fixed features
-ON_THE_CIRCUIT = ("circuit", "no_entanglement", "frozen")
+# Each is a file in models/. A network is trained by epochs, and an estimator is fitted at once.
+NETWORKS, ESTIMATORS = names_in("models.networks"), names_in("models.estimators")
 
 
 class Model(Section):
-    kind: Literal["circuit", Baseline, Control]
-    training: Choices = Field({})
+    """What a name in a study stands for."""
+
+    kind: str  # a network, an estimator, or `own`
+    training: Choices = {}  # noqa: RUF012
     circuit: str | None = None  # the name of the circuit that it runs
+    starts: dict[str, Start] = {}  # noqa: RUF012
     inputs: int | None = None  # by default, one per qubit
-    head: Literal["linear", "attention"] = "linear"
+    head: Head = "linear"
+    own: ModelSettings | None = None
 
     @property
-    def reads(self) -> tuple[str, ...]:
-        """Its input, side by side: the angles, the components before their scaling, or both."""
-        if self.head == "attention":
-            return ("features", "components") if self.circuit else ("components",)
-        return ("components",) if self.kind in ("baseline", "attention") else ("features",)
+    def has_epochs(self) -> bool:
+        """A user's file may turn out to hold an estimator."""
+        return self.kind in NETWORKS or isinstance(self.own, ModelFile)
+
+    @property
+    def reads_all_columns(self) -> bool:
+        if self.own:
+            return self.own.reads == "all_columns"
+        return self.kind in ("all_columns", "mean", "last_value")
 
 
-class Job(Section):
-    """Every setting that a run depends on. Those that cannot matter to it keep their defaults."""
+class Protocol(Section):
+    """Every setting that a run depends on. Those that cannot matter to it keep their defaults, so
+    that equal runs are seen to be equal."""
 
+    task: Literal["classify", "regress"] = "classify"
     model: Model
-    front_end: FrontEnd
-    split: Split | None = None  # if it trains a CNN; otherwise its features are split already
-    encoder: Encoder | None = None
+    front_end: FrontEnd = "none"
+    score: str | None = None
+    class_weights: Literal["balanced", "none"] | None = None
+    split: Split | None = None  # if it reads raw rows; otherwise its features are split already
+    tuning: Tuning = Tuning()
+    standardise: bool = True  # raw columns, each on its own
+    encoder: dict[str, Any] | None = None
+    condition: Condition = EXACT
     simulator: Backend = "qstudy"
     precision: Precision = "float32"
     device: Device = "auto"
-    budget: int = 1  # how many settings a model that scikit-learn fits may try
+    budget: int = 1  # how many settings a built-in estimator tries
 
-
-def job_of(study: Classify, model: Model, dataset: Dataset) -> Job:
-    own: dict[str, Any] = {"front_end": study.front_end}
-    if model.kind == "cnn":
-        model = Model(kind="cnn", training=study.pretraining)
-    if model.kind == "cnn" or study.front_end == "joint":
-        own |= {"split": study.split, "device": study.device}
-    if model.kind in FITTED:
-        model, own["budget"] = _control(model, model.kind), candidate_count(study.training)
-    else:
-        own["precision"] = study.precision
-    if model.circuit:
-        own["simulator"] = study.simulator
-    if dataset.form == "texts":
-        own["encoder"] = dataset.embedding
-    return Job(model=model, **own)
-
-
-class Lineup(Section):
-    """Every model of a study, and the names of each circuit's controls."""
-
-    models: dict[str, Model]
-    controls: dict[str, list[str]]
-
-
-def line_up(study: Classify, circuits: Mapping[str, CircuitSettings]) -> Lineup:
-    """`study.front_end` is filled in. Circuits share a control if it would be the same model."""
-    models = {name: listed_model(study, name, circuits.get(name)) for name in study.models}
-    kinds = [k for k in study.controls if k not in FITTED or study.front_end != "joint"]
-    controls: dict[str, list[str]] = {name: [] for name in study.models if name in circuits}
-    for kind in sorted(set(kinds), key=CONTROLS.index):
-        shared = _control(Model(kind="circuit", training=study.training), kind)
-        is_free = kind not in circuits and _control(models.get(kind, shared), kind) == shared
-        for name in controls:
-            control = _control(models[name], kind)
-            own_name = kind if is_free and control == shared else f"{name}.{kind}"
-            models.setdefault(own_name, control)
-            controls[name].append(own_name)
-    return Lineup(models=models, controls=controls)
-
-
-def listed_model(study: Classify, name: str, circuit: CircuitSettings | None) -> Model:
-    training = study.training_of(name)
-    if circuit is None:
-        return Model.model_validate({"kind": name, "training": training})
-    return Model(
-        kind="circuit",
-        training=training | ({"circuit_start": circuit.start} if circuit.start else {}),
-        circuit=name,
-        inputs=circuit.inputs if isinstance(circuit, UserCircuit) else None,
-        head=circuit.head,
-    )
-
-
-def _control(model: Model, kind: Any) -> Model:
-    if kind in ON_THE_CIRCUIT:
-        return model.model_copy(update={"kind": kind})
-    if kind in FITTED:
-        return Model(kind=kind, inputs=model.inputs)
-    training = without_circuit_keys(model.training)
-    return Model(kind=kind, training=training, inputs=model.inputs, head=model.head)
+    @property
+    def trains_front_end(self) -> bool:
+        return self.model.kind == "cnn" or self.front_end not in ("none", "pretrained")

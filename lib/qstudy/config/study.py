@@ -1,8 +1,6 @@
-"""What every kind of study has: a sweep over models, sizes and seeds."""
+"""What the settings of every kind of study have."""
 
-from collections.abc import Iterable
-from itertools import product
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated
 
 from pydantic import Field
 
@@ -13,69 +11,23 @@ Qubits = Annotated[Count, Field(le=MAX_WIDTH)]
 Layers = Annotated[Count, Field(le=MAX_LAYERS)]
 Seed = Annotated[int, Field(strict=True, ge=0, lt=2**32)]
 
-VARIANT_PATTERN = "(?:_[a-z]+_(?:un)?whitened)?"
+
+class StudySettings(Section):
+    """Keys of every study."""
+
+    kind: str
+    quickstart: bool = Field(False, description="Make this study part of the default target.")
+    labels: dict[str, str] = Field(
+        {}, description="What figures, tables and sentences call a model, by its name."
+    )
 
 
-def variant_name(scaling: str, whiten: bool) -> str:
-    """The end of a folder's name, in a study that sweeps the features."""
-    return f"_{scaling}_{'whitened' if whiten else 'unwhitened'}"
-
-
-def variant_settings(variant: str) -> dict[str, Any]:
-    if not variant:
-        return {}
-    _, scaling, whitened = variant.split("_")
-    return {"scaling": scaling, "whiten": whitened == "whitened"}
-
-
-class Run(NamedTuple):
-    model: str
-    qubits: int
-    layers: int
-    seed: int
-    variant: str = ""
-
-    @classmethod
-    def of(cls, wildcards: Any) -> Self:
-        sizes = int(wildcards.qubits), int(wildcards.layers), int(wildcards.seed)
-        return cls(wildcards.model, *sizes, wildcards.variant)
-
-    @property
-    def columns(self) -> dict[str, Any]:
-        """What tells this run apart in a table."""
-        sizes = {"qubits": self.qubits, "layers": self.layers}
-        return {"model": self.model, "seed": self.seed, **sizes, **variant_settings(self.variant)}
-
-    def __str__(self) -> str:
-        variant = self.variant.replace("_", ", ")
-        return (
-            f"{self.model} ({self.qubits} qubits, {self.layers} layers{variant}, seed {self.seed})"
-        )
-
-
-class Study(Section):
-    """Keys of classify, metrics and trainability studies: each model, size and seed is a run."""
+class Sweep(StudySettings):
+    """Keys of classify, regress, metrics and trainability studies: each model, size and seed is a
+    run."""
 
     qubits: Annotated[list[Qubits], *ONE_OR_MORE] = Field([8], description="One width or a list.")
     layers: Annotated[list[Layers], *ONE_OR_MORE] = Field([2], description="One depth or a list.")
     seeds: Annotated[list[Seed], *ONE_OR_MORE] = Field(
         [1, 2, 3], description="A seed fixes everything that is random in a run."
     )
-    quickstart: bool = Field(False, description="Make this study part of the default target.")
-
-    @property
-    def compared(self) -> list[str]:
-        """The names of the models that it lists."""
-        raise NotImplementedError
-
-    @property
-    def variants(self) -> list[str]:
-        return [""]
-
-    @property
-    def runs_per_model(self) -> int:
-        return len(self.qubits) * len(self.layers) * len(self.seeds) * len(self.variants)
-
-    def runs_of(self, models: Iterable[str]) -> list[Run]:
-        sweep = product(models, self.qubits, self.layers, self.seeds, self.variants)
-        return [Run(*run) for run in sweep]

@@ -5,27 +5,40 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from qstudy.config import starts
 from qstudy.config.base import Count, Section
+from qstudy.config.starts import Start
 
 Backend = Literal["qstudy", "default.qubit", "lightning.qubit"]
 Precision = Literal["float32", "float64"]
 Device = Literal["auto", "cpu", "cuda"]
-Start = starts.Start
-Monitor = Literal["accuracy", "loss"]
 
+SEARCHED_RATES = (0.01, 0.05, 0.2)
 SMALL_START = 0.1  # the standard deviation of a small start
 
 
 class Training(Section):
-    """Adam on the cross-entropy. Any key may be a list: each model then tries every combination,
-    and only the one with its best validation accuracy is tested."""
+    """Training with Adam. Any key may be a list: each model then tries every combination, and only
+    the one with its best validation score is tested."""
 
     epochs: Count = Field(60, description="The most passes over the training rows.")
     patience: Count = Field(20, description="Stop after this many epochs without a better one.")
-    monitor: Monitor = Field("accuracy", description="The validation score that picks the epoch.")
+    monitor: str = Field(
+        "score",
+        description="What picks the epoch, on the validation rows: the study's `score`, the "
+        "`loss`, or another score by its name.",
+    )
+    loss: Literal["cross_entropy", "squared_error", "hinge"] | None = Field(
+        None,
+        description="By default `cross_entropy` for classes and `squared_error` for regression. "
+        "For classes, `squared_error` and `hinge` take +1 and -1 as targets.",
+    )
     batch_size: Count = Field(32, description="Rows per step.")
-    learning_rate: float = Field(0.05, gt=0, description="For classical weights.")
+    learning_rate: float = Field(
+        0.05,
+        gt=0,
+        description="For classical weights. Where it is not given, a model without a joint front "
+        "end tries 0.01, 0.05 and 0.2.",
+    )
     circuit_learning_rate: float = Field(0.01, gt=0, description="For the circuit's weights.")
     front_end_learning_rate: float | None = Field(
         None,
@@ -36,7 +49,7 @@ class Training(Section):
     plateau: Count | None = Field(
         None, description="Halve all rates after this many epochs without a gain of 0.01 %."
     )
-    plateau_monitor: Monitor = Field("accuracy", description="The score that `plateau` watches.")
+    plateau_monitor: str = Field("score", description="What `plateau` watches, as for `monitor`.")
     weight_decay: float = Field(0, ge=0, description="Adam's L2 penalty, on all weights.")
     kernel_penalty: float = Field(
         0,
@@ -59,7 +72,7 @@ class Pretraining(Training):
 
     epochs: Count = Field(20, description="As above.")
     patience: Count = Field(3, description="As above.")
-    monitor: Monitor = Field("loss", description="As above.")
+    monitor: str = Field("loss", description="As above.")
     batch_size: Count = Field(64, description="As above.")
     learning_rate: float = Field(0.001, gt=0, description="For all its weights.")
     kernel_penalty: float = Field(0.001, ge=0, description="As above.")

@@ -1,22 +1,22 @@
 """Reads and validates a configuration, and words all its faults for the user."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from qstudy.config.base import Faults, nearest
-from qstudy.config.root import Config
+from qstudy.config.base import Faults, Section, nearest
 from qstudy.config.yaml_file import parse_yaml
 from qstudy.core.decoding import decode
 from qstudy.core.files import StrPath
 from qstudy.errors import QStudyError
 
-_PREFIX = "Error in the configuration, at"
+PREFIX = "Error in the configuration, at"
 Place = tuple[str | int, ...]
+S = TypeVar("S", bound=Section)
 
 
 class Fault(NamedTuple):
@@ -40,21 +40,14 @@ def read_config(path: StrPath) -> dict[str, Any]:
     return content
 
 
-def validate(given: Mapping[str, Any]) -> Config:
-    """The configuration, or an error with a line for each of its faults."""
+def validated(section: type[S], given: Mapping[str, Any]) -> S:
+    """The section, or an error with a line for each of its faults."""
     try:
-        return Config.model_validate(given)
+        return section.model_validate(given)
     except ValidationError as error:
         faults = _faults(error, given)
-    faults += _hidden_faults(given, faults)
-    raise QStudyError("\n".join(f"{_PREFIX} {fault}" for fault in faults))
-
-
-def check_study_names(config: Config, rule_names: Collection[str]) -> None:
-    """Each study is a target, so it cannot be named as a rule is."""
-    if taken := [name for name in config.studies if name in rule_names]:
-        message = "a rule has that name; choose another"
-        raise QStudyError("\n".join(f"{_PREFIX} studies.{name}: {message}" for name in taken))
+    faults += _hidden_faults(section, given, faults)
+    raise QStudyError("\n".join(f"{PREFIX} {fault}" for fault in faults))
 
 
 def describe_fault(error: ValidationError, given: Any) -> str:
@@ -62,13 +55,15 @@ def describe_fault(error: ValidationError, given: Any) -> str:
     return "\n".join(map(str, _faults(error, given)))
 
 
-def _hidden_faults(given: Mapping[str, Any], known: list[Fault]) -> list[Fault]:
+def _hidden_faults(
+    section: type[Section], given: Mapping[str, Any], known: list[Fault]
+) -> list[Fault]:
     """A check of several keys runs only once each is valid, so try again without the faulty."""
     hidden, removed, latest = list[Fault](), list[Place](), known
     while (rest := _without(given, [fault.place for fault in latest])) != given:
         given, removed = rest, removed + [fault.place for fault in latest]
         try:
-            Config.model_validate(given)
+            section.model_validate(given)
             break
         except ValidationError as error:
             latest = _faults(error, given)

@@ -1,76 +1,75 @@
-"""Fingerprints of code. As a rule's parameter, one reruns the rule when that code changes."""
+"""The code that a job runs: a script, and the files that it imports, directly or not."""
 
-import ast
-import hashlib
-import re
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
-from qstudy.core.files import StrPath
+from qstudy.core import digests
+from qstudy.core.files import StrPath, fingerprint
 
-_LIBRARY = Path(__file__).parents[2]
-
-
-@cache
-def code_hash(script: StrPath, *unused: str, but: str = "") -> str:
-    """A hash of a file and of the qstudy modules and neighbouring files that it imports.
-
-    Modules that match a pattern in `unused`, `but` one, count only where they are always imported.
-    """
-    files = imported_files(script, unused, but)
-    return hashlib.sha256(b"".join(sorted(map(_digest, files)))).hexdigest()[:16]
+_LIBRARY = Path(__file__).resolve().parents[2]
 
 
-def imported_files(script: StrPath, unused: Iterable[str] = (), but: str = "") -> set[Path]:
+def code_hash(script: StrPath) -> str:
+    """A hash of a user's file and of the neighbours that it imports."""
+    return hash_of(imported_files(script, with_library=False))
+
+
+def hash_of(files: Iterable[Path]) -> str:
+    return fingerprint(sorted(digests.of_source(file)[0] for file in files))
+
+
+def packages_of(files: Iterable[Path]) -> set[str]:
+    """The top-level modules of other distributions that these files import."""
+    names = {own.module.partition(".")[0] for file in files for own in digests.of_source(file)[1]}
+    return names - sys.stdlib_module_names - {"", "qstudy"}
+
+
+def imported_files(
+    script: StrPath, unused: Iterable[str] = (), but: str = "", with_library: bool = True
+) -> set[Path]:
+    """Modules that match a pattern in `unused`, `but` one, count only if always imported."""
     first = Path(script).resolve()
     found, waiting = {first}, [first]
     while waiting:
-        for module, is_lazy in imports(waiting.pop()):
-            own = module.removeprefix("qstudy.")
-            if is_lazy and own != but and any(fnmatch(own, pattern) for pattern in unused):
-                continue
-            new = _files_of(module, first.parent) - found
+        file = waiting.pop()
+        for module, is_lazy in digests.of_source(file)[1]:
+            new = set[Path]()
+            if module.startswith("qstudy.") and with_library:
+                for name, path in _library_files(module):
+                    if not is_lazy or name == but or not any(fnmatch(name, p) for p in unused):
+                        new.add(path)
+            elif not file.is_relative_to(_LIBRARY / "qstudy"):
+                new = _neighbours(module, file, first.parent)
+            waiting += new - found
             found |= new
-            waiting += new
     return found
 
 
 @cache
-def imports(path: Path) -> list[tuple[str, bool]]:
-    """Each module that a file may import, and whether only a function's call does that."""
-    source = path.read_bytes()
-    try:
-        found = list(_statements(ast.parse(source).body, is_lazy=False))
-    except (SyntaxError, ValueError):  # OpenQASM, or a fault that the job will name
-        return []
-    for template in re.findall(rb'import_module\(f"(qstudy\.[^"]*)"', source):
-        pattern = re.sub(r"\{.*?\}", "*", template.decode().replace(".", "/"))
-        for file in _LIBRARY.glob(f"{pattern}.py"):
-            found.append((".".join(file.relative_to(_LIBRARY).with_suffix("").parts), True))
-    return found
+def _library_files(pattern: str) -> list[tuple[str, Path]]:
+    """Each module that matches, by its name within qstudy."""
+    base = pattern.replace(".", "/")
+    if "*" in base:
+        paths = list(_LIBRARY.glob(f"{base}.py"))
+    else:
+        paths = [
+            p for p in (_LIBRARY / f"{base}.py", _LIBRARY / base / "__init__.py") if p.is_file()
+        ]
+    return [
+        (".".join(path.relative_to(_LIBRARY).with_suffix("").parts[1:]), path) for path in paths
+    ]
 
 
-def _statements(nodes: Iterable[ast.AST], is_lazy: bool) -> Iterator[tuple[str, bool]]:
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            yield from ((alias.name, is_lazy) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            package = node.module or ""
-            names = [package, *(f"{package}.{alias.name}" for alias in node.names)]
-            yield from ((name, is_lazy) for name in names)
-        elif not isinstance(node, ast.expr):
-            is_function = isinstance(node, ast.FunctionDef)
-            yield from _statements(ast.iter_child_nodes(node), is_lazy or is_function)
-
-
-@cache
-def _files_of(module: str, folder: Path) -> frozenset[Path]:
-    base = (_LIBRARY if module.startswith("qstudy.") else folder).joinpath(*module.split("."))
-    return frozenset(filter(Path.is_file, (base.with_suffix(".py"), base / "__init__.py")))
-
-
-@cache
-def _digest(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).digest()
+def _neighbours(module: str, importer: Path, folder: Path) -> set[Path]:
+    """A user's module, with the packages on the way to it."""
+    name = module.lstrip(".")
+    level = len(module) - len(name)
+    found = set()
+    for base in [importer.parents[level - 1]] if level else {folder, importer.parent, Path.cwd()}:
+        for part in name.split("."):
+            base /= part
+            found |= {base.parent / f"{base.name}.py", base / "__init__.py"}
+    return set(filter(Path.is_file, found))

@@ -7,6 +7,7 @@ MAX_WIDTH = 1_000  # of a circuit whose light cones are within that
 MAX_LAYERS = 1_000
 MAX_RUNS = 20_000  # per study; Snakemake takes minutes to plan more
 MAX_CANDIDATES = 1_000  # combinations of the lists in one section
+MAX_FOLDS = 1_000
 MAX_IMAGE_SIDE = 1_024
 MAX_PCA_BYTES = 4 << 30  # of the rows that PCA is fitted on, in float64
 MAX_GRADIENT_ROWS = 10_000  # inputs behind one gradient of a trainability study

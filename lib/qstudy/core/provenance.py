@@ -5,7 +5,7 @@ import platform
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.metadata import distributions, version
 from pathlib import Path
@@ -24,16 +24,19 @@ _PACKAGES = {
 }
 _version = cache(version)
 _job: dict[str, Any] = {}
+_imported = [*_PACKAGES]
 
 
-def note_job(rule: str, params: Mapping[str, Any]) -> None:
-    settings = {key: value for key, value in params.items() if key != "code"}
-    _job.update(rule=rule, code=params.get("code"), settings=settings)
+def note_job(rule: str, code: str, settings: Mapping[str, Any], imports: Iterable[str]) -> None:
+    """`imports` are the top-level modules that the job's code names."""
+    _job.update(rule=rule, code=code, settings=settings)
+    _imported[:] = [module for module in _PACKAGES if module in imports]
 
 
 def package_versions() -> dict[str, str]:
-    """Of the packages that this process has loaded."""
-    return {name: _version(name) for module, name in _PACKAGES.items() if module in sys.modules}
+    """Of the packages that the job loaded. A worker may hold others, from its earlier jobs."""
+    loaded = [_PACKAGES[module] for module in _imported if module in sys.modules]
+    return {name: _version(name) for name in loaded}
 
 
 def provenance() -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """Reduces rows to angles. Whatever is fitted sees training rows alone."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,54 +10,134 @@ from numpy.typing import NDArray
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
-from qstudy.config.splits import PARTS, Features, Split
-from qstudy.core.hdf5 import Arrays, read, read_rows
+from qstudy.config.splits import PARTS, Features
+from qstudy.core.hdf5 import Arrays, prefixed, read, read_rows, under
 from qstudy.core.limits import BATCH_BYTES, MAX_PCA_BYTES
-from qstudy.data.feature_map import apply_map
-from qstudy.data.splitting import split_dataset
+from qstudy.data.feature_map import apply_map, pooled
 from qstudy.errors import QStudyError, TooLargeError
 
 LARGE_TABLE = 1_000_000  # cells; past this, PCA works on the covariance matrix
+LARGE_IMAGE = 4_096  # values; past this, a model of all columns gets means over blocks of pixels
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """The rows of a data set as numbers, read as they are needed."""
+
+    inputs: Any  # an array, which may be on disk
+    numbers: Any = None  # columns that stand beside an embedding
+    has_gaps: bool = False
+
+    @classmethod
+    def of(cls, dataset: Arrays, embedded: Arrays | None = None) -> "Vectors":
+        """The `inputs` of `embedded`, from an encoder or a front end, stand in for the data's."""
+        if embedded is None:
+            return cls(dataset["inputs"], has_gaps="parts" in dataset)
+        return cls(embedded["inputs"], dataset.get("numbers"), "numbers" in dataset)
+
+    @property
+    def columns(self) -> int:
+        beside = 0 if self.numbers is None else self.numbers.shape[1]
+        return math.prod(self.inputs.shape[1:]) + beside
+
+    def batches(self, rows: Array) -> Iterator[Array]:
+        step = max(1, BATCH_BYTES // (8 * self.columns))
+        for start in range(0, len(rows), step):
+            batch = read_rows(self.inputs, own := rows[start : start + step])
+            yield (
+                batch if self.numbers is None else np.hstack([batch, read_rows(self.numbers, own)])
+            )
 
 
 def extract_features(
-    dataset: Arrays,
-    count: int,
-    split: Split,
-    settings: Features,
-    seed: int,
-    embedded: Arrays | None = None,
-) -> Arrays:
-    """Each part's rows, labels, features and components, and the map that was fitted.
+    vectors: Vectors, splits: list[dict[str, Array]], count: int, settings: Features
+) -> dict[str, Array]:
+    """A split with its parts' features and components, and its map; then, under the prefixes
+    `inner1`, `inner2` and so on, the same for each inner fold."""
+    outer, *inner = (with_features(vectors, split, count, settings) for split in splits)
+    for number, arrays in enumerate(inner, 1):
+        outer |= prefixed(f"inner{number}", arrays)
+    return outer
 
-    The `inputs` of `embedded`, from an encoder or a front end, stand in for the data set's.
-    """
-    vectors = (dataset if embedded is None else embedded)["inputs"]
-    arrays = split_dataset(dataset, split, seed)
-    if embedded is not None and "encoder_identity" in embedded:
-        arrays["encoder_identity"] = read(embedded["encoder_identity"])
-    unlimited, columns = arrays.pop("unlimited_train_rows"), math.prod(vectors.shape[1:])
-    rows = unlimited if settings.fit_on == "all" else arrays["train_rows"]
-    if (size := 8 * len(rows) * columns) > MAX_PCA_BYTES:
-        raise TooLargeError(
-            f"PCA on {len(rows):,} rows of {columns:,} columns would take {size / 2**30:.1f} GiB, "
-            f"past the limit of {MAX_PCA_BYTES >> 30}; use a front end, or set split.limits.train"
-        )
-    train = read_rows(vectors, rows).reshape(len(rows), columns).astype(float)
-    if "parts" in dataset and embedded is None:  # a user's numbers, of which some may be missing
+
+def stored_splits(arrays: Arrays) -> list[dict[str, Array]]:
+    """The splits in what `extract_features` returned."""
+    splits = [dict(arrays)]
+    while inner := under(f"inner{len(splits)}", arrays):
+        splits.append(inner)
+    return splits
+
+
+def with_features(
+    vectors: Vectors, split: dict[str, Array], count: int, settings: Features
+) -> dict[str, Array]:
+    arrays = dict(split)
+    unlimited = arrays.pop("unlimited_train_rows")
+    train = _training_table(vectors, unlimited if settings.fit_on == "all" else split["train_rows"])
+    if vectors.has_gaps:
         arrays["fill"] = _fill_gaps(train)
     arrays |= _fit_map(train, count, settings)
-    for part in PARTS:
-        numbers, step = arrays[f"{part}_rows"], max(1, BATCH_BYTES // (8 * columns))
-        pieces = [
-            apply_map(arrays, read_rows(vectors, numbers[start : start + step]))
-            for start in range(0, len(numbers), step)
-        ]
-        arrays |= {f"{part}_{key}": np.concatenate([p[key] for p in pieces]) for key in pieces[0]}
-    return arrays
+    return arrays | _mapped_parts(vectors, arrays, ("features", "components"), float)
 
 
-def _fill_gaps(train: NDArray[Any]) -> NDArray[Any]:
+def with_all_columns(
+    vectors: Vectors, split: dict[str, Array], standardise: bool, dtype: Any
+) -> dict[str, Array]:
+    """A split whose features are all columns: centred, and scaled each on its own or all alike."""
+    arrays, shape = dict(split), vectors.inputs.shape[1:]
+    if len(shape) == 3 and vectors.columns > LARGE_IMAGE:
+        arrays["pooling"] = _pooling_factors(shape)
+    # The scale is known well enough from as many rows as fit in a tenth of the limit.
+    step = math.ceil(80 * len(split["train_rows"]) * vectors.columns / MAX_PCA_BYTES)
+    train = _training_table(vectors, split["train_rows"][::step], arrays.get("pooling"))
+    if vectors.has_gaps:
+        arrays["fill"] = _fill_gaps(train)
+    scaler = StandardScaler().fit(train)
+    common = math.sqrt(scaler.var_.mean()) or 1
+    scale = scaler.scale_ if standardise else np.full(train.shape[1], common)
+    arrays |= {
+        "projection": 1 / scale,
+        "offset": -scaler.mean_ / scale,
+        "scaling": np.array("none"),
+    }
+    arrays |= {"gain": np.array(1.0), "shift": np.array(0.0), "reducer": np.array("none")}
+    arrays["columns"] = np.array(vectors.columns)
+    return arrays | _mapped_parts(vectors, arrays, ("features",), dtype)
+
+
+def _pooling_factors(shape: tuple[int, ...]) -> Array:
+    factors, sides = np.ones(2, int), np.array(shape[:2])
+    while shape[2] * (sides // factors).prod() > LARGE_IMAGE and (sides // factors).max() > 1:
+        factors[(sides // factors).argmax()] += 1
+    return factors
+
+
+def _training_table(vectors: Vectors, rows: Array, pooling: Array | None = None) -> Array:
+    if (size := 8 * len(rows) * vectors.columns) > MAX_PCA_BYTES:
+        raise TooLargeError(
+            f"PCA on {len(rows):,} rows of {vectors.columns:,} columns would take "
+            f"{size / 2**30:.1f} GiB, past the limit of {MAX_PCA_BYTES >> 30}; use a front end, "
+            "or set split.limits.train"
+        )
+    batches = (own if pooling is None else pooled(own, pooling) for own in vectors.batches(rows))
+    return np.concatenate([own.reshape(len(own), -1) for own in batches], dtype=float)
+
+
+def _mapped_parts(
+    vectors: Vectors, arrays: Arrays, keys: tuple[str, ...], dtype: Any
+) -> dict[str, Array]:
+    found: dict[str, list[Array]] = {}
+    for part in (part for part in PARTS if f"{part}_rows" in arrays):
+        for batch in vectors.batches(read(arrays[f"{part}_rows"])):
+            mapped = apply_map(arrays, batch)
+            for key in keys:
+                found.setdefault(f"{part}_{key}", []).append(mapped[key].astype(dtype, copy=False))
+    return {name: np.concatenate(pieces) for name, pieces in found.items()}
+
+
+def _fill_gaps(train: Array) -> Array:
     """Each column's median, which is also written into its gaps."""
     gaps = np.isnan(train)
     train[:, gaps.all(axis=0)] = 0
@@ -64,22 +146,45 @@ def _fill_gaps(train: NDArray[Any]) -> NDArray[Any]:
     return medians
 
 
-def _fit_map(train: NDArray[Any], count: int, settings: Features) -> dict[str, NDArray[Any]]:
+def _fit_map(train: Array, count: int, settings: Features) -> dict[str, Array]:
     """Overwrites `train`."""
-    scale = StandardScaler().fit(train).scale_ if settings.standardise else np.ones(train.shape[1])
+    reducer = settings.reducer or ("pca" if train.shape[1] > count else "none")
+    scaler = StandardScaler().fit(train)
+    scale = scaler.scale_ if settings.standardise else np.ones(train.shape[1])
+    if reducer == "manifold":
+        return _fit_manifold(train / scale, scale, count, settings)
     train /= scale
-    if settings.reducer == "manifold":
-        from qstudy.manifold.estimator import QuantumManifold
+    fitted = {"reducer": np.array(reducer), "columns": np.array(train.shape[1])}
+    if reducer == "pca":
+        pca, components = _fit_pca(train, count)
+        projection = (pca.components_ / scale).T
+        offset, spread = -scaler.mean_ @ projection, np.sqrt(pca.explained_variance_)
+        fitted["explained_variance_ratio"] = pca.explained_variance_ratio_
+    else:  # with neither standardising nor scaling, the columns pass unchanged
+        offset = -scaler.mean_ / scale if settings.standardise else np.zeros_like(scale)
+        components, projection, spread = train + offset, 1 / scale, scaler.scale_ / scale
+    if not settings.whiten:
+        spread = np.ones_like(spread)
+    gain, shift = np.ones_like(spread), np.zeros_like(spread)
+    if settings.scaling == "minmax":
+        low, high = components.min(axis=0) / spread, components.max(axis=0) / spread
+        gain = 2 * settings.max_angle / np.where(high > low, high - low, 1)
+        shift = -(low + high) / 2 * gain
+    return fitted | {
+        "projection": projection * gain / spread,
+        "offset": shift + offset * gain / spread,
+        "gain": gain,
+        "shift": shift,
+        "scaling": np.array(settings.scaling),
+        "max_angle": np.array(settings.max_angle),
+    }
 
-        embedding = QuantumManifold(count).fit(train).embedding_
-        points, first = np.unique(train, axis=0, return_index=True)
-        known = {"scale": scale, "points": points, "embedding": embedding[first]}
-        on_embedding = settings.model_copy(update={"reducer": "pca", "standardise": False})
-        fitted = _fit_map(embedding, count, on_embedding)
-        del fitted["explained_variance_ratio"]
-        return fitted | {f"manifold_{name}": array for name, array in known.items()}
+
+def _fit_pca(train: Array, count: int) -> tuple[PCA, Array]:
     # Both solvers are exact, and fix the sign of each component by the same rule.
     is_tall = train.size > LARGE_TABLE and len(train) > 2 * train.shape[1]
+    if is_tall:  # that solver centres too late, so a large mean would drown all in round-off
+        train -= train.mean(axis=0)
     pca = PCA(min(count, *train.shape), svd_solver="covariance_eigh" if is_tall else "full")
     components = pca.fit_transform(train)
     # Scaling a component with no variance would turn round-off into a feature.
@@ -87,18 +192,17 @@ def _fit_map(train: NDArray[Any], count: int, settings: Features) -> dict[str, N
         raise QStudyError(
             f"the model takes {count} features, but the training rows span {rank}; lower `qubits`"
         )
-    spread = np.sqrt(pca.explained_variance_) if settings.whiten else np.ones(count)
-    gain, shift = np.ones(count), np.zeros(count)
-    if settings.scaling == "minmax":
-        low, high = components.min(axis=0) / spread, components.max(axis=0) / spread
-        gain = 2 * settings.max_angle / (high - low)
-        shift = -(low + high) / 2 * gain
-    return {
-        "projection": (pca.components_ / scale).T * gain / spread,
-        "offset": shift - pca.mean_ @ pca.components_.T * gain / spread,
-        "gain": gain,
-        "shift": shift,
-        "scaling": np.array(settings.scaling),
-        "max_angle": np.array(settings.max_angle),
-        "explained_variance_ratio": pca.explained_variance_ratio_,
-    }
+    return pca, components
+
+
+def _fit_manifold(train: Array, scale: Array, count: int, settings: Features) -> dict[str, Array]:
+    from qstudy.manifold.estimator import QuantumManifold  # other studies do not rest on its code
+
+    embedding = QuantumManifold(count).fit(train).embedding_
+    points, first = np.unique(train, axis=0, return_index=True)
+    known = {"scale": scale, "points": points, "embedding": embedding[first]}
+    on_embedding = settings.model_copy(update={"reducer": "pca", "standardise": False})
+    fitted = _fit_map(embedding, count, on_embedding)
+    del fitted["explained_variance_ratio"]
+    fitted |= {"reducer": np.array("manifold"), "columns": np.array(train.shape[1])}
+    return fitted | {f"manifold_{name}": array for name, array in known.items()}

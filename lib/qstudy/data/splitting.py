@@ -1,134 +1,226 @@
-"""Draws one seed's training, validation and test rows."""
+"""Draws the training, validation and test rows of one seed and fold."""
 
+import json
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from sklearn.model_selection import train_test_split
 
 from qstudy.config.base import Misplaced
 from qstudy.config.splits import PARTS, Split, class_positions
 from qstudy.core.hdf5 import Arrays, read
+from qstudy.data.splitters.in_time_order import InTimeOrder
+from qstudy.data.splitters.splitter import Rows, Splitter
+from qstudy.data.splitters.stratified import Stratified
+from qstudy.data.splitters.subjects import Subjects
 from qstudy.errors import QStudyError
+from qstudy.tasks import task_for
 
-Numbers = NDArray[Any]
+Parts = dict[str, Rows]
 
 
-def split_dataset(dataset: Arrays, split: Split, seed: int) -> dict[str, NDArray[Any]]:
-    """`classes`, each part's `_rows` and `_labels`, and the training rows before their limit."""
-    classes, labels = read(dataset["classes"]), read(dataset["labels"])
-    if split.classes:
-        try:
-            kept = class_positions(split.classes, list(classes))
-        except Misplaced as fault:
-            raise QStudyError(f"split.classes: {fault}") from None
-        renumbered = np.full(len(classes), -1)
-        renumbered[kept] = range(len(kept))
-        classes, labels = classes[kept], renumbered[labels]
-    rows = np.flatnonzero(labels >= 0)
-    if "parts" in dataset:
-        parts = _own(dataset, rows, labels, split, seed)
-    elif "groups" in dataset:
-        parts = _by_group(rows, read(dataset["groups"])[rows], split, seed)
-    elif "held_out" in dataset:
-        is_held_out = read(dataset["held_out"])[rows]
-        parts = _official(rows[~is_held_out], rows[is_held_out], labels, split, seed)
-    else:
-        sizes = split.sizes(len(rows))
-        rest, test = _cut(rows, sizes["test"], labels, seed)
-        parts = (*_cut(rest, sizes["validation"], labels, seed), test)
-    if "twins" in dataset:
-        parts = _without_twins(*parts, read(dataset["twins"]))
+def split_dataset(
+    dataset: Arrays,
+    split: Split,
+    seed: int,
+    fold: int | None = None,
+    inner_folds: int | None = None,
+    exact_rows: int | None = None,
+) -> list[dict[str, NDArray[Any]]]:
+    """The split, and then each of its inner folds, which take the place of its validation part.
 
-    arrays = {"classes": classes, "unlimited_train_rows": np.sort(parts[0])}
-    generators = np.random.default_rng(seed).spawn(len(PARTS))
-    for part, numbers, generator in zip(PARTS, parts, generators, strict=True):
-        if not len(numbers):
-            hint = "; if equal rows are natural, set duplicates: allow" * ("twins" in dataset)
-            raise QStudyError(f"the split leaves no {part} rows, of {len(rows)} in all{hint}")
-        chosen = even_sample(np.sort(numbers), labels, getattr(split.limits, part), generator)
-        arrays |= {f"{part}_rows": chosen, f"{part}_labels": labels[chosen]}
-    if len(np.unique(arrays["train_labels"])) < 2:
-        raise QStudyError("the training rows hold only one class")
-    if "parts" in dataset:
-        for absent in classes[np.setdiff1d(labels[rows], labels[parts[0]])]:
+    Each has its parts' `_rows` and `_labels` or `_targets`, and the training rows before their
+    limit. The first also has the `classes`, and describes itself in `split`. Folds count from 1.
+    `exact_rows` is the size that the run is listed under in a learning curve.
+    """
+    splits = _Draw(dataset, split, seed, fold, inner_folds).splits()
+    if exact_rows and (count := len(splits[0]["train_rows"])) < exact_rows:
+        raise QStudyError(
+            f"split.limits.train: {exact_rows:,} is more than the {count:,} training rows"
+        )
+    return splits
+
+
+def splitter_for(dataset: Arrays, strata: NDArray[Any]) -> Splitter:
+    if "time" in dataset:
+        return InTimeOrder(read(dataset["time"]), strata, "blocks", "in time order")
+    is_own = "parts" in dataset
+    if "groups" in dataset and is_own:
+        return Stratified(read(dataset["groups"]), strata, "groups", "in whole groups")
+    if "groups" in dataset:
+        return Subjects(read(dataset["groups"]), strata, "groups", "by subject")
+    units = read(dataset["twins"]) if is_own and "twins" in dataset else np.arange(len(strata))
+    manner = "at random, stratified by class" if "labels" in dataset else "at random"
+    return Stratified(units, strata, "rows", manner)
+
+
+@dataclass
+class _Draw:
+    dataset: Arrays
+    split: Split
+    seed: int
+    fold: int | None
+    inner_folds: int | None
+
+    def __post_init__(self) -> None:
+        self.task = task_for("classify" if "labels" in self.dataset else "regress")
+        self.targets, self.classes = read(self.dataset[self.task.targets]), None
+        if "labels" in self.dataset:
+            self.classes, self.targets = _kept_classes(self.dataset, self.split)
+            self.rows, strata = np.flatnonzero(self.targets >= 0), self.targets
+        else:
+            self.rows = np.flatnonzero(~np.isnan(self.targets))
+            strata = np.zeros(len(self.targets), int)
+        self.splitter = splitter_for(self.dataset, strata)
+
+    def splits(self) -> list[dict[str, NDArray[Any]]]:
+        parts = self._without_duplicates(self._cross_validated() if self.fold else self._held_out())
+        outer = self._limited(parts)
+        self._check_classes(parts["train"], outer["train"])
+        found = [self._arrays(outer, np.sort(parts["train"])) | self._description(outer)]
+        if self.inner_folds:
+            for rest, own in self._folds(outer["train"], self.inner_folds, "tuning.folds"):
+                inner = self._without_duplicates({"train": rest, "validation": own})
+                found.append(self._arrays(inner, inner["train"]))
+        return found
+
+    @cached_property
+    def _given(self) -> Parts:
+        """The rows that the data set itself assigns to each part."""
+        marks = np.zeros(len(self.rows), int)
+        if "parts" in self.dataset:
+            marks = read(self.dataset["parts"])[self.rows]
+        elif "held_out" in self.dataset and not self.fold:
+            part = "validation" if self.split.held_out == "validation" else "test"
+            marks[read(self.dataset["held_out"])[self.rows]] = PARTS.index(part)
+        return {part: self.rows[marks == number] for number, part in enumerate(PARTS)}
+
+    def _held_out(self) -> Parts:
+        parts = dict(self._given)
+        if self.split.held_out == "both" and (count := len(parts["test"])):
+            halves = self.splitter.cut(parts["test"], [count // 2 / count], self.seed)
+            parts["validation"], parts["test"] = halves
+        missing = [part for part in ("test", "validation") if not len(parts[part])]
+        if self.inner_folds:
+            parts["train"] = np.concatenate([parts["train"], parts.pop("validation")])
+        missing = [part for part in missing if part in parts]
+        shares = [getattr(self.split, part) for part in missing]
+        cut = self.splitter.cut(parts["train"], shares, self.seed)
+        return parts | dict(zip(["train", *missing], cut, strict=True))
+
+    def _cross_validated(self) -> Parts:
+        assert self.fold and self.split.folds
+        if len(self._given["train"]) < len(self.rows):
             raise QStudyError(
-                f"with seed {seed}, the class {absent!r} has no training row; leave it out by "
-                "listing the others under split.classes"
+                "split.folds: the data set marks its own parts. Remove `folds`, or the data set's "
+                "`split`; `tuning.folds` cross-validates within the training rows"
             )
-    return arrays
+        train, test = self._folds(self.rows, self.split.folds, "split.folds")[self.fold - 1]
+        if self.inner_folds:
+            return {"train": train, "test": test}
+        train, validation = self.splitter.cut(train, [self.split.validation], self.seed)
+        return {"train": train, "validation": validation, "test": test}
+
+    def _folds(self, rows: Rows, count: int, key: str) -> list[tuple[Rows, Rows]]:
+        if self.classes is not None:
+            counts = np.bincount(self.targets[rows], minlength=len(self.classes))
+            if counts.min() < count:
+                raise QStudyError(
+                    f"{key}: {count} folds need as many rows of each class, and "
+                    f"{self.classes[counts.argmin()]!r} has {counts.min()}"
+                )
+        try:
+            return self.splitter.folds(rows, count, self.seed)
+        except QStudyError as error:
+            raise QStudyError(f"{key}: {error}") from None
+
+    def _without_duplicates(self, parts: Parts) -> Parts:
+        """A row that recurs in a later part is removed from the earlier one."""
+        if "twins" not in self.dataset or not self.splitter.is_random:
+            return parts
+        duplicates, kept = read(self.dataset["twins"]), dict[str, Rows]()
+        for part in (part for part in reversed(PARTS) if part in parts):
+            later = duplicates[np.concatenate([self.rows[:0], *kept.values()])]
+            kept[part] = parts[part][~np.isin(duplicates[parts[part]], later)]
+        return kept
+
+    def _limited(self, parts: Parts) -> Parts:
+        limits, found = self.split.limits, {}
+        generators = np.random.default_rng(self.seed).spawn(len(PARTS))
+        for part, generator in zip(PARTS, generators, strict=True):
+            if part not in parts:
+                continue
+            rows, limit = np.sort(parts[part]), getattr(limits, part)
+            if not len(rows):
+                message = f"the split leaves no {part} rows, of {len(self.rows)} in all"
+                if "twins" in self.dataset:
+                    message += "; if equal rows are natural, set duplicates: allow"
+                raise QStudyError(message)
+            if limit and limit < len(rows):
+                rows = self.splitter.sample(rows, limit, limits.even_classes, generator)
+            found[part] = rows
+        return found
+
+    def _check_classes(self, unlimited: Rows, train: Rows) -> None:
+        if self.classes is None:
+            return
+        if len(np.unique(self.targets[train])) < 2:
+            raise QStudyError("the training rows hold only one class")
+        absent = np.setdiff1d(self.targets[self.rows], self.targets[unlimited])
+        if "parts" in self.dataset and len(absent):
+            raise QStudyError(
+                f"with seed {self.seed}, the class {self.classes[absent[0]]!r} has no training "
+                "row; leave it out by listing the others under split.classes"
+            )
+
+    def _arrays(self, parts: Parts, unlimited: Rows) -> dict[str, NDArray[Any]]:
+        arrays = {"unlimited_train_rows": unlimited}
+        for part, rows in parts.items():
+            arrays |= {f"{part}_rows": rows, f"{part}_{self.task.targets}": self.targets[rows]}
+        return arrays
+
+    def _description(self, parts: Parts) -> dict[str, NDArray[Any]]:
+        splitter, test, given = self.splitter, parts["test"], self._given
+        is_fixed = len(given["test"]) or not splitter.is_random
+        is_even = self.split.limits.even_classes and self.split.limits.test
+        facts = {
+            "test_rows": "fixed" if is_fixed else "resampled",
+            "unit": splitter.unit,
+            "pool": splitter.count(given["test"] if len(given["test"]) else given["train"]),
+            "test": splitter.count(test),
+            "description": self._sentence(),
+            # From all rows, so that every seed and fold has the same one.
+            "default_score": self.task.basic_score
+            if is_even and self.classes is not None
+            else self.task.default_score(self.targets[self.rows]),
+        }
+        arrays = {"split": np.array(json.dumps(facts))}
+        if splitter.unit != "rows":
+            arrays["test_units"] = splitter.test_units(test)
+        return arrays if self.classes is None else arrays | {"classes": self.classes}
+
+    def _sentence(self) -> str:
+        manner, folds = self.splitter.manner, self.split.folds
+        if self.fold and self.splitter.is_random:
+            return f"Each seed divided all rows into {folds} folds {manner}, and tested on each."
+        if self.fold:
+            return f"{folds} rolling folds were tested, each after training on the rows before it."
+        if len(self._given["train"]) < len(self.rows):
+            return f"The parts that the data set fixes were kept, and any other was cut {manner}."
+        return f"{'Each seed' if self.splitter.is_random else 'We'} split the rows {manner}."
 
 
-def even_sample(
-    rows: Numbers, labels: Numbers, limit: int | None, generator: np.random.Generator
-) -> Numbers:
-    """At most `limit` rows, sorted. Classes take turns, until they run out."""
-    if limit is None or limit >= len(rows):
-        return rows
-    shuffled = generator.permutation(rows)
-    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    turn = np.arange(len(rows)) - np.searchsorted(labels[by_class], labels[by_class])
-    return np.sort(by_class[np.lexsort((generator.random(len(rows)), turn))[:limit]])
-
-
-def _cut(rows: Numbers, size: int, labels: Numbers, seed: int) -> tuple[Numbers, Numbers]:
-    """The rest, and `size` rows with the classes in proportion as far as there are enough."""
-    if not 0 < size < len(rows):
-        raise QStudyError(f"the split would cut {size} of {len(rows)} rows; change its shares")
-    counts = np.bincount(labels[rows])
-    strata = np.where(counts[labels[rows]] > 1, labels[rows], counts.argmax())
-    has_room = len(np.unique(strata)) <= min(size, len(rows) - size)
-    stratify = strata if has_room else None
-    rest, part = train_test_split(rows, test_size=size, stratify=stratify, random_state=seed)
-    return rest, part
-
-
-def _official(
-    train: Numbers, held_out: Numbers, labels: Numbers, split: Split, seed: int
-) -> tuple[Numbers, Numbers, Numbers]:
-    if split.held_out == "both":
-        return train, *_cut(held_out, len(held_out) // 2, labels, seed)
-    if split.held_out == "test":
-        return *_cut(train, split.sizes(len(train))["validation"], labels, seed), held_out
-    rest, test = _cut(train, split.sizes(len(train))["test"], labels, seed)
-    return rest, held_out, test
-
-
-def _own(
-    dataset: Arrays, rows: Numbers, labels: Numbers, split: Split, seed: int
-) -> tuple[Numbers, Numbers, Numbers]:
-    """The parts that a user marked. Any other is cut from the training rows, in whole groups or
-    sets of equal rows, stratified by the commonest class of each."""
-    marks = read(dataset["parts"])[rows]
-    train, validation, test = (rows[marks == part] for part in range(len(PARTS)))
-    key = next((key for key in ("groups", "twins") if key in dataset), None)
-    _, units = np.unique(read(dataset[key])[train] if key else train, return_inverse=True)
-    majority = csr_array((np.ones(len(train)), (units, labels[train]))).argmax(axis=1)
-    rest, sizes = np.arange(len(majority)), split.sizes(len(majority))
-    if not len(test):
-        rest, cut = _cut(rest, max(1, sizes["test"]), majority, seed)
-        test = train[np.isin(units, cut)]
-    if not len(validation):
-        rest, cut = _cut(rest, max(1, sizes["validation"]), majority, seed)
-        validation = train[np.isin(units, cut)]
-    return train[np.isin(units, rest)], validation, test
-
-
-def _by_group(
-    rows: Numbers, groups: Numbers, split: Split, seed: int
-) -> tuple[Numbers, Numbers, Numbers]:
-    names = np.random.default_rng(seed).permutation(np.unique(groups))
-    sizes = split.sizes(len(names))
-    edges = np.cumsum([max(1, sizes["test"]), max(1, sizes["validation"])])
-    test, validation, train = (rows[np.isin(groups, part)] for part in np.split(names, edges))
-    return train, validation, test
-
-
-def _without_twins(
-    train: Numbers, validation: Numbers, test: Numbers, twins: Numbers
-) -> tuple[Numbers, Numbers, Numbers]:
-    """A row that recurs in a later part is dropped from the earlier one."""
-    later = twins[np.concatenate([validation, test])]
-    unseen = validation[~np.isin(twins[validation], twins[test])]
-    return train[~np.isin(twins[train], later)], unseen, test
+def _kept_classes(dataset: Arrays, split: Split) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The classes that the study names, and each row's place among them, or -1."""
+    classes, labels = read(dataset["classes"]), read(dataset["labels"])
+    if not split.classes:
+        return classes, labels
+    try:
+        kept = class_positions(split.classes, list(classes))
+    except Misplaced as fault:
+        raise QStudyError(f"split.classes: {fault}") from None
+    renumbered = np.full(len(classes), -1)
+    renumbered[kept] = range(len(kept))
+    return classes[kept], np.where(labels < 0, -1, renumbered[labels])

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from qstudy.circuits.gate_list import GateList
 from qstudy.core.files import StrPath
-from qstudy.core.hdf5 import Arrays, load_arrays, under
-from qstudy.training.blueprint import Blueprint
-from qstudy.training.frozen import scores_given_outputs
+from qstudy.core.hdf5 import load_arrays
+from qstudy.models.network_learner import TrainedNetwork
+from qstudy.models.saved import SavedModel
 
 MODEL_FILES = ("model.h5", "test.h5")  # all that `load_trained` reads
 SAMPLE_SEED = 42
@@ -27,21 +27,20 @@ class Trained:
     rows: NDArray[np.int64]  # of the data set
     labels: NDArray[np.int64]
     classes: list[str]
-    _blueprint: Blueprint
-    _all_weights: Arrays
+    _model: TrainedNetwork
     _layer_inputs: NDArray[Any]
 
     def scores(self, outputs: NDArray[np.float64]) -> NDArray[Any]:
         """Each row's class scores, had the circuit given these outputs: (rows, classes)."""
-        return scores_given_outputs(self._blueprint, self._all_weights, self._layer_inputs, outputs)
+        return self._model.given_measurements(self._layer_inputs, outputs)
 
 
 def load_trained(folder: StrPath, rows_per_class: int) -> Trained:
     model, test = (load_arrays(Path(folder, name)) for name in MODEL_FILES)
     chosen = balanced_sample(test["labels"], rows_per_class)
-    blueprint = Blueprint.model_validate_json(model["blueprint"].item())
-    weights, inputs = under("weights", model), test["circuit_inputs"][chosen]
-    assert blueprint.circuit
+    saved = SavedModel(model)
+    blueprint, weights, inputs = saved.blueprint, saved.weights, test["circuit_inputs"][chosen]
+    assert blueprint.circuit and isinstance(saved.predictor, TrainedNetwork)
     return Trained(
         circuit=blueprint.circuit,
         weights=weights["circuit.weights"].astype(float),
@@ -49,8 +48,7 @@ def load_trained(folder: StrPath, rows_per_class: int) -> Trained:
         rows=test["rows"][chosen],
         labels=test["labels"][chosen],
         classes=blueprint.classes,
-        _blueprint=blueprint,
-        _all_weights=weights,
+        _model=saved.predictor,
         _layer_inputs=inputs,
     )
 

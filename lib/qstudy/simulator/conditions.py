@@ -54,6 +54,8 @@ class Runner(Protocol):
 
 
 class _Exact:
+    takes_stacks = True  # inputs and weights with a first axis of members
+
     def __init__(self, simulator: Simulator) -> None:
         self._simulator = simulator
 

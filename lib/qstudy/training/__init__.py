@@ -1,1 +1,1 @@
-"""Models and the one training loop."""
+"""The one training loop, the search over settings, and checkpoints. It knows no model."""

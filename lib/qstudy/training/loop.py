@@ -1,137 +1,109 @@
-"""The one training loop. It knows nothing of circuits, and is never shown the test rows."""
+"""The one training loop. It steps a stack of members at once, and is never shown the test rows.
+
+Each member has its own rows, rates, random streams and early stop, and ends bit for bit as it
+would alone. Members of one stack have as many rows, and the same batch size and loss.
+"""
 
 import math
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
-import torch
-from torch import nn
-from torch.nn.functional import cross_entropy
 
-from qstudy.config.training import Training
-from qstudy.core.hdf5 import Arrays, prefixed, under
 from qstudy.core.progress import Progress, log
 from qstudy.errors import QStudyError
-from qstudy.training.adam import Adam
+from qstudy.tasks.task import Array
 from qstudy.training.checkpoints import Checkpoints
-from qstudy.training.course import Course, Epoch
-from qstudy.training.rows import Inputs, Rows, in_batches
+from qstudy.training.learner import Objective
+from qstudy.training.network import Network
+from qstudy.training.optimiser import Adam
+from qstudy.training.trainee import Trainee
 
 
-@torch.no_grad()
-def predict(model: nn.Module, inputs: Inputs) -> torch.Tensor:
-    model.eval()
-    return torch.cat([model(batch) for batch in in_batches(inputs)])
+def train(
+    network: Network,
+    trainees: Sequence[Trainee],
+    objective: Objective,
+    checkpoints: Checkpoints | None = None,
+    label: str = "model",
+) -> None:
+    """Leaves each member's weights at its best epoch."""
+    if checkpoints:
+        checkpoints.resume(trainees, label)
+    steps = math.ceil(len(trainees[0].member.train) / trainees[0].weights.settings.batch_size)
+    most = max(own.weights.settings.epochs - own.position[0] for own in trainees)
+    progress = Progress(label, most * steps)
+    while active := [own for own in trainees if not own.stopping.is_over]:
+        # A kill between two members' checkpoints leaves them at different steps.
+        behind = min(own.position for own in active)
+        stack = [own for own in active if own.position == behind]
+        loop = Loop(network, stack, objective, label)
+        while not any(own.stopping.is_over for own in stack):
+            loop.run_epoch(progress, checkpoints)
+    for own in trainees:
+        log.debug("%s, %s: %s", label, own.member.tried, own.stopping.best)
+        own.weights.load(own.best_weights)
 
 
-def arrays_of(tensors: Mapping[str, torch.Tensor]) -> Arrays:
-    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
-
-
-def copy_into(tensors: Mapping[str, torch.Tensor], arrays: Arrays) -> None:
-    for name, tensor in tensors.items():
-        tensor.copy_(torch.from_numpy(arrays[name]))
-
-
-class Fit:
-    """One model's training with one setting. `run` leaves the model at its best epoch."""
-
+class Loop:
     def __init__(
-        self, model: nn.Module, optimiser: Adam, settings: Training, seed: int, label: str
+        self, network: Network, trainees: Sequence[Trainee], objective: Objective, label: str
     ) -> None:
-        self.model, self.course = model, Course(settings)
-        self._optimiser, self._seed, self._label = optimiser, seed, label
-        self._uses_gpu = any(weight.is_cuda for weight in model.parameters())
-        self._best_state: Arrays = {}
-        self._steps, self._loss_sum, self._right = 0, 0.0, 0  # in the current epoch
+        self._network, self._trainees, self._label = network, trainees, label
+        self._settings, task = trainees[0].weights.settings, objective.task
+        self._loss, self._score = task.loss(self._settings.loss), task.scores[task.basic_score]
+        self._optimiser = Adam([own.moments for own in trainees])
+        self._first_trained = network.first_trained(trainees[0].weights)
+        self._sums = np.stack([own.sums for own in trainees])
+        for own, row in zip(trainees, self._sums, strict=True):
+            own.sums = row
 
-    def run(self, train: Rows, validation: Rows, checkpoints: Checkpoints | None = None) -> Course:
-        course, settings, rows = self.course, self.course.settings, len(train.labels)
-        path = checkpoints.path(vars(settings), self._uses_gpu) if checkpoints else Path()
-        if checkpoints and (saved := checkpoints.load(path)):
-            self._restore(saved)
+        # All members' rows in one table, so that one look-up gives the batches of all.
+        sources = {own.member.train: own for own in trainees}
+        inputs = [rows.inputs for rows in sources]
+        self._inputs = inputs[0] if len(inputs) == 1 else np.concatenate(inputs)  # type: ignore[arg-type]
+        self._targets = np.concatenate([rows.targets for rows in sources])
+        weights = [own.row_weights(rows.targets) for rows, own in sources.items()]
+        self._row_weights = np.concatenate(weights, dtype=network.dtype)
+        self._offsets = [[*sources].index(o.member.train) * len(o.member.train) for o in trainees]
 
-        def save_if_due(after_epoch: bool) -> None:
-            if checkpoints and checkpoints.is_due(after_epoch):
-                checkpoints.save(path, self._snapshot())
+    def run_epoch(self, progress: Progress, checkpoints: Checkpoints | None) -> None:
+        first, size = self._trainees[0], self._settings.batch_size
+        orders = np.stack([own.next_order() for own in self._trainees])
+        orders += np.array(self._offsets)[:, None]
+        self._optimiser.scale_rates([own.stopping.rate_factor for own in self._trainees])
+        status = f"epoch {first.position[0] + 1} of {self._settings.epochs}"
+        with np.errstate(all="ignore"):  # the loss is checked instead
+            for start in range(first.steps * size, orders.shape[1], size):
+                self.step(orders[:, start : start + size])
+                progress.step(status)
+                if checkpoints:
+                    checkpoints.save_if_due(after_epoch=False)
+            for own in self._trainees:
+                own.end_epoch(self._network)
+                self._check(own.stopping.history[-1].get("validation_loss", 0), own.position[0])
+        if checkpoints:
+            checkpoints.save_if_due(after_epoch=True)
 
-        # A generator of its own gives every model of a seed the same batches.
-        order = torch.Generator().manual_seed(self._seed)
-        for _ in course.history:
-            torch.randperm(rows, generator=order)
-        steps_left = (settings.epochs - len(course.history)) * math.ceil(rows / settings.batch_size)
-        progress = Progress(self._label, steps_left - self._steps)
-        while not course.is_over:
-            status = f"epoch {len(course.history) + 1} of {settings.epochs}"
-            batches = torch.randperm(rows, generator=order).split(settings.batch_size)
-            self.model.train()
-            for batch in batches[self._steps :]:
-                loss = self.step(train.inputs[batch], train.labels[batch])
-                progress.step(f"{status}, loss {loss:.3f}")
-                save_if_due(after_epoch=False)
-            self._end_epoch(rows, validation)
-            save_if_due(after_epoch=True)
-        copy_into(self.model.state_dict(), self._best_state)
-        return course
+    def step(self, batches: Array) -> None:
+        """`batches` has a row of positions for each member."""
+        targets, row_weights = self._targets[batches], self._row_weights[batches]
+        outputs, steps = self._network.forward(self._inputs[batches], self._optimiser.stack)
+        losses, gradient = self._loss(outputs, targets)
+        gradient *= (row_weights / batches.shape[1])[..., None]
+        for place in reversed(range(self._first_trained, len(steps))):
+            gradient = steps[place](gradient, place > self._first_trained)
+        self._optimiser.step()
+        assert self._score.per_row
+        self._sums[:, 0] += (losses * row_weights).sum(1)
+        self._sums[:, 1] += self._score.per_row(targets, outputs).sum(1)
+        self._check(sum(self._sums[:, 0].tolist()), self._trainees[0].position[0] + 1)
+        for own in self._trainees:
+            own.steps += 1
 
-    def step(self, inputs: torch.Tensor, labels: torch.Tensor) -> float:
-        logits = self.model(inputs)
-        loss = cross_entropy(logits, labels)
-        loss.backward()
-        self._optimiser.step(self.course.rate_factor)
-        value = self._finite(loss.item())
-        self._steps += 1
-        self._loss_sum += len(labels) * value
-        self._right += int(np.count_nonzero(logits.detach().numpy().argmax(1) == labels.numpy()))
-        return value
-
-    def _end_epoch(self, rows: int, validation: Rows) -> None:
-        logits = predict(self.model, validation.inputs)
-        latest = Epoch(
-            epoch=len(self.course.history) + 1,
-            train_loss=self._loss_sum / rows,
-            validation_loss=self._finite(cross_entropy(logits, validation.labels).item()),
-            validation_accuracy=int((logits.argmax(1) == validation.labels).sum()) / len(logits),
-            train_accuracy=self._right / rows,
-            rate_factor=self.course.rate_factor,
-        )
-        log.debug(latest)
-        self.course.add(latest)
-        if self.course.best is latest:
-            self._best_state = arrays_of(self.model.state_dict())
-        self._steps, self._loss_sum, self._right = 0, 0.0, 0
-
-    def _finite(self, loss: float) -> float:
+    def _check(self, loss: float, epoch: int) -> None:
         if not math.isfinite(loss):
             raise QStudyError(
-                f"{self._label}: the loss is {loss} in epoch {len(self.course.history) + 1}. Lower "
-                "the learning rates, or look for arithmetic in the circuit that fails for some "
-                "inputs, such as arcsin(x) past 1"
+                f"{self._label}: the loss is {loss} in epoch {epoch}. Lower the learning rates, or "
+                "look for arithmetic in the circuit that fails for some inputs, such as arcsin(x) "
+                "past 1"
             )
-        return loss
-
-    def _snapshot(self) -> Arrays:
-        return {
-            **prefixed("model", arrays_of(self.model.state_dict())),
-            **prefixed("best", self._best_state),
-            **prefixed("adam", arrays_of(self._optimiser.state)),
-            "history": np.array(self.course.history, float),
-            "position": np.array([self._steps, self._loss_sum, self._right]),
-            "random_cpu": torch.get_rng_state().numpy(),
-            **({"random_gpu": torch.cuda.get_rng_state().numpy()} if self._uses_gpu else {}),
-        }
-
-    def _restore(self, saved: Arrays) -> None:
-        copy_into(self.model.state_dict(), under("model", saved))
-        copy_into(self._optimiser.state, under("adam", saved))
-        self._best_state = under("best", saved)
-        for epoch, *scores in saved["history"].tolist():
-            self.course.add(Epoch(int(epoch), *scores))
-        steps, self._loss_sum, right = saved["position"].tolist()
-        self._steps, self._right = int(steps), int(right)
-        torch.set_rng_state(torch.from_numpy(saved["random_cpu"]))
-        if self._uses_gpu:
-            torch.cuda.set_rng_state(torch.from_numpy(saved["random_gpu"]))
-        if not self.course.is_over:
-            log.info("%s: resuming in epoch %d", self._label, len(self.course.history) + 1)

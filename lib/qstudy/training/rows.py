@@ -1,54 +1,61 @@
-"""Rows as the training loop reads them: from memory or, past a size, from the data set's file."""
+"""Rows as training reads them: from memory or, past a size, from the data set's file."""
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
 
 from qstudy.core.hdf5 import read_rows
+from qstudy.tasks.task import Array
 
 IN_MEMORY_BYTES = 512 << 20  # for each part
 PREDICTION_ROWS, PREDICTION_VALUES = 1024, 1 << 18  # the most in a batch that is not trained on
 
 
 class StoredRows:
-    """Some rows of an array on disk, indexed as a tensor is."""
+    """Some rows of an array on disk, indexed as an array is."""
 
-    def __init__(self, array: Any, rows: NDArray[Any]) -> None:
+    def __init__(self, array: Any, rows: Array) -> None:
         self._array, self._rows = array, rows
         self.shape = (len(rows), *array.shape[1:])
 
-    def __getitem__(self, batch: torch.Tensor | slice) -> torch.Tensor:
-        rows = self._rows[batch if isinstance(batch, slice) else batch.numpy()]
-        return torch.from_numpy(read_rows(self._array, rows))
+    def __getitem__(self, batch: Array | slice) -> Array:
+        rows = self._rows[batch]
+        return read_rows(self._array, rows.ravel()).reshape(*rows.shape, *self.shape[1:])
 
 
-Inputs = torch.Tensor | StoredRows
+Inputs = Array | StoredRows
 
 
-class Rows(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Rows:
     inputs: Inputs
-    labels: torch.Tensor
+    targets: Array
+    pixel_statistics: tuple[Array, Array] | None = None  # where the data set prescribes them
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    @cached_property
+    def channel_statistics(self) -> tuple[Array, Array]:
+        """Of images: the mean and the standard deviation of each channel, the last axis."""
+        if self.pixel_statistics:
+            return self.pixel_statistics
+        values = math.prod(self.inputs.shape[:-1])
+        mean = sum(batch.sum((0, 1, 2), float) for batch in in_batches(self.inputs)) / values
+        squares = sum(((batch - mean) ** 2).sum((0, 1, 2)) for batch in in_batches(self.inputs))
+        return np.asarray(mean), np.where(squares > 0, np.sqrt(squares / values), 1)
 
 
-def inputs_of(array: Any, rows: NDArray[Any]) -> Inputs:
+def inputs_of(array: Any, rows: Array) -> Inputs:
     stored = StoredRows(array, rows)
-    return (
-        stored[:] if math.prod(stored.shape) * array.dtype.itemsize <= IN_MEMORY_BYTES else stored
-    )
+    is_small = math.prod(stored.shape) * array.dtype.itemsize <= IN_MEMORY_BYTES
+    return stored[:] if is_small else stored
 
 
-def in_batches(inputs: Inputs) -> Iterator[torch.Tensor]:
+def in_batches(inputs: Inputs) -> Iterator[Array]:
     step = min(PREDICTION_ROWS, max(1, PREDICTION_VALUES // math.prod(inputs.shape[1:])))
     return (inputs[start : start + step] for start in range(0, inputs.shape[0], step))
-
-
-def channel_statistics(images: Inputs) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The mean and the standard deviation of each channel, which is the last axis."""
-    values = math.prod(images.shape[:-1])
-    mean = sum(batch.numpy().sum((0, 1, 2), float) for batch in in_batches(images)) / values
-    squares = sum(((batch.numpy() - mean) ** 2).sum((0, 1, 2)) for batch in in_batches(images))
-    return np.asarray(mean), np.where(squares > 0, np.sqrt(squares / values), 1)

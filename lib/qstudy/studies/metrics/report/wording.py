@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from qstudy.config.metrics import Metrics
 from qstudy.core.wording import ALPHA, counted, setting_name
 from qstudy.report import Record
 from qstudy.report.designs import Design
 from qstudy.report.results import Results, at
 from qstudy.report.tables import Scale, between
 from qstudy.studies.metrics.report import FEW_CIRCUITS
+from qstudy.studies.metrics.settings import Metrics
 
 _CAVEAT = (
     "A seed only repeats the sampling, so enough draws make any difference significant: judge a "

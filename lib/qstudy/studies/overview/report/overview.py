@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from qstudy.config.overview import Overview
 from qstudy.core.wording import listing
 from qstudy.report import Record
 from qstudy.report.metric_figures import plot_means
@@ -23,6 +22,7 @@ from qstudy.report.style import (
     plain_log_axis,
 )
 from qstudy.report.tables import NOTHING, Table
+from qstudy.studies.overview.settings import Overview
 from qstudy.studies.supervised.report.headlines import headline
 from qstudy.studies.supervised.report.scores import name_rows
 from qstudy.studies.supervised.report.standing import Standing

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from qstudy.config.trainability import Trainability
 from qstudy.config.training import SMALL_START
 from qstudy.core.wording import setting_name, upper_first
 from qstudy.report import Record
 from qstudy.report.results import Results, at
 from qstudy.studies.supervised.report.data_wording import data_sentences, feature_sentence
 from qstudy.studies.trainability.report.intervals import headline_size, ratio, scans, variances
+from qstudy.studies.trainability.settings import Trainability
 
 _LOSS = "loss_gradient_variance"
 _OF_OUTPUTS = (

@@ -1,0 +1,44 @@
+"""The sections of the configuration that studies refer to by name."""
+
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from qstudy.config.base import Name, Section
+from qstudy.config.circuits import BUILTIN_CIRCUITS, CircuitSettings
+from qstudy.config.datasets import BUILTIN_DATASETS, DatasetSettings
+from qstudy.config.own_models import ModelSettings
+
+_MAY_BE_BLANK = BeforeValidator(lambda given: {} if given is None else given)
+
+
+def _with_kinds(given: Any) -> Any:
+    """An entry that is named as a kind of data set need not repeat that."""
+    if not isinstance(given, dict):
+        return {} if given is None else given
+    return {
+        name: {"kind": name} | own if name in BUILTIN_DATASETS and isinstance(own, dict) else own
+        for name, own in given.items()
+    }
+
+
+class Catalog(Section):
+    datasets: Annotated[dict[Name, DatasetSettings], BeforeValidator(_with_kinds)] = Field(
+        {}, description="Data sets, by a name of your choice."
+    )
+    circuits: Annotated[dict[Name, CircuitSettings], _MAY_BE_BLANK] = Field(
+        {}, description="Circuits, by a name of your choice."
+    )
+    models: Annotated[dict[Name, ModelSettings], _MAY_BE_BLANK] = Field(
+        {}, description="Other models, by a name of your choice."
+    )
+
+    @cached_property
+    def all_datasets(self) -> dict[str, DatasetSettings]:
+        return BUILTIN_DATASETS | self.datasets
+
+    @cached_property
+    def all_circuits(self) -> dict[str, CircuitSettings]:
+        builtin = {name: own for name, own in BUILTIN_CIRCUITS.items() if name not in self.models}
+        return builtin | self.circuits

@@ -1,0 +1,1 @@
+"""Ways to part rows, each in a file. The data set decides which one applies."""

@@ -1,0 +1,167 @@
+"""A gate list as a layer."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from qstudy.circuits.gate_list import GateList
+from qstudy.config.base import nearest
+from qstudy.config.starts import Start
+from qstudy.config.training import SMALL_START
+from qstudy.core.devices import choose_device
+from qstudy.errors import QStudyError
+from qstudy.models.blueprint import Setup
+from qstudy.simulator.autograd import TorchSimulator
+from qstudy.simulator.conditions import Runner, simulator_for
+from qstudy.tasks.task import Array
+from qstudy.training.network import Backward, Layer, Stack, Weights
+
+
+def starting_weights(count: int, start: Start) -> torch.Tensor:
+    if start == "uniform":
+        return 2 * math.pi * torch.rand(count)
+    drawn = torch.randn(count)  # also for a constant, so that later layers start the same
+    if start in ("normal", "small"):
+        return drawn if start == "normal" else SMALL_START * drawn
+    constant = {"zero": 0, "ones": 1}[start] if isinstance(start, str) else start
+    return torch.full((count,), constant, dtype=torch.float64)
+
+
+@dataclass
+class Circuit(Layer):
+    circuit: GateList
+    setup: Setup
+    precision: str
+    is_frozen: bool = False
+
+    name = "circuit"
+
+    def __post_init__(self) -> None:
+        self.is_random = self.setup.condition.shots is not None
+
+    def initialise(self, weights: Weights) -> None:
+        settings, names = weights.settings, [*self.circuit.weight_shapes]
+        flat = starting_weights(self.circuit.weight_count, settings.circuit_start).double()
+        for name, start in self.setup.starts.items():
+            if name not in names:
+                raise QStudyError(
+                    f"start: the circuit has no weight {name!r}; {nearest(name, names)}"
+                )
+            span, shape = self.circuit.weight_spans[names.index(name)]
+            flat[span] = starting_weights(math.prod(shape), start)
+        rate = None if self.is_frozen else settings.circuit_learning_rate
+        weights.add("circuit.weights", flat, rate)
+        weights.add("circuit.start", flat)  # saved, for comparison
+
+    def forward(self, inputs: Array, stack: Stack) -> tuple[Array, Backward]:
+        if stack.measured is not None:
+            return stack.measured, lambda *_: None
+        runner, weights, members = self._runner, stack.weights["circuit.weights"], stack.members
+        calls: list[tuple[Any, np.random.Generator | None]] = [(..., None)]
+        if len(members) == 1 or not getattr(runner, "takes_stacks", False):
+            calls = [(place, member.shots) for place, member in enumerate(members)]
+        passes = [runner.forward(inputs[at], weights[at], stack.is_training, g) for at, g in calls]
+        outputs = np.empty((*inputs.shape[:2], self.circuit.output_count), self.precision)
+        for (at, _), done in zip(calls, passes, strict=True):
+            outputs[at] = done.outputs
+
+        def backward(gradient: Array, for_inputs: bool) -> Array | None:
+            found = np.empty(inputs.shape, self.precision) if for_inputs else None
+            for (at, _), done in zip(calls, passes, strict=True):
+                of_inputs, of_weights = runner.backward(done, gradient[at], for_inputs)
+                if "circuit.weights" in stack.gradients:
+                    stack.gradients["circuit.weights"][at] = of_weights
+                if found is not None:
+                    found[at] = of_inputs
+            return found
+
+        return outputs, backward
+
+    @cached_property
+    def _runner(self) -> Runner:
+        setup, circuit = self.setup, self.circuit
+        if setup.simulator != "qstudy":
+            from qstudy.tracing.on_pennylane import on_pennylane  # slow to import, and seldom used
+
+            return _ThroughTorch(partial(on_pennylane, circuit, setup.simulator))
+        if setup.condition.is_exact and (device := choose_device(setup.device)).type == "cuda":
+            flat = replace(circuit, weight_shapes={"all": (circuit.weight_count,)})
+            simulate = TorchSimulator(flat, getattr(torch, self.precision))
+            simulate.gpu = device
+            return _ThroughTorch(simulate)
+        return simulator_for(circuit, setup.condition, self.precision)
+
+
+@dataclass
+class CircuitAttention(Layer):
+    """n softmax(z) x, where z is `measure` of the first n inputs, and x is the last n."""
+
+    measure: list[Layer]
+    width: int
+
+    name = "circuit"
+
+    def __post_init__(self) -> None:
+        self.is_random = any(layer.is_random for layer in self.measure)
+
+    def initialise(self, weights: Weights) -> None:
+        for layer in self.measure:
+            layer.initialise(weights)
+
+    def is_trained(self, weights: Weights) -> bool:
+        return any(layer.is_trained(weights) for layer in self.measure)
+
+    def forward(self, inputs: Array, stack: Stack) -> tuple[Array, Backward]:
+        n, steps = self.width, []
+        measured, values = inputs[..., :n], inputs[..., -n:]
+        for layer in self.measure:
+            measured, step = layer.forward(measured, stack)
+            steps.append(step)
+        odds = np.exp(measured - measured.max(-1, keepdims=True))
+        shares = odds / odds.sum(-1, keepdims=True)
+
+        def backward(gradient: Array, for_inputs: bool) -> Array | None:
+            weighted = n * gradient * shares * values
+            inner = weighted - shares * weighted.sum(-1, keepdims=True)
+            for place in reversed(range(len(steps))):
+                inner = steps[place](inner, for_inputs or place > 0)
+            # Only a front end asks, and its n outputs serve as both the angles and the values.
+            return inner + n * gradient * shares if for_inputs else None
+
+        return n * shares * values, backward
+
+
+class _Graph(NamedTuple):
+    outputs: Array
+    tensor: torch.Tensor
+    leaves: list[torch.Tensor]
+
+
+@dataclass
+class _ThroughTorch:
+    """A differentiable function of inputs and weights, as a `Runner`."""
+
+    simulate: Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
+
+    def forward(
+        self, inputs: ArrayLike, weights: ArrayLike, keep_states: bool = True, generator: Any = None
+    ) -> _Graph:
+        leaves = [torch.tensor(own, requires_grad=keep_states) for own in (inputs, weights)]
+        with torch.set_grad_enabled(keep_states):
+            tensor = self.simulate(*leaves).to(leaves[0].dtype)
+        return _Graph(tensor.detach().numpy(), tensor, leaves)
+
+    def backward(
+        self, done: _Graph, output_gradient: ArrayLike, for_inputs: bool = True
+    ) -> tuple[Array, Array]:
+        seed = torch.tensor(output_gradient)
+        inputs, weights = torch.autograd.grad(
+            done.tensor, done.leaves, seed, materialize_grads=True
+        )
+        return inputs.numpy(), weights.numpy()

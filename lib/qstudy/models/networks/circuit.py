@@ -1,0 +1,35 @@
+"""A variational circuit."""
+
+from qstudy.errors import QStudyError
+from qstudy.models.circuit_layers import Circuit, CircuitAttention
+from qstudy.models.layers import Linear
+from qstudy.models.network_learner import NetworkLearner
+from qstudy.training.network import Layer
+
+
+class Variational(NetworkLearner):
+    label, description = "", "a variational circuit"
+    is_frozen = False
+
+    def body(self, width: int) -> tuple[list[Layer], int]:
+        blueprint, circuit = self.blueprint, self.blueprint.circuit
+        assert circuit
+        if width != circuit.input_count:
+            raise QStudyError(
+                f"the circuit takes {circuit.input_count} features, and the data have {width} "
+                f"columns; set `qubits` or the circuit's `inputs` to {width}"
+            )
+        layers: list[Layer] = [Circuit(circuit, self.setup, blueprint.precision, self.is_frozen)]
+        outputs = blueprint.circuit_width or circuit.output_count
+        if blueprint.circuit_width:
+            layers.append(Linear("readout", circuit.output_count, outputs))
+        if blueprint.head != "attention":
+            return layers, outputs
+        if outputs != width:
+            raise QStudyError(
+                f"head: attention needs a measurement for each of the {width} inputs, got {outputs}"
+            )
+        return [CircuitAttention(layers, width)], width
+
+
+LEARNER = Variational

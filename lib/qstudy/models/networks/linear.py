@@ -1,0 +1,10 @@
+"""The head alone."""
+
+from qstudy.models.network_learner import NetworkLearner
+
+
+class LinearModel(NetworkLearner):
+    label, description = "Linear", "a linear layer on the circuit's features"
+
+
+LEARNER = LinearModel

@@ -1,0 +1,1 @@
+"""Studies of `kind: classify`. Nearly all of them is in supervised/."""

@@ -1,0 +1,114 @@
+"""The memory and time that a job may need on one core, from its size.
+
+The rates leave room above those in docs/performance.md, since clusters' cores differ.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from qstudy.config.choices import candidate_count
+from qstudy.config.data_forms import Extent
+from qstudy.config.metrics import Sampling
+from qstudy.config.models import Protocol
+from qstudy.core.limits import MAX_WIRES
+
+START_MB, START_SECONDS = 1500, 45  # libraries, read from a shared file system
+MIN_MINUTES = 5  # on a busy shared disk, imports alone can take minutes
+SHORT_SECONDS = 120  # shorter jobs share an allocation
+_AMPLITUDE_SECONDS = 1e-9  # through one block, forward and back
+_PIXEL_SECONDS, _STEP_SECONDS, _TEXT_SECONDS = 1e-7, 3e-4, 0.03
+_WIDE_CONE = 8  # past the limit of wires, only shallow circuits run
+
+
+class Cost(NamedTuple):
+    """Beyond a job's start."""
+
+    megabytes: float = 0
+    seconds: float = 0
+
+    def mem_mb(self, attempt: int) -> int:
+        return math.ceil((START_MB + self.megabytes) * 1.5 ** (attempt - 1))
+
+    def runtime(self, attempt: int) -> int:
+        """In minutes."""
+        return max(MIN_MINUTES, math.ceil((START_SECONDS + self.seconds) / 60)) * 2 ** (attempt - 1)
+
+
+def simulation(qubits: int, layers: int, rows: float) -> Cost:
+    """Passes through a circuit of two blocks for each wire and layer."""
+    amplitudes = 2 ** (qubits if qubits <= MAX_WIRES else _WIDE_CONE)
+    blocks = 2 * qubits * layers
+    return Cost(128e-6 * amplitudes, rows * blocks * (amplitudes + 64) * _AMPLITUDE_SECONDS)
+
+
+def conversion(extent: Extent) -> Cost:
+    values = extent.rows * extent.values
+    return Cost(min(8000, 16e-6 * values), 2e-7 * values)
+
+
+def embedding(extent: Extent) -> Cost:
+    return Cost(1500 + 16e-6 * extent.rows * extent.values, extent.rows * _TEXT_SECONDS)
+
+
+def features(extent: Extent, reducer: str | None) -> Cost:
+    values = extent.rows * extent.values
+    waves = 0.005 * extent.rows if reducer == "manifold" else 0
+    return Cost(min(16_000, 32e-6 * values), 2e-10 * values * min(extent) + waves)
+
+
+def training(
+    protocol: Protocol, extent: Extent, limit: int | None, qubits: int, layers: int
+) -> Cost:
+    """Of one fold, with all its tries."""
+    model, choices = protocol.model, protocol.model.training
+    rows = min(extent.rows, limit or extent.rows)
+    repeats = (protocol.tuning.folds or 0) + 1
+    repeats *= candidate_count(model.own.settings) if model.own else 1
+    values = rows * min(extent.values, 4096) if model.reads_all_columns else rows * qubits
+    if not model.has_epochs:
+        return Cost(1000 + 2e-5 * values, repeats * protocol.budget * (2e-4 * rows + 2e-6 * values))
+    epochs, batch = _most(choices["epochs"], max), _most(choices["batch_size"], min)
+    passes = repeats * rows * epochs * candidate_count(choices)
+    megabytes, seconds = simulation(qubits, layers, passes) if model.circuit else Cost()
+    if model.circuit and protocol.simulator != "qstudy":
+        megabytes, seconds = 10 * batch * layers * megabytes, 1000 * seconds
+    if protocol.trains_front_end:
+        megabytes += 1500 + 1e-4 * extent.values * _most(choices["batch_size"], max)
+        seconds += passes * extent.values * _PIXEL_SECONDS
+    return Cost(megabytes + 2e-5 * values, seconds + passes / batch * _STEP_SECONDS)
+
+
+def _most(choice: Any, pick: Any) -> int:
+    return pick(choice) if isinstance(choice, list) else choice
+
+
+def entanglement(qubits: int, layers: int, rows: int) -> Cost:
+    megabytes, seconds = simulation(qubits, layers, rows)
+    return Cost(4 * megabytes, seconds + rows * qubits * 3 ** min(qubits, MAX_WIRES) * 1e-9)
+
+
+def metrics(sampling: Sampling, qubits: int, layers: int) -> Cost:
+    if not sampling.on_states:
+        return simulation(qubits, layers, sampling.draws * sampling.dimension_inputs * qubits)
+    weights = 15 * qubits * layers if "fisher" in sampling.taken else 0
+    rows = 2 * sampling.pairs + sampling.draws * (weights + sampling.dimension_inputs * qubits)
+    megabytes, seconds = entanglement(qubits, layers, sampling.draws)
+    return Cost(
+        megabytes + min(8000, 32e-6 * weights * 2**qubits),
+        seconds + simulation(qubits, layers, rows).seconds / 2,
+    )
+
+
+def manifold(method: str, points: int) -> Cost:
+    dense = min(points, 20_000) ** 2
+    seconds = 5e-5 * dense if method == "published" else 30 + 0.006 * points
+    return Cost(1000 + 50e-6 * dense, seconds)
+
+
+def rehearsal(qubits: int, executions: int) -> Cost:
+    """Aer evolves a density matrix where that fits, and otherwise a state for each shot."""
+    if qubits > MAX_WIRES:  # a matrix product state for each shot
+        return Cost(2000, 60 + 3e-3 * qubits * executions)
+    amplitudes = 2**qubits
+    work = min(executions * amplitudes, executions / 4096 * amplitudes**2)
+    return Cost(2000, 60 + 1e-6 * qubits * work)

@@ -1,0 +1,1 @@
+"""Studies of `kind: regress`. Nearly all of them is in supervised/."""

@@ -1,0 +1,214 @@
+"""A training job: from its input files to the files of its runs, the folds of one seed."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qstudy.circuits.gate_list import GateList
+from qstudy.config.models import Protocol
+from qstudy.config.own_models import ModelFile, SklearnModel
+from qstudy.config.splits import PARTS
+from qstudy.core.files import fingerprint
+from qstudy.core.hdf5 import Arrays, load_arrays, open_arrays, prefixed, read, save_arrays, under
+from qstudy.core.records import write_record
+from qstudy.data.feature_map import MAP_ARRAYS
+from qstudy.data.features import Vectors, stored_splits, with_all_columns
+from qstudy.data.splitting import split_dataset
+from qstudy.models.blueprint import Blueprint, Setup
+from qstudy.models.front_ends import DENSE_UNITS, pretrained_activations
+from qstudy.models.learners import adapted, learner_for
+from qstudy.models.network_learner import TrainedNetwork
+from qstudy.models.user_functions import described
+from qstudy.studies.run_key import RunKey
+from qstudy.studies.supervised.run_record import run_record
+from qstudy.tasks import task_for
+from qstudy.training.checkpoints import Checkpoints
+from qstudy.training.learner import Learner, Objective
+from qstudy.training.rows import Rows, StoredRows, inputs_of
+from qstudy.training.search import Choice, Fold, search
+
+# A path for the data set and the circuit, and for all else a list with a path for each run.
+Files = Mapping[str, Any]
+
+
+def train(
+    runs: Sequence[RunKey], protocol: Protocol, inputs: Files, outputs: Files, code: str
+) -> None:
+    """Resumes from a checkpoint of the same settings, `code`, packages and input files."""
+    listed = [own for name, own in inputs.items() if name != "kernels"]
+    files = [path for own in listed for path in (own if isinstance(own, list) else [own])]
+    packages = [version(name) for name in ("numpy", "torch", "numba")]
+    columns = [run.columns for run in runs]
+    key = fingerprint(columns, protocol.model_dump(mode="json"), code, packages, files=files)
+    checkpoints = Checkpoints(Path(outputs["record"][0]).with_name("checkpoints"), key)
+    with ExitStack() as opened:
+        dataset = opened.enter_context(open_arrays(inputs["dataset"]))
+        embedded = [opened.enter_context(open_arrays(path)) for path in inputs.get("embedded", [])]
+        job = TrainingJob(runs, protocol, dataset, inputs, embedded, checkpoints)
+        for place, choice in enumerate(job.search()):
+            job.write(place, choice, {name: paths[place] for name, paths in outputs.items()})
+    checkpoints.discard()
+
+
+@dataclass
+class TrainingJob:
+    runs: Sequence[RunKey]
+    protocol: Protocol
+    dataset: Arrays
+    inputs: Files
+    embedded: Sequence[Arrays]
+    checkpoints: Checkpoints
+
+    def __post_init__(self) -> None:
+        protocol, self.task = self.protocol, task_for(self.protocol.task)
+        self.is_on_images = (
+            protocol.trains_front_end
+            and not self.embedded
+            and len(self.dataset["inputs"].shape) == 4
+        )
+        self.splits = [self._splits(place) for place in range(len(self.runs))]
+        first = self.splits[0][0]
+        score = protocol.score or json.loads(first["split"].item())["default_score"]
+        is_balanced = self.task.scores[score].weighs_classes_equally
+        if protocol.class_weights:
+            is_balanced = protocol.class_weights == "balanced"
+        self.objective = Objective(self.task, score, is_balanced)
+        self.blueprint = adapted(self._blueprint(first))
+        self.learner: Learner = learner_for(self.blueprint, self._setup())
+
+    def search(self) -> list[Choice]:
+        folds = []
+        for outer, *inner in self.splits:
+            pairs = [(self._rows(own, "train"), self._rows(own, "validation")) for own in inner]
+            validation = None if inner else self._rows(outer, "validation")
+            folds.append(Fold(self._rows(outer, "train"), validation, pairs))
+        has_epochs = self.learner.has_epochs
+        with self.checkpoints.saving_on_sigterm() if has_epochs else nullcontext():
+            return search(self.learner, folds, self.runs[0].seed, self.objective)
+
+    def write(self, place: int, choice: Choice, outputs: Mapping[str, str]) -> None:
+        """Tests the chosen model, once, and saves it."""
+        parts, predictor = self.splits[place][0], choice.fit.predictor
+        rows, weights = self._rows(parts, "test"), predictor.arrays()
+        test = {"rows": parts["test_rows"], self.task.targets: rows.targets}
+        test["scores"] = predictor(rows.inputs)
+        if self.blueprint.circuit and isinstance(predictor, TrainedNetwork):
+            test["circuit_inputs"] = predictor.inputs_of("circuit", rows.inputs)
+        if "test_units" in parts:
+            test["units"] = parts["test_units"]
+        record = run_record(self.learner, self.objective, choice, parts, test)
+        record["settings"] |= {"simulator": self.protocol.simulator}
+        record["settings"] |= {"precision": self.protocol.precision}
+        if "notes" in self.dataset:
+            record["data_notes"] = read(self.dataset["notes"]).tolist()
+            record["has_own_split"] = bool(read(self.dataset["parts"]).any())
+        if "activations" in outputs:
+            save_arrays(outputs["activations"], {"inputs": self._activations(parts, weights)})
+        save_arrays(outputs["weights"], weights)
+        save_arrays(outputs["test"], test)
+        save_arrays(outputs["model"], self._whole_model(place, choice, weights))
+        write_record(outputs["record"], self.runs[place].columns, record)
+
+    def _splits(self, place: int) -> list[dict[str, Any]]:
+        """A run's split, and then its inner folds."""
+        protocol, run = self.protocol, self.runs[place]
+        if protocol.split is None:
+            return stored_splits(load_arrays(self.inputs["features"][place]))
+        draw = run.seed, run.fold, protocol.tuning.folds
+        splits = split_dataset(self.dataset, protocol.split, *draw, exact_rows=run.train_rows)
+        if self.is_on_images:
+            return splits
+        vectors = Vectors.of(self.dataset, self.embedded[place] if self.embedded else None)
+        return [with_all_columns(vectors, own, protocol.standardise, np.float32) for own in splits]
+
+    def _rows(self, parts: Arrays, part: str) -> Rows:
+        targets, numbers = parts[f"{part}_{self.task.targets}"], parts[f"{part}_rows"]
+        if self.is_on_images:
+            known = [
+                read(self.dataset[key]) for key in ("mean", "deviation") if key in self.dataset
+            ]
+            statistics = (known[0], known[1]) if known else None
+            return Rows(inputs_of(self.dataset["inputs"], numbers), targets, statistics)
+        if self.learner.reads == ("previous",):
+            return Rows(read(self.dataset["previous"])[numbers, None], targets)
+        columns = [parts[f"{part}_{name}"] for name in self.learner.reads]
+        table = columns[0] if len(columns) == 1 else np.hstack(columns)
+        if self.learner.has_epochs:
+            table = table.astype(self.protocol.precision, copy=False)
+        return Rows(table, targets)
+
+    def _blueprint(self, parts: Arrays) -> Blueprint:
+        protocol, model, raw = self.protocol, self.protocol.model, self.dataset["inputs"]
+        shape = raw.shape[1:] if self.is_on_images else parts["train_features"].shape[1:]
+        width = (model.inputs or self.runs[0].qubits) if protocol.trains_front_end else shape[0]
+        own = model.own.sklearn if isinstance(model.own, SklearnModel) else model.own
+        files = {"front_end": protocol.front_end, "head": model.head, "own": own}
+        return Blueprint(
+            task=protocol.task,
+            kind=model.kind,
+            classes=list(parts.get("classes", [])),
+            width=width,
+            reads_all_columns=protocol.split is not None,
+            raw_shape=shape,
+            precision=protocol.precision,
+            circuit=GateList.load(self.inputs["circuit"]) if model.circuit else None,
+            **{key: described(f) if isinstance(f, ModelFile) else f for key, f in files.items()},
+        )
+
+    def _setup(self) -> Setup:
+        protocol, model, run = self.protocol, self.protocol.model, self.runs[0]
+        label = run if len(self.runs) == 1 else RunKey(**run.columns | {"fold": None})
+        return Setup(
+            training=model.training,
+            grid=model.own.grid if model.own else [{}],
+            starts=model.starts,
+            budget=protocol.budget,
+            condition=protocol.condition,
+            simulator=protocol.simulator,
+            device=protocol.device,
+            checkpoints=self.checkpoints,
+            label=f"front end (seed {run.seed})" if model.kind == "cnn" else str(label),
+        )
+
+    def _activations(self, parts: Arrays, weights: Arrays) -> Any:
+        """A pretrained front end's output for each row of the data set; NaN outside the split."""
+        images, stored = self.dataset["inputs"], under("front_end", weights)
+        front_end = pretrained_activations(images.shape[1:], stored, self.protocol.device)
+        used = np.sort(np.concatenate([parts[f"{part}_rows"] for part in PARTS]))
+        found = np.full((len(images), DENSE_UNITS), math.nan, self.protocol.precision)
+        found[used] = front_end(StoredRows(images, used))
+        return found
+
+    def _whole_model(self, place: int, choice: Choice, weights: Arrays) -> Arrays:
+        parts, dataset, model = self.splits[place][0], self.dataset, self.protocol.model
+        source = self.embedded[place] if self.embedded else parts
+        texts = {key: read(dataset[key]).item() for key in ("columns", "reading") if key in dataset}
+        new_rows = {
+            "input_shape": dataset["inputs"].shape[1:],
+            "has_pixels": bool(dataset["inputs"].dtype == np.uint8),
+            "columns": json.loads(texts.get("columns", "null")),
+            "reading": texts.get("reading"),
+            "allows_gaps": "fill" in parts,
+        }
+        if self.protocol.encoder:
+            new_rows["encoder"] = self.protocol.encoder
+            new_rows["encoder_identity"] = read(source["encoder_identity"]).item()
+        tried = choice.tries[choice.chosen].settings
+        options = {key: tried[key] for key in model.own.settings} if model.own else {}
+        blueprint = self.blueprint.model_copy(update={"new_rows": new_rows, "options": options})
+        arrays = {
+            "blueprint": np.array(blueprint.model_dump_json()),
+            **prefixed("weights", weights),
+        }
+        arrays |= prefixed("map", {name: parts[name] for name in MAP_ARRAYS if name in parts})
+        if "front_end" in self.inputs:
+            stored = load_arrays(self.inputs["front_end"][place])
+            arrays |= prefixed("pretrained", under("front_end", stored))
+        return arrays

@@ -1,0 +1,60 @@
+"""What follows from the epochs so far: the best one, the rate, and whether to stop."""
+
+import math
+
+from qstudy.config.training import Training
+from qstudy.training.learner import Objective
+
+PLATEAU_GAIN = 1e-4  # relative, as in PyTorch's ReduceLROnPlateau
+
+Epoch = dict[str, float]  # a row of history.csv
+
+
+class EarlyStopping:
+    """Without validation rows every epoch is run, and the plateau is that of the training loss."""
+
+    def __init__(
+        self, settings: Training, objective: Objective, has_validation: bool = True
+    ) -> None:
+        self._settings, self._objective, self._has_validation = settings, objective, has_validation
+        self._monitor, self._plateau_monitor = (
+            objective.score if name == "score" else name
+            for name in (settings.monitor, settings.plateau_monitor)
+        )
+        basic = objective.task.basic_score
+        watched = dict.fromkeys([basic, objective.score, self._monitor, self._plateau_monitor])
+        self.scores = [name for name in watched if name != "loss"]
+        columns = ["epoch", "train_loss", "validation_loss", f"validation_{basic}"]
+        columns += [f"train_{basic}", "rate_factor", *(f"validation_{s}" for s in self.scores[1:])]
+        self.columns = [own for own in columns if has_validation or "validation" not in own]
+        self.history: list[Epoch] = []
+        self.best: Epoch = {}
+        self.rate_factor = 1.0
+        self._to_beat, self._stalled = -math.inf, 0
+
+    def add(self, latest: Epoch) -> None:
+        self.history.append(latest)
+        if not (self.best and self._has_validation) or self._improves(latest):
+            self.best = latest
+        if (merit := self._merit(latest, self._plateau_monitor)) > self._to_beat:
+            self._to_beat, self._stalled = merit + PLATEAU_GAIN * abs(merit), 0
+        else:
+            self._stalled += 1
+        if self._stalled == self._settings.plateau:
+            self.rate_factor, self._stalled = self.rate_factor / 2, 0
+
+    @property
+    def is_over(self) -> bool:
+        done, best = len(self.history), self.best.get("epoch", 0)
+        return done >= self._settings.epochs or done - best >= self._settings.patience
+
+    def _improves(self, latest: Epoch) -> bool:
+        return self._merit(latest, self._monitor) > self._merit(self.best, self._monitor)
+
+    def _merit(self, epoch: Epoch, monitor: str) -> float:
+        """Higher is better. The loss stands in for a score that the rows do not define."""
+        if not self._has_validation:
+            return -epoch["train_loss"]
+        if monitor == "loss" or math.isnan(value := epoch[f"validation_{monitor}"]):
+            return -epoch["validation_loss"]
+        return self._objective.task.scores[monitor].merit(value)
