@@ -85,11 +85,16 @@ class Series:
     def test(self, a: Rows, b: Rows, families: list[pd.Series] | None = None) -> pd.DataFrame:
         """The series numbered `a` less those numbered `b`, by the test that the design needs."""
         x, y = moments(self.values[a]), moments(self.values[b])
+        has_folds = self.values.shape[1] > self.seeds
         if self.design.is_paired:
             n, difference, spread = moments(self.values[a] - self.values[b], x.mean)
             dependence = self.design.dependence(self.keys.loc[a], self.keys.loc[b], spread > 0)
             variance, df = variance_of_mean(spread, n, dependence)
             name, note = self._describe(n, difference, spread, variance, dependence)
+
+            if has_folds:  # further seeds would share each fold's rows, as a first one does not
+                shared = np.fmax(dependence.shared, dependence.sampling)
+                dependence = dependence._replace(shared=shared)
 
             def with_seeds(seeds: Floats) -> tuple[Floats, Floats]:
                 repeats = np.where(n > 1, seeds * n / self.seeds, np.nan)
@@ -111,7 +116,6 @@ class Series:
             half = half_width(variance, df, level)
             ends = np.clip([difference - half, difference + half], -reach, reach)
             table[f"ci_low{suffix}"], table[f"ci_high{suffix}"] = ends
-        has_folds = self.values.shape[1] > self.seeds
         seeds = tests.seeds_needed(difference, with_seeds, fewest=1 if has_folds else 2)
         table = table.assign(t=difference / np.sqrt(variance), df=df, p=p)
         table["p_holm"] = (p * factors).clip(upper=1)

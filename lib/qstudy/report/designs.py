@@ -43,6 +43,10 @@ class RowDesign(Design):
 
     is_paired = True
 
+    def __init__(self, results: Results) -> None:
+        super().__init__(results)
+        self._known: dict[Hashable, dict[Hashable, Influence]] = {}
+
     def split(self, series: Mapping[str, Any]) -> Split:
         return Split()
 
@@ -67,27 +71,26 @@ class RowDesign(Design):
             found.setdefault(key[: len(keys)], {})[key[len(keys) :]] = rows
         return found
 
+    def _influences(self, *series: Any) -> dict[Hashable, Influence]:
+        """By repeat. `series` is a model, its settings and a metric."""
+        if series not in self._known:
+            runs = self._runs.get(series[:-1], {}).items()
+            found = {repeat: self.influence(series[-1], rows) for repeat, rows in runs}
+            self._known[series] = {repeat: own for repeat, own in found.items() if own is not None}
+        return self._known[series]
+
     def dependence(
         self, a: pd.DataFrame, b: pd.DataFrame | None, has_spread: NDArray[np.bool_]
     ) -> Dependence:
-        known: dict[Hashable, dict[Hashable, Influence]] = {}
-
-        def influences(*series: Any) -> dict[Hashable, Influence]:
-            if series not in known:
-                runs = self._runs.get(series[:-1], {}).items()
-                found = {repeat: self.influence(series[-1], rows) for repeat, rows in runs}
-                known[series] = {repeat: own for repeat, own in found.items() if own is not None}
-            return known[series]
-
         found = []
         for place, series in enumerate(a.to_dict("records")):
             split = self.split(series)
             own = Dependence(split.test_share)
             # Where the rows are split anew, the spread over repeats tells all that is needed.
             if self.is_of_rows(series["metric"]) and not (split.test_share and has_spread[place]):
-                sides = influences(*series.values())
+                sides = self._influences(*series.values())
                 if b is not None:
-                    other = influences(*b.iloc[place])
+                    other = self._influences(*b.iloc[place])
                     sides = {key: sides[key].less(other[key]) for key in sides if key in other}
                 own = row_dependence(list(sides.values()), split.has_groups)
             found.append(own)

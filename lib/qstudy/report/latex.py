@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from textwrap import wrap
 
-ROWS_PER_PAGE = 45
+ROWS_PER_PAGE = 40
 # About how many characters fit across a page of two columns, in each size of type.
 _SIZES = {"": 100, r"\small": 108, r"\footnotesize": 118, r"\scriptsize": 132, r"\tiny": 1000}
 _ESCAPES = str.maketrans(
@@ -18,6 +18,7 @@ _ESCAPES = str.maketrans(
         "[": "{[}",  # after a line break, LaTeX would read this and the star as options
         "*": "{*}",
         "\n": " ",
+        "²": "$^2$",
         "\N{MINUS SIGN}": "$-$",
         "\N{EN DASH}": "--",
     }

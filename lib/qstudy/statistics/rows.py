@@ -32,9 +32,9 @@ class Influence(NamedTuple):
 
 
 def by_unit(of_rows: Floats, units: Array) -> Influence:
-    distinct, places = np.unique(units, return_inverse=True)
+    distinct = np.flatnonzero(np.bincount(units))
     unbiased = np.sqrt(len(distinct) / max(1, len(distinct) - 1))
-    return Influence(distinct, distinct, np.bincount(places, of_rows) * unbiased)
+    return Influence(distinct, distinct, np.bincount(units, of_rows)[distinct] * unbiased)
 
 
 def row_dependence(repeats: Sequence[Influence], has_groups: bool) -> Dependence:

@@ -46,7 +46,7 @@ class Results(stored.Results):
         if all("p_holm" in source.comparisons for source in sources):
             return self.part("HEADLINE")(self)
         old = finding_of(self.folder) or "No finding is stored."
-        return f"{old} (An earlier qstudy made these tests, and they overstate significance.)"
+        return f"{old} (From an earlier qstudy. Run the study again for the corrected tests.)"
 
     def figure(self, name: str, paths: Iterable[StrPath] = ()) -> Figure:
         """Draws one of the report's figures, or any one metric against the number of qubits.
