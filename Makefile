@@ -30,6 +30,7 @@ format: install
 
 docs: install
 	$(BIN)/python -m qstudy.studies.reference > docs/configuration.md
+	$(BIN)/python -m qstudy.report.gallery docs
 
 bench: install .venv-peers/installed
 	$(BIN)/python benchmarks/speed.py .venv-peers/bin/python

@@ -13,6 +13,7 @@ from pages import compile_tables, open_in_browser
 from qstudy.circuits.loading import gate_list_of
 from qstudy.config.circuits import parse_circuit
 from qstudy.manifold.shapes import sphere
+from qstudy.report.gallery import gallery
 from qstudy.studies.config import validate
 from workflows import ROOT
 
@@ -34,7 +35,11 @@ def test_the_python_page_runs():
 
 def test_the_circuit_page_runs(tmp_path):
     (file := tmp_path / "mine.py").write_text(*snippets(DOCS / "circuits.md", "python"))
-    assert gate_list_of(parse_circuit({"file": file}), 3, 2).weight_count == 6
+    assert gate_list_of(parse_circuit({"file": file}), 3, 2).weight_count == 9
+
+
+def test_the_gallery_is_current():
+    assert gallery() in (DOCS / "circuits.md").read_text()
 
 
 def test_the_manifold_page_runs():

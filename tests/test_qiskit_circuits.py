@@ -201,6 +201,12 @@ def test_a_gates_arguments_are_bound_in_the_order_declared(tmp_path):
     assert outputs[0] == pytest.approx([0.95534, 0.45360], abs=1e-5)
 
 
+def test_a_loops_counter_picks_qubits(tmp_path):
+    body = "float step = 0.4; for int i in [1:-1:0] { ry(x0 + 2 * i * step) q[i]; }"
+    outputs = Simulator(from_file(tmp_path, "a.qasm", HEAD + body, inputs=1))([[0.3]], [])
+    assert outputs[0] == pytest.approx([0.95534, 0.45360], abs=1e-5)
+
+
 BUILD = "from qiskit.circuit.library import *\ndef build(qubits, layers):\n    return "
 
 
@@ -213,6 +219,8 @@ BUILD = "from qiskit.circuit.library import *\ndef build(qubits, layers):\n    r
         ("a.qasm", HEAD + "ry(1/2) q[0];", r"line 6: 1/2 divides integers"),
         ("a.qasm", HEAD + "def f() {}", r"line 6: .*not supported.*qpy\.dump"),
         ("a.qasm", "OPENQASM 2.0;\nqreg q[2];\nwobble q;", r"a\.qasm, line 3: .*wobble"),
+        ("a.qasm", HEAD + "for int i in [0:9999999] { h q; }", "line 6: its loops have over"),
+        ("a.qasm", HEAD + "float a = 1.0; a = 2.0;", "line 6: .*not supported"),
         ("a.qasm", "// nothing", "holds no circuit"),
         ("a.qpy", HEAD, "cannot read it as a QPY file"),
         ("a.qasm", HEAD + "ry(x0) q[0];", "has 1 inputs, and the study gives it 2"),

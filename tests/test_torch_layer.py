@@ -11,7 +11,12 @@ import pennylane as qml
 import pytest
 import qstudy
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from qstudy.circuits.node_values import node_values
 from qstudy.errors import FallbackNotice, QStudyError, TooLargeError
+from qstudy.simulator.runner import Simulator
+from qstudy.tracing.from_pennylane import trace
 from random_circuits import assert_layers_agree, layer_pair, uniform, values_and_gradients
 from torch.autograd import forward_ad
 
@@ -483,3 +488,41 @@ def test_a_threshold_is_met_as_in_float32():
 
 def test_a_circuit_with_a_domain_of_its_own_is_checked_on_its_inputs():
     assert_layers_agree(*layers_for(lambda x: angles((x - 2).log())), uniform(4, 3, low=3, high=4))
+
+
+CHOICES = [
+    lambda a, b: torch.where(a >= b, a, b * b),
+    lambda a, b: torch.where((a > 0) | (b == 0.5), a.detach(), b),
+    lambda a, b: torch.where(a > 0, a.abs().sqrt(), b.trunc()),
+    lambda a, b: a * (a != b) + (b <= 0.5).double(),
+    lambda a, b: (2 * a).round() + b.sign() * b.ceil(),
+]
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(st.sampled_from(CHOICES), min_size=1, max_size=3),
+    st.tuples(*[st.sampled_from([-1.25, -0.5, 0.25, 0.5, 0.75, 2.0])] * 2),
+)
+def test_choices_at_ties_and_thresholds(steps, row):
+    def angle(inputs):
+        a, b = inputs.unbind(-1)
+        for step in steps:
+            a, b = b, step(a, b)
+        return b + 0 * a
+
+    def circuit(inputs):
+        qml.RX(angle(inputs), 0)
+        return qml.expval(qml.Z(0))
+
+    inputs = torch.tensor([row], dtype=torch.float64, requires_grad=True)
+    expected = angle(inputs).cos()
+    (slopes,) = torch.autograd.grad(expected, inputs)
+    gate_list = trace(circuit, 2, {}).circuit
+    simulator = Simulator(gate_list)
+    done = simulator.forward([row], [])
+    assert done.outputs.item() == pytest.approx(expected.item())
+    if slopes.isfinite().all():
+        assert simulator.backward(done, 1)[0] == pytest.approx(slopes.numpy())
+    values = node_values(gate_list, inputs, torch.empty(0))
+    torch.testing.assert_close(values[gate_list.gates[0].angle], angle(inputs))

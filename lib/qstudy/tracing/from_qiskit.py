@@ -13,6 +13,7 @@ from pennylane.ops import MeasurementValue
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import Clbit, ParameterExpression
 from qiskit.circuit.controlflow import condition_resources
+from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.quantum_info import SparsePauliOp, Statevector
 from qiskit.transpiler.passes import UnrollForLoops
 
@@ -22,6 +23,7 @@ from qstudy.tracing.qiskit_conditions import truth_of
 
 MOST_CHECKED_QUBITS = 16
 _GATES = {name.lower(): gate for name, gate in PENNYLANE_GATES.items()} | {"u": qml.U3}
+_STANDARD = get_standard_gate_name_mapping().keys()
 _IDLE = ("barrier", "delay")
 _FUNCTIONS = {
     **{name: getattr(torch, name) for name in ("sin", "cos", "tan", "asin", "acos", "atan")},
@@ -126,19 +128,25 @@ def _without_final_measurements(circuit: QuantumCircuit) -> tuple[QuantumCircuit
 
 
 def _by_definitions(circuit: QuantumCircuit) -> QuantumCircuit:
-    """Expand the user's own gates. The transpiler would take one named `rzz` for Qiskit's."""
+    """Expand the user's gates that have a standard name, which is all the transpiler looks at."""
     expanded = circuit.copy_empty_like()
     for step in circuit.data:
         operation = step.operation
         if step.is_control_flow():
             blocks = map(_by_definitions, operation.blocks)
             expanded.append(step.replace(operation.replace_blocks(list(blocks))))
-        elif step.is_standard_gate() or getattr(operation, "definition", None) is None:
-            expanded.append(step)
-        else:
+        elif _holds_a_namesake(step):
             parts = _by_definitions(operation.definition)
             expanded.compose(parts, step.qubits, step.clbits, inplace=True)
+        else:
+            expanded.append(step)
     return expanded
+
+
+def _holds_a_namesake(step: Any) -> bool:
+    if step.is_standard_gate() or getattr(step.operation, "definition", None) is None:
+        return False
+    return step.name in _STANDARD or any(map(_holds_a_namesake, step.operation.definition.data))
 
 
 def _observables(qubits: int, measured: list[int], given: Any) -> list[SparsePauliOp]:

@@ -16,7 +16,9 @@ from qiskit_qasm3_import.converter import ConvertVisitor
 from qiskit_qasm3_import.data import Symbol
 from qiskit_qasm3_import.exceptions import raise_from_node
 from qiskit_qasm3_import.expression import ValueResolver
+from qiskit_qasm3_import.state import LocalScope
 
+MOST_LOOP_ROUNDS = 100_000
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _ARITHMETIC |= {"**": operator.pow}
 # A function's name, as a method of a Qiskit expression and for a number.
@@ -49,7 +51,7 @@ class _Values(ValueResolver):
         if node.op.name not in _ARITHMETIC:
             raise_from_node(node, f"the operator {node.op.name} is not supported here")
         if isinstance(a, int) and isinstance(b, int) and not (node.op.name == "**" and b < 0):
-            if node.op.name == "/" and a % b:
+            if node.op.name == "/" and a % b:  # rounding is rarely what was meant
                 raise_from_node(node, f"{a}/{b} divides integers; write {a}.0/{b} or {a // b}")
             return int(_ARITHMETIC[node.op.name](a, b)), types.Int(const=True)
         is_constant = all(getattr(own, "const", False) for own in (a_type, b_type))
@@ -66,6 +68,8 @@ class _Values(ValueResolver):
 
 
 class Importer(ConvertVisitor):
+    _rounds = 0
+
     def _resolve_generic(self, node: Any, context: Any, strict: bool) -> tuple[Any, Any]:
         return _Values(context, strict).resolve(node)
 
@@ -94,12 +98,42 @@ class Importer(ConvertVisitor):
             context.circuit.add_register(value)
         return value
 
-    def visit_ConstantDeclaration(self, node: ast.ConstantDeclaration, context: Any) -> Any:
+    def visit_ConstantDeclaration(self, node: Any, context: Any) -> Any:
         value, kind = self._resolve_generic(node.init_expression, context, strict=False)
         if isinstance(node.type, ast.FloatType | ast.AngleType):
-            value, kind = float(value), types.Float(const=True)
+            value, kind = 1.0 * value, types.Float(const=kind.const)
+        elif not isinstance(value, int):
+            raise_from_node(node, f"expected an integer for {node.identifier.name}")
         context.symbol_table.insert(Symbol(node.identifier.name, value, kind, context.scope, node))
         return context
+
+    def visit_ClassicalDeclaration(self, node: ast.ClassicalDeclaration, context: Any) -> Any:
+        """A number is as good as a constant, since an assignment to it is refused."""
+        numbers = ast.FloatType | ast.AngleType | ast.IntType | ast.UintType
+        if isinstance(node.type, numbers) and node.init_expression is not None:
+            return self.visit_ConstantDeclaration(node, context)
+        return super().visit_ClassicalDeclaration(node, context)
+
+    def visit_ForInLoop(self, node: ast.ForInLoop, context: Any) -> Any:
+        """Unrolled here, so that the counter can pick qubits."""
+        values, _ = self._resolve_generic(node.set_declaration, context, strict=True)
+        if isinstance(values, slice):
+            values = range(values.start, values.stop, values.step or 1)
+        self._rounds += len(values)
+        if self._rounds > MOST_LOOP_ROUNDS:
+            raise_from_node(node, f"its loops have over {MOST_LOOP_ROUNDS:,} rounds")
+        for value in values:
+            with LocalScope(context) as inner:
+                counter = Symbol(node.identifier.name, value, types.Int(True), inner.scope, node)
+                inner.symbol_table.insert(counter)
+                for statement in node.block:
+                    self.visit(statement, inner)
+        return context
+
+    def visit_BreakStatement(self, node: Any, context: Any) -> Any:
+        raise_from_node(node, "break and continue are not supported")
+
+    visit_ContinueStatement = visit_BreakStatement
 
 
 def _in_declared_order(builder: Any, declared: list[str]) -> Callable[..., Any]:

@@ -55,7 +55,7 @@ def _iqp(angles: Any, wires: range) -> None:
 
 
 def enc_angle(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
-    """Angle encoding, RY(a_q) on wire q, then the ansatz.
+    """Angle encoding, RY(a_q) on wire q, then RY and RZ between chains of CZ.
 
     Args:
         qubits: Wires, and features.
@@ -73,7 +73,7 @@ def enc_angle(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
 
 
 def enc_dense(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
-    """Dense encoding, RY(a_2q) and RZ(a_2q+1) on wire q, then the ansatz.
+    """Dense encoding, RY(a_2q) and RZ(a_2q+1) on wire q, then as `enc_angle`.
 
     Args:
         qubits: Features, as for the other encodings. It has half as many wires, rounded up.
@@ -91,7 +91,7 @@ def enc_dense(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
 
 
 def enc_iqp(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
-    """H and RZ(a_q) on wire q and RZZ(a_q a_q+1) on neighbours, then the ansatz.
+    """H and RZ(a_q) on wire q and RZZ(a_q a_q+1) on neighbours, then as `enc_angle`.
 
     Args:
         qubits: Wires, and features.
@@ -109,7 +109,7 @@ def enc_iqp(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
 
 
 def enc_reupload(qubits: int, layers: int, input_scale: float = 1) -> Circuit:
-    """The ansatz, with RY(a_q) on wire q before it and again after each chain of CZ.
+    """Data re-uploading: `enc_angle`, with the encoding again after each chain of CZ.
 
     Args:
         qubits: Wires, and features.

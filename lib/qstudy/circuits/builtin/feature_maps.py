@@ -72,9 +72,9 @@ def zz_feature_map(
     entanglement: Entanglement = "full",
     readout: Readout = "xyz",
 ) -> Circuit:
-    """H and RZ(2 x_i) on each wire, then RZZ(2 (pi - x_i) (pi - x_j)) on each pair.
+    """Qiskit's: H and RZ(2 x_i) on each wire, then RZZ(2 (pi - x_i) (pi - x_j)) on each pair.
 
-    Its state is that of Qiskit's `zz_feature_map`, up to a global phase.
+    Its state is that of `qiskit.circuit.library.zz_feature_map`, up to a global phase.
 
     Args:
         qubits: Wires, and features.

@@ -19,7 +19,7 @@ def hardware_efficient(
     entanglement: Entanglement = "linear",
     readout: Readout = "z",
 ) -> Circuit:
-    """RY encoding, then trained rotations on each wire, repeated after each layer of entanglers.
+    """A hardware-efficient ansatz: RY encoding, then RY and RZ between chains of CX.
 
     After the encoding this is Qiskit's `efficient_su2` or, with `rotations=["Y"]`, its
     `real_amplitudes`, with the same `entanglement` and the same order of weights.

@@ -141,7 +141,7 @@ def dilated_qcnn(
 def dilated_qcnn_published(
     qubits: int, layers: int, pooling: bool = True, readout: Readout = "pauli"
 ) -> Circuit:
-    """The dilated network with the wiring that J. Park's study released: see `published_pairs`.
+    """The dilated network with the wiring that J. Park's study released, after RY encoding.
 
     Args:
         qubits: Wires, and features.

@@ -35,6 +35,27 @@ _LAYERS = {
     18: "RX RZ CRZ:ring",
     19: "RX RZ CRX:ring",
 }
+_PATTERNS_IN_WORDS = {
+    "": "",
+    "inner": " on the inner wires",
+    "chain": " along a chain",
+    "ends": " on the two ends",
+    "even": " on even pairs",
+    "odd": " on odd pairs",
+    "all": " on all pairs",
+    "ring": " round a ring",
+    "back": " round it backwards",
+}
+
+
+def layer_in_words(number: int) -> str:
+    """The gates of one layer, in order.
+
+    >>> layer_in_words(2)
+    'RX, RZ, CX along a chain.'
+    """
+    parts = (step.partition(":") for step in _LAYERS[number].split())
+    return ", ".join(name + _PATTERNS_IN_WORDS[pattern] for name, _, pattern in parts) + "."
 
 
 def _places(pattern: str, n: int) -> list[tuple[int, ...]]:
