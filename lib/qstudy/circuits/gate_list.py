@@ -12,6 +12,7 @@ FORMAT_VERSION = 1
 LEAVES = ("constant", "input", "weight")
 # Each operation means what the PyTorch function of that name means, at ties and kinks too. But `gt`
 # and `eq` give 0 or 1, `single` rounds to float32, and `mask` is a where b is not 0, and else 0.
+# At its bound a clamp passes the whole gradient to a, as PyTorch did before 2.14.
 UNARY = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh"),
     *("exp", "log", "sqrt", "sigmoid", "abs", "relu"),

@@ -8,6 +8,8 @@ from qstudy.circuits.gate_list import BINARY, UNARY, GateList
 
 OPERATION_FUNCTIONS: dict[str, Callable[..., torch.Tensor]] = {
     **{name: getattr(torch, name) for name in (*UNARY, *BINARY) if hasattr(torch, name)},
+    "clamp_min": lambda a, b: torch.where(a < b, b, a),
+    "clamp_max": lambda a, b: torch.where(a > b, b, a),
     "single": lambda a: a.detach().float().to(a.dtype),
     "gt": lambda a, b: (a > b).to(a.dtype),
     "eq": lambda a, b: (a == b).to(a.dtype),
