@@ -1,4 +1,4 @@
-"""Times the encoder beside plain `transformers`. Usage: embedding.py SST-2.zip [ENCODER]"""
+"""Times texts beside plain `transformers`. Usage: embedding.py SST-2.zip [ENCODER [TEXTS]]"""
 
 import sys
 import time
@@ -23,7 +23,7 @@ def timed(embed: Callable[[list[str]], Any], texts: list[str]) -> tuple[float, A
     return len(texts) / (time.perf_counter() - began), vectors
 
 
-def main(archive: str, name: str = Encoder().encoder) -> None:
+def main(archive: str, name: str = Encoder().encoder, most: str = "32768") -> None:
     data, device = sst2(archive, Sst2.class_names), choose_device()
     tokenizer, model = (
         AutoTokenizer.from_pretrained(name),
@@ -52,7 +52,8 @@ def main(archive: str, name: str = Encoder().encoder) -> None:
     print(f"\nSST-2 texts a second on the {device.type}; plain is the best of batches of {sizes}\n")
     print("| Texts | Plain | qstudy | Ratio | Largest difference | qstudy, bfloat16 |")
     print("|---" * 6 + "|")
-    for label, texts in samples.items():
+    for label, sample in samples.items():
+        texts = sample[: int(most)]
         rates, (expected, *_) = zip(*(timed(partial(plain, n), texts) for n in sizes), strict=True)
         ours, vectors = timed(TextEncoder(name), texts)
         np.testing.assert_allclose(vectors, expected, atol=1e-4, rtol=0)

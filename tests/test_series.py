@@ -92,7 +92,7 @@ def test_a_series_is_not_shuffled_silently(tmp_path):
             regression(tmp_path, frame, **keys)
         assert "time" not in regression(tmp_path, frame, shuffle=True, **keys)
     unordered = LOAD.sample(frac=1, random_state=0)
-    assert "ignores the dates in 'day'" in notes(regression(tmp_path, unordered, ignore="day"))
+    assert "ignores the times in 'day'" in notes(regression(tmp_path, unordered, ignore="day"))
 
 
 @settings(max_examples=10)

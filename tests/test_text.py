@@ -6,13 +6,15 @@ import os
 import signal
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 import transformers
+from own_files import new_rows, of_frame
 from qstudy.config.data_forms import Encoder
 from qstudy.data.encoders import shards
 from qstudy.data.encoders.text import TextEncoder
-from qstudy.errors import QStudyError
+from qstudy.errors import DataNotice, QStudyError
 from tiny_encoder import DISTILBERT, save_tiny
 
 TEXTS = [
@@ -38,7 +40,32 @@ def plain_vectors(name, texts, max_tokens):
 def test_odd_texts_get_the_vectors_that_plain_transformers_gives():
     expected = plain_vectors(DISTILBERT, TEXTS, 128)
     np.testing.assert_allclose(TextEncoder(DISTILBERT)(TEXTS), expected, atol=1e-4)
-    assert 0 < np.abs(TextEncoder(DISTILBERT, bfloat16=True)(TEXTS) - expected).mean() < 0.005
+    reduced = TextEncoder(DISTILBERT, bfloat16=True)
+    error = np.abs(reduced(TEXTS) - expected).mean()
+    assert error < 0.005 and (error > 1e-4) == reduced.bfloat16
+
+
+def test_bfloat16_is_not_emulated(tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_f": True})
+    settings = Encoder(encoder=save_tiny(tmp_path / "tiny"), bfloat16=True)
+    found = shards.embed_texts(TEXTS, settings, tmp_path / "cache")
+    expected = plain_vectors(settings.encoder, TEXTS, 128)
+    np.testing.assert_allclose(found["inputs"], expected, atol=1e-4)
+    assert found["encoder_precision"] == "float32"
+
+
+def test_new_rows_have_their_numbers_beside_their_texts(tmp_path):
+    frame = pd.DataFrame({"age": [30, None, 7] * 2, "review": [*"abcdef"], "kind": [*"pq"] * 3})
+    data = of_frame(tmp_path, frame, text="review", columns="age")
+    np.testing.assert_equal(data["numbers"], frame[["age"]].to_numpy())
+    settings = Encoder(encoder=save_tiny(tmp_path / "tiny")).model_dump()
+    found = shards.embed_dataset(tmp_path / "out.h5", settings, tmp_path / "cache")
+    keys = {"encoder": settings, "encoder_identity": found["encoder_identity"].item()}
+    with pytest.warns(DataNotice):
+        rows = new_rows(data, tmp_path / "wine.csv", **keys)
+    np.testing.assert_allclose(rows, np.hstack([found["inputs"], data["numbers"]]), atol=1e-5)
+    with pytest.raises(QStudyError, match="with the columns 'review', 'age'"):
+        new_rows(data, ["a"], **keys)
 
 
 @pytest.mark.parametrize("family", ["Bert", "Roberta", "Electra"])

@@ -101,7 +101,10 @@ NOTED = [f"{line},fine" for line in LINES]
 
 @pytest.mark.parametrize("note", ['"never closed', '5" wide', '"so" it is', '"two\nlines, even"'])
 def test_one_quote_loses_no_row(tmp_path, note):
-    assert_is_the_table(of_text(tmp_path, with_line(4, f"{LINES[3]},{note}", NOTED), ignore="fine"))
+    for number in (4, 13):
+        text = with_line(number, f"{LINES[number - 1]},{note}", NOTED)
+        assert_is_the_table(of_text(tmp_path, text, ignore="fine"))
+    assert_is_the_table(of_text(tmp_path, with_line(13, f'"{LINES[12]}')))
 
 
 def test_two_stray_quotes_are_named(tmp_path):
@@ -197,6 +200,13 @@ def test_a_copy_of_the_label_is_seen_where_the_label_is_missing(tmp_path):
     frame = FRAME.assign(code=CODES, kind=[None, *KINDS[1:]])
     assert [*columns(of_frame(tmp_path, frame))] == ["a", "b"]
     assert [*columns(of_frame(tmp_path, frame, columns=["a", "code"]))] == ["a", "code"]
+
+
+def test_columns_made_from_the_label(tmp_path):
+    kinds = pd.Series(["cat", "dog", "eel"] * 4, name="kind")
+    frame = FRAME.assign(kind=kinds, fur=kinds != "eel").join(pd.get_dummies(kinds, "kind"))
+    data = of_frame(tmp_path, frame)
+    assert [*columns(data)] == ["a", "b", "fur"] and "one value in each class: 'fur'" in notes(data)
 
 
 @settings(max_examples=10)

@@ -7,9 +7,7 @@ from pydantic import Field
 from qstudy.config.base import Count, Section
 
 KIND = "The kind of data set."
-_BFLOAT16 = (
-    "Faster where the hardware has it, and ignored elsewhere; vectors move by about a hundredth."
-)
+_BFLOAT16 = "Faster where the hardware has it, and ignored elsewhere; vectors move by about 0.002."
 
 
 class Extent(NamedTuple):

@@ -10,10 +10,17 @@ from qstudy.core.limits import MAX_CATEGORIES, MAX_PCA_BYTES
 from qstudy.core.wording import counted
 from qstudy.data.cells import Cells
 from qstudy.data.labelling import Outcome
-from qstudy.data.leaks import Flags, Floats, is_constant, is_named_as_identifier, is_row_number
+from qstudy.data.leaks import (
+    Flags,
+    Floats,
+    copies_classes,
+    is_constant,
+    is_named_as_identifier,
+    is_row_number,
+)
 from qstudy.data.numbers import Numbers, stray_word
 from qstudy.data.problems import Problems
-from qstudy.data.spelling import Words, in_one_case, no_value_marks, some, words_of
+from qstudy.data.spelling import Words, in_one_case, name_key, no_value_marks, some, words_of
 from qstudy.errors import TooLargeError
 
 Columns = dict[str, list[str] | None]  # each one's categories, or None for numbers
@@ -117,6 +124,8 @@ def drop_useless(features: Features, outcome: Outcome, are_named: bool, notes: l
         return
     is_copy = outcome.is_copied_by(features.coded[rows])
     features.drop(is_copy, "the label under another name", notes)
+    if outcome.classes:
+        _drop_indicators(features, outcome, outcome.classes, notes)
     # The codes of free text are distinct too, but such a column is for its owner to decide on.
     may_count = [own is None or is_named_as_identifier(n) for n, own in features.columns.items()]
     is_counting = is_row_number(features.coded[rows], [*features.columns])
@@ -125,4 +134,23 @@ def drop_useless(features: Features, outcome: Outcome, are_named: bool, notes: l
         notes.append(
             f"Features that are named like identifiers: {some(recurring)}. If one tells which "
             "rows belong together, name it as `group`."
+        )
+
+
+def _drop_indicators(
+    features: Features, outcome: Outcome, classes: list[str], notes: list[str]
+) -> None:
+    """A column such as `is_cat` follows from the label. So may a true feature, such as `fur`."""
+    coded, labels = features.coded[outcome.is_used], outcome.values[outcome.is_used]
+    follows = copies_classes(coded, labels, may_share=True)
+    endings = tuple(f" {re.sub('[_.-]', ' ', name_key(own))}" for own in classes)
+    names = [*features.columns]
+    is_named = np.array(
+        [f" {re.sub('[_.-]', ' ', name_key(n))}".endswith(endings) for n in names], bool
+    )
+    features.drop(follows & is_named, "the mark of one class", notes)
+    if others := [names[place] for place in np.flatnonzero(follows & ~is_named)]:
+        notes.append(
+            f"These features have one value in each class: {some(others)}. If they were made from "
+            "the label, list them under `ignore`."
         )

@@ -91,7 +91,8 @@ def _records(lines: list[str], separator: str) -> Iterator[tuple[int, list[str]]
         reader = _reader((f"{lines[line]}\n" for line in range(first, len(lines))), separator)
         for row in reader:
             end = first + reader.line_num
-            if end > start + 1 and not _is_well_quoted(lines[start:end], separator):
+            may_be_open = end > start + 1 or end == len(lines)
+            if may_be_open and not _is_well_quoted(lines[start:end], separator):
                 yield start + 1, _unquoted(lines[start], separator)
                 start += 1
                 break
@@ -109,7 +110,7 @@ def _is_well_quoted(lines: list[str], separator: str) -> bool:
 
 def _unquoted(line: str, separator: str) -> list[str]:
     cells = next(_reader([line], separator, quoting=csv.QUOTE_NONE), [])
-    return [re.sub(r'^"(.*)"$', r"\1", cell) for cell in cells]
+    return [re.sub(r'^"(?:(.*)"|(\S*))$', r"\1\2", cell) for cell in cells]
 
 
 def _refuse_swallowed_rows(lines: list[str], separator: str, split: Lines) -> None:
@@ -123,7 +124,7 @@ def _refuse_swallowed_rows(lines: list[str], separator: str, split: Lines) -> No
         if width < 2 or 2 * sum(len(row) == width for row in rows) <= max(2, len(rows)):
             continue
         for column in range(width):
-            cells = [row[column] for row in rows if len(row) == width]
+            cells: list[str] = [row[column] for row in rows if len(row) == width]
             is_number = ~is_text(pa.array(cells, pa.large_string()))
             if all(cells) and (is_number | [(column, cell) in known for cell in cells]).all():
                 raise QStudyError(

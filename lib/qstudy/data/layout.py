@@ -10,11 +10,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from qstudy.config.table_format import TableFormat
+from qstudy.core.limits import MAX_TEXT_CELLS
 from qstudy.core.wording import counted
 from qstudy.data.cells import Cells, Rows, as_mask
 from qstudy.data.numbers import is_text
 from qstudy.data.spelling import name_key
-from qstudy.errors import QStudyError
+from qstudy.errors import QStudyError, TooLargeError
 
 FIRST_LINES = 100  # in which a header is sought
 _SUMMARY = r"((grand |sub)?totals?|sum|summe|gesamt|mean|average):?"
@@ -87,6 +88,7 @@ def table_of(lines: Lines, settings: TableFormat, hints: Hints, separator: str |
     if header is not None:
         header = _fitted_header(lines, body, header)
     width = _commonest(lines.widths[body]) if header is None else len(header)
+    require_few_cells(len(body) * width, MAX_TEXT_CELLS)
     body = _even_rows(lines, body, width, settings, notes)
     places = lines.places(body, width)
     is_kept = lines.is_filled[places].any(axis=0)
@@ -100,6 +102,11 @@ def table_of(lines: Lines, settings: TableFormat, hints: Hints, separator: str |
         names = [header[place] or f"unnamed {place}" for place in np.flatnonzero(is_kept)]
     places = places if is_kept.all() else places[:, is_kept]
     return Cells(names, lines.cells, places, separator=separator, notes=notes)
+
+
+def require_few_cells(count: int, most: int) -> None:
+    if count > most:
+        raise TooLargeError(f"its {count:,} cells are past the limit of {most:,} for this format")
 
 
 def has_header_name(lines: Lines, hints: Hints) -> bool:
@@ -144,9 +151,10 @@ def _first_line(lines: Lines, used: Rows, settings: TableFormat, hints: Hints) -
             break
     if settings.header is not None:
         return first, settings.header
+    below = used[used > first][:FIRST_LINES]
     if hints.header_name:  # a name that it lacks, so the error lists those that it has
-        return first, True
-    return first, _is_header(lines, first, used[used > first][:FIRST_LINES], hints)
+        return first, _is_words(lines, first) or _heads_numbers(lines, first, below)
+    return first, _is_header(lines, first, below, hints)
 
 
 def _is_words(lines: Lines, line: int) -> bool:

@@ -45,8 +45,9 @@ def is_row_number(columns: Floats, names: Sequence[str]) -> Flags:
     return found
 
 
-def copies_classes(columns: Floats, labels: Floats) -> Flags:
-    """Whether each class has a value of its own, in nearly all of its rows that have a value."""
+def copies_classes(columns: Floats, labels: Floats, may_share: bool = False) -> Flags:
+    """Whether each class has one value in nearly all of its rows that have any. It must be a value
+    of its own, unless classes `may_share` one."""
     usual, found = [], np.ones(columns.shape[1], bool)
     mismatches = np.zeros(columns.shape[1], int)
     classes, sizes = np.unique(labels, return_counts=True)
@@ -60,7 +61,8 @@ def copies_classes(columns: Floats, labels: Floats) -> Flags:
         found &= (2 * matches > present) & (2 * matches >= len(own)) & (mismatches <= slack)
         if not found.any():
             return found
-    return found & (np.diff(np.sort(usual, axis=0), axis=0) > 0).all(axis=0)
+    differs = np.diff(np.sort(usual, axis=0), axis=0) > 0
+    return found & (differs.any(axis=0) if may_share else differs.all(axis=0))
 
 
 def copies_target(columns: Floats, targets: Floats) -> Flags:

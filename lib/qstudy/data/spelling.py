@@ -56,9 +56,9 @@ def no_value_marks(missing: Sequence[str] | None) -> frozenset[str]:
 
 
 def word_of(value: object) -> str:
-    """A value as it was typed, with 1.0 as 1."""
+    """A value as it was typed, with 1.0 and +1 as 1."""
     text = plain(str(value, "utf-8") if isinstance(value, bytes) else str(value))
-    return re.sub(r"^(-?\d+)[.,]00?$", r"\1", text) if text.endswith("0") else text
+    return number[1] if (number := re.fullmatch(r"\+?(-?\d+)(?:[.,]00?)?", text)) else text
 
 
 def words_of(values: NDArray[Any], marks: frozenset[str] = NO_VALUE | {""}) -> Words:

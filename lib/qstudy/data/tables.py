@@ -23,12 +23,12 @@ from python_calamine import CalamineSheet, CalamineWorkbook
 from qstudy.config.table_format import TableFormat
 from qstudy.core.decoding import decode
 from qstudy.core.files import StrPath
-from qstudy.core.limits import MAX_TABLE_BYTES, MAX_TABLE_CELLS
+from qstudy.core.limits import MAX_TABLE_BYTES, MAX_TABLE_CELLS, MAX_TEXT_CELLS
 from qstudy.data.array_files import in_memory, named_arrays
 from qstudy.data.cells import Cells, cell_text
 from qstudy.data.delimited import read_arff, read_delimited
 from qstudy.data.formats.parts import reading
-from qstudy.data.layout import Hints, Lines, has_header_name, table_of
+from qstudy.data.layout import Hints, Lines, has_header_name, require_few_cells, table_of
 from qstudy.errors import QStudyError, TooLargeError
 
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -60,7 +60,7 @@ def _read(file: Path, settings: TableFormat, hints: Hints) -> Cells | pd.DataFra
             return _workbook(file, settings, hints)
         case ".parquet" | ".pq":
             size = parquet.read_metadata(file)
-            _require_few_cells(size.num_rows * size.num_columns, MAX_TABLE_BYTES // 4)
+            require_few_cells(size.num_rows * size.num_columns, MAX_TEXT_CELLS)
             return pd.read_parquet(file)
         case ".feather":
             return pd.read_feather(file)
@@ -80,7 +80,7 @@ def _read(file: Path, settings: TableFormat, hints: Hints) -> Cells | pd.DataFra
         case ".json":
             return _of_json(json.loads(text))
         case ".jsonl" | ".ndjson":
-            return pd.DataFrame(map(json.loads, filter(str.strip, text.split("\n"))))
+            return _of_json([*map(json.loads, filter(str.strip, text.split("\n")))])
         case ".arff":
             return read_arff(text, settings)
     if "\0" in text[:1000]:
@@ -111,11 +111,6 @@ def _text(file: Path) -> tuple[str, str]:
     return Path(name).suffix.lower(), decode(content)
 
 
-def _require_few_cells(count: int, most: int) -> None:
-    if count > most:
-        raise TooLargeError(f"its {count:,} cells are past the limit of {most:,} for this format")
-
-
 def _one_of(names: Sequence[str], wanted: str | None) -> str:
     found = [name for name in names if wanted is None or name.lower() == wanted.lower()]
     if len(found) != 1:
@@ -137,7 +132,7 @@ def _workbook(file: Path, settings: TableFormat, hints: Hints) -> Cells:
 
 
 def _lines_of(sheet: CalamineSheet) -> Lines:
-    _require_few_cells(sheet.height * sheet.width, MAX_TABLE_CELLS)
+    require_few_cells(sheet.height * sheet.width, MAX_TABLE_CELLS)
     rows = [[*map(cell_text, row)] for row in sheet.to_python(skip_empty_area=False)]
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         # A label that is merged down several rows stands for each, unless it heads the column.
@@ -151,6 +146,8 @@ def _of_json(content: Any) -> pd.DataFrame:
     rows = content.get("data") if isinstance(content, dict) else None
     if isinstance(rows, list) and all(isinstance(row, list | dict) for row in rows):
         return pd.DataFrame(rows, columns=content.get("columns"))  # pandas' `split` and `table`
+    if isinstance(content, list) and all(isinstance(row, dict) for row in content):
+        return pd.json_normalize(content)
     return pd.DataFrame(content)
 
 

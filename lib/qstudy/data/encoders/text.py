@@ -1,7 +1,6 @@
 """A frozen encoder that gives the first token's vector in its last layer."""
 
-import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,15 +8,14 @@ import numpy as np
 import torch
 import transformers
 from numpy.typing import NDArray
-from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from qstudy.core.devices import choose_device
-from qstudy.core.private import has_packed_linear
+from qstudy.data.encoders import unpadded
 from qstudy.data.encoders.pretrained import has_bfloat16, identity_of, loading, pretrained_model
 from qstudy.errors import QStudyError
 
-TOKENS_PER_BATCH = {"cpu": 2048, "cuda": 32768}
+TOKENS_PER_BATCH = {"cpu": unpadded.TOKENS_PER_BATCH, "cuda": 32768}
 # Not cuDNN's, which plans anew for each shape of batch.
 _ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 # Past this module of the last layer, no token affects another.
@@ -37,6 +35,9 @@ class TextEncoder:
         positions = getattr(self._stock.config, "max_position_embeddings", max_tokens)
         if max_tokens > (most := min(self._tokenizer.model_max_length, positions)):
             raise QStudyError(f"max_tokens is {max_tokens}, but {encoder} takes at most {most}")
+        self._is_padded = self.device.type != "cpu" or not unpadded.can_run_unpadded(
+            self._stock.config
+        )
         self.identity = identity_of(self._stock.parameters())
 
     def tokenise(self, texts: Sequence[str]) -> list[list[int]]:
@@ -50,33 +51,33 @@ class TextEncoder:
     def embed(self, tokens: Sequence[Sequence[int]]) -> NDArray[np.float32]:
         """A vector for each list of tokens. Batches hold lists of like length."""
         vectors = np.empty((len(tokens), self._stock.config.hidden_size), np.float32)
-        for rows in _batches([*map(len, tokens)], TOKENS_PER_BATCH[self.device.type]):
-            lengths = torch.tensor([len(tokens[row]) for row in rows])
-            mask = torch.arange(int(lengths.max())) < lengths[:, None]
-            padded = torch.full(mask.shape, self._tokenizer.pad_token_id)
-            padded[mask] = torch.tensor([token for row in rows for token in tokens[row]])
-            with (
-                torch.autocast(self.device.type, torch.bfloat16, self.bfloat16),
-                sdpa_kernel(_ATTENTION),
-            ):
-                states = self._model(padded.to(self.device), mask.long().to(self.device))[0]
-            vectors[rows] = states[:, 0].float().cpu().numpy()
+        lengths, budget = [*map(len, tokens)], TOKENS_PER_BATCH[self.device.type]
+        for rows in _batches(lengths, budget, self._is_padded):
+            vectors[rows] = self._model([tokens[row] for row in rows]).float().cpu().numpy()
         if not np.isfinite(vectors).all():
             raise QStudyError(f"{self._name} gave a vector that is not finite")
         return vectors
 
     @cached_property
-    def _model(self) -> Any:
+    def _model(self) -> Callable[[list[Sequence[int]]], torch.Tensor]:
         model, config = self._stock.to(self.device), self._stock.config
+        if not self._is_padded:
+            return unpadded.UnpaddedBert(model, torch.bfloat16 if self.bfloat16 else torch.float32)
         if path := _LAST_MIXING.get(config.model_type):
             last = model.get_submodule(path.format(config.num_hidden_layers - 1))
             last.register_forward_hook(lambda module, inputs, states: states[:, :1])
-            if self.device.type == "cpu" and _can_pack():
-                dtype = torch.bfloat16 if self.bfloat16 else torch.float32
-                for name, module in list(model.named_modules()):
-                    if isinstance(module, nn.Linear):
-                        model.set_submodule(name, _PackedLinear(module, dtype))
-        return model
+        return self._padded
+
+    def _padded(self, tokens: list[Sequence[int]]) -> torch.Tensor:
+        lengths = torch.tensor([*map(len, tokens)])
+        mask = torch.arange(int(lengths.max())) < lengths[:, None]
+        padded = torch.full(mask.shape, self._tokenizer.pad_token_id)
+        padded[mask] = torch.tensor([token for text in tokens for token in text])
+        with (
+            torch.autocast(self.device.type, torch.bfloat16, self.bfloat16),
+            sdpa_kernel(_ATTENTION),
+        ):
+            return self._stock(padded.to(self.device), mask.long().to(self.device))[0][:, 0]
 
 
 def _load(encoder: str) -> tuple[Any, Any]:
@@ -91,37 +92,16 @@ def _load(encoder: str) -> tuple[Any, Any]:
     return tokenizer, model
 
 
-def _batches(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+def _batches(lengths: Sequence[int], budget: int, is_padded: bool) -> Iterator[list[int]]:
     """Rows, longest first, in groups of at most `budget` tokens of which a tenth may be padding."""
     batch: list[int] = []
     for row in sorted(range(len(lengths)), key=lambda row: -lengths[row]):
         longest = lengths[batch[0]] if batch else 0
         size = (len(batch) + 1) * longest
-        if batch and (size > budget or (lengths[row] < 0.9 * longest and 4 * size > budget)):
+        is_wasteful = is_padded and lengths[row] < 0.9 * longest and 4 * size > budget
+        if batch and (size > budget or is_wasteful):
             yield batch
             batch = []
         batch.append(row)
     if batch:
         yield batch
-
-
-def _can_pack() -> bool:
-    return (
-        platform.machine() == "x86_64"
-        and torch.backends.mkldnn.is_available()
-        and has_packed_linear()
-    )
-
-
-class _PackedLinear(nn.Module):
-    """A linear layer on oneDNN, which unlike PyTorch's default uses AVX-512 on AMD too."""
-
-    def __init__(self, layer: nn.Linear, dtype: torch.dtype) -> None:
-        super().__init__()
-        weight = layer.weight.detach().to(dtype)
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, TOKENS_PER_BATCH["cpu"])
-        self._bias = None if layer.bias is None else layer.bias.detach().to(dtype)
-
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        inputs = inputs.to(self._weight.dtype)
-        return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, self._bias, "none", [], "")

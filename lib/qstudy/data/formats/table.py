@@ -29,6 +29,7 @@ from qstudy.data.spelling import no_value_marks, some
 from qstudy.data.tables import read_table
 from qstudy.errors import QStudyError
 
+_CODES_FOR_GAPS = (-999, -9999, -99999)
 _ROLES = ("label", "split", "group", "text", "time")
 
 
@@ -149,24 +150,29 @@ class _Converter:
         for fault in faults.values():
             self.problems.add(fault)
         if not ("time" in self.roles or "split" in self.roles or settings.shuffle):
-            is_dropped = set(free) - set(features.columns)
-            timed = [name for name in free if name in is_dropped and times.is_named_as_time(name)]
-            suspects = [name for name in dict.fromkeys(dates + timed) if name not in faults]
-            self._check_shuffling(suspects[:10], dates, np.flatnonzero(is_used))
+            timed = dict.fromkeys([*dates, *filter(times.is_named_as_time, free)])
+            suspects = [name for name in timed if name not in faults][:10]
+            self._check_shuffling(suspects, dates, features, np.flatnonzero(is_used))
         return features
 
-    def _check_shuffling(self, suspects: list[str], dates: list[str], rows: NDArray[Any]) -> None:
+    def _check_shuffling(
+        self, suspects: list[str], dates: list[str], features: Features, rows: NDArray[Any]
+    ) -> None:
         """A random split of a series trains on the future, and on each test row's neighbours."""
-        series = (n for n in suspects if times.is_series(self.table, n, self.settings, rows))
-        if "group" not in self.roles and (name := next(series, None)) is not None:
+        series = [
+            name for name in suspects if times.is_series(self.table, name, self.settings, rows)
+        ]
+        # A number that serves as a feature may be a duration, by which the rows were sorted.
+        clear = [name for name in series if name in dates or name not in features.columns]
+        if clear and "group" not in self.roles:
             self.problems.add(
-                f"the rows are in the order of column {name!r}, so a random split would train on "
-                "the future. Name it as `time`, or set `shuffle: true` if the rows are independent"
+                f"the rows are in the order of column {clear[0]!r}, so a random split would train "
+                "on the future. Name it as `time`, or set `shuffle: true` if they are independent"
             )
-        elif dates:
+        elif dates or series:
             self.notes.append(
-                f"The split ignores the dates in {some(dates)}. To test on the latest rows, name "
-                "such a column as `time`."
+                f"The split ignores the times in {some(dict.fromkeys(dates + series))}. To test "
+                "on the latest rows, name such a column as `time`."
             )
 
     def _add_the_past(
@@ -198,6 +204,10 @@ class _Converter:
             self.notes.append(f"The percentages in {some(shares)} are fractions of 1.")
         if numbers.decimal == ",":
             self.notes.append("The decimal mark is a comma.")
+        if len(codes := np.intersect1d(np.fmin.reduce(used), _CODES_FOR_GAPS)):
+            self.notes.append(
+                f"{codes[0]:g} is taken as a number. If it marks a gap, list it under `missing`."
+            )
         if gaps := int(np.isnan(used).any(axis=1).sum()):
             self.notes.append(
                 f"Missing numbers, in {counted(gaps, 'row')}, take the training rows' median."
