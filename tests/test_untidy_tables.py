@@ -12,6 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from own_files import columns, converted, new_rows, notes, of_frame, of_text
+from qstudy.config.table_format import TableFormat
+from qstudy.data import delimited, numbers
+from qstudy.data.tables import read_table
 from qstudy.errors import DataNotice, QStudyError
 
 A = [0.5, 2.25, 1.75, 9.5, 4.25, 3.5, 8.75, 6.5, 7.25, 0.25, 5.5, 2.75]
@@ -158,6 +161,27 @@ def test_numbers_as_people_write_them(tmp_path, cells, keys, expected):
 def test_unclear_numbers_are_refused(tmp_path, cells, separator, message):
     with pytest.raises(QStudyError, match=message):
         of_text(tmp_path, FRAME.assign(a=np.resize(cells, 12)).to_csv(sep=separator, index=False))
+
+
+CELLS = st.sampled_from(["1", "-2.5", "3e-7", "", "NA", "none", "x", "+1", "1.250", "inf", "5%"])
+
+
+@settings(max_examples=40)
+@given(st.lists(st.tuples(CELLS, CELLS), max_size=3), st.sampled_from(["2", "0.5"]))
+def test_a_large_table_reads_as_a_small_one(tmp_path_factory, tail, first):
+    path = tmp_path_factory.mktemp("table") / "a.csv"
+    path.write_text("\n".join(map(";".join, [("a", "b"), *[(first, "7")] * 9, *tail])))
+
+    def outcome(cells, characters):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(numbers, "CELLS_AT_ONCE", cells)
+            patch.setattr(delimited, "_CHARACTERS_AT_ONCE", characters)
+            try:
+                return repr(numbers.read_numbers(read_table(path), ["a", "b"], TableFormat()))
+            except QStudyError as error:
+                return str(error)
+
+    assert outcome(6, 9) == outcome(999, 999)
 
 
 def test_categories_that_look_like_numbers(tmp_path):

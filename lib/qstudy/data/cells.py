@@ -86,7 +86,7 @@ class Cells:
     def block(self, names: Sequence[str], rows: Rows | slice = slice(None)) -> pa.Array:
         """The cells of these columns of text, row by row."""
         columns = [self._text_columns[name] for name in names]
-        return self.texts.take(self.places[:, columns][rows].ravel())
+        return self.texts.take(self.places[rows][:, columns].ravel())
 
     @cached_property
     def _text_columns(self) -> dict[str, int]:

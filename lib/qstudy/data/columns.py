@@ -13,7 +13,6 @@ from qstudy.data.labelling import Outcome
 from qstudy.data.leaks import (
     Flags,
     Floats,
-    copies_classes,
     is_constant,
     is_named_as_identifier,
     is_row_number,
@@ -122,7 +121,7 @@ def drop_useless(features: Features, outcome: Outcome, are_named: bool, notes: l
     features.drop(is_constant(features.coded[rows]) & is_sound, "empty or constant", notes)
     if are_named:
         return
-    is_copy = outcome.is_copied_by(features.coded[rows])
+    is_copy = outcome.is_copied_by(features.coded)
     features.drop(is_copy, "the label under another name", notes)
     if outcome.classes:
         _drop_indicators(features, outcome, outcome.classes, notes)
@@ -141,8 +140,7 @@ def _drop_indicators(
     features: Features, outcome: Outcome, classes: list[str], notes: list[str]
 ) -> None:
     """A column such as `is_cat` follows from the label. So may a true feature, such as `fur`."""
-    coded, labels = features.coded[outcome.is_used], outcome.values[outcome.is_used]
-    follows = copies_classes(coded, labels, may_share=True)
+    follows = outcome.is_copied_by(features.coded, may_share=True)
     endings = tuple(f" {re.sub('[_.-]', ' ', name_key(own))}" for own in classes)
     names = [*features.columns]
     is_named = np.array(

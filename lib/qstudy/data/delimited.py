@@ -20,25 +20,34 @@ from qstudy.errors import QStudyError
 
 SEPARATORS = "\t;|,"  # a comma comes last, since beside the others it may be a decimal mark
 _LISTS = pa.large_list(pa.large_string())
-_SAMPLE_CHARACTERS, _ROWS_AT_ONCE = 50_000, 2_000
+_SAMPLE_CHARACTERS, _CHARACTERS_AT_ONCE = 50_000, 4_000_000
 
 
 def read_delimited(text: str, settings: TableFormat, hints: Hints) -> Cells:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text) + 1, 2**31 - 1)))
-    lines = text.removesuffix("\n").split("\n")
     separator = settings.separator
-    if declared := re.fullmatch(r'"?sep=(.)"?', lines[0]):  # for Excel
-        lines[0], separator = "", separator or declared[1]
-    separator = separator or _separator(lines, hints)
-    if separator == " ":
-        lines = [line.replace("\t", " ").strip() for line in lines]
+    if declared := re.match(r'"?sep=(.)"?(?=\n)', text):  # for Excel
+        text, separator = text[declared.end() :], separator or declared[1]
+    separator = separator or _separator(next(_pieces(text)).split("\n"), hints)
     if '"' in text or separator == " ":
-        split = _split_quoted(lines, separator)
-    else:
-        split = Lines(pc.split_pattern(pa.array(lines, pa.large_string()), separator))
+        lines = text.removesuffix("\n").split("\n")
+        if separator == " ":
+            lines = [line.replace("\t", " ").strip() for line in lines]
+        return table_of(_split_quoted(lines, separator), settings, hints, separator)
+    pieces = (pa.array(piece.split("\n"), pa.large_string()) for piece in _pieces(text))
+    split = Lines(pc.split_pattern(piece, separator) for piece in pieces)
     return table_of(split, settings, hints, separator)
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Whole lines, a few million characters at a time."""
+    start, end = 0, len(text) - text.endswith("\n")
+    while (cut := text.find("\n", start + _CHARACTERS_AT_ONCE, end)) >= 0:
+        yield text[start:cut]
+        start = cut + 1
+    yield text[start:end]
 
 
 def _separator(lines: Sequence[str], hints: Hints) -> str:
@@ -74,11 +83,16 @@ def _reader(lines: Iterable[str], separator: str, **rules: int) -> Any:
 
 
 def _split_quoted(lines: list[str], separator: str) -> Lines:
-    records, numbers, chunks = _records(lines, separator), list[int](), []
-    while chunk := list(islice(records, _ROWS_AT_ONCE)):
-        numbers += [number for number, _ in chunk]
-        chunks.append(pa.array([row for _, row in chunk], _LISTS))
-    split = Lines(pa.concat_arrays(chunks), np.array(numbers))
+    records, numbers = _records(lines, separator), list[int]()
+    rows_at_once = 1 + _SAMPLE_CHARACTERS * len(lines) // (1 + sum(map(len, lines)))
+
+    def pieces() -> Iterator[pa.Array]:
+        while piece := list(islice(records, rows_at_once)):
+            numbers.extend(number for number, _ in piece)
+            yield pa.array([row for _, row in piece], _LISTS)
+
+    split = Lines(pieces())
+    split.numbers = np.array(numbers)
     _refuse_swallowed_rows(lines, separator, split)
     return split
 
@@ -119,12 +133,13 @@ def _refuse_swallowed_rows(lines: list[str], separator: str, split: Lines) -> No
     whole = np.flatnonzero(spans == 1)[: 2 * FIRST_LINES]
     known = {(column, cell) for line in whole for column, cell in enumerate(split[line])}
     for record in np.flatnonzero(spans > 1):
-        start, width = split.numbers[record] - 1, split.widths[record]
-        rows = [_unquoted(line, separator) for line in lines[start : start + spans[record]] if line]
+        start, width = int(split.numbers[record]) - 1, int(split.widths[record])
+        own = lines[start : start + int(spans[record])]
+        rows = [_unquoted(line, separator) for line in own if line]
         if width < 2 or 2 * sum(len(row) == width for row in rows) <= max(2, len(rows)):
             continue
         for column in range(width):
-            cells: list[str] = [row[column] for row in rows if len(row) == width]
+            cells = [row[column] for row in rows if len(row) == width]
             is_number = ~is_text(pa.array(cells, pa.large_string()))
             if all(cells) and (is_number | [(column, cell) in known for cell in cells]).all():
                 raise QStudyError(
@@ -145,7 +160,8 @@ def read_arff(text: str, settings: TableFormat) -> Cells:
     body = ["" if line.startswith("%") else line for line in lines[start:]]
     quote = '"' if any(re.search(r'(^|,)\s*"', line) for line in body) else "'"
     rows = [*csv.reader(body, quotechar=quote, escapechar="\\", skipinitialspace=True)]
-    split = Lines(pa.array([names, *rows], _LISTS), np.arange(start, start + len(rows) + 1))
+    split = Lines([pa.array([names, *rows], _LISTS)])
+    split.numbers += start - 1
     table = table_of(split, settings.model_copy(update={"header": True}), Hints(names), ",")
     table.nominal = [name for name, own in zip(names, attributes, strict=True) if own[3]]
     return table

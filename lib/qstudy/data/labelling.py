@@ -43,10 +43,20 @@ class Outcome(NamedTuple):
             raise QStudyError(f"every row is left out, for {reason}")
         return Outcome(np.where(is_left_out, np.nan, self.values), self.classes)
 
-    def is_copied_by(self, columns: Floats) -> Flags:
-        """For each of these columns, which have the rows that are used."""
-        copies = copies_target if self.classes is None else copies_classes
-        return copies(columns, self.values[self.is_used])
+    def is_copied_by(self, columns: Floats, may_share: bool = False) -> Flags:
+        """Which of these columns follow the label; see `copies_classes`."""
+        rows, found = np.flatnonzero(self.is_used), np.zeros(columns.shape[1], bool)
+        # In the label's order a copy seldom turns back, so a sample rules most columns out.
+        sample = rows[:: 1 + len(rows) // 1000]
+        steps = np.diff(columns[sample[np.argsort(self.values[sample], kind="stable")]], axis=0)
+        against = np.minimum((steps > 0).sum(axis=0), (steps < 0).sum(axis=0))
+        suspects = np.flatnonzero(against <= len(sample) // 10 + len(self.classes or ()) + 20)
+        own, values = columns[np.ix_(rows, suspects)], self.values[rows]
+        if self.classes:
+            found[suspects] = copies_classes(own, values, may_share)
+        else:
+            found[suspects] = copies_target(own, values)
+        return found
 
 
 def class_outcome(

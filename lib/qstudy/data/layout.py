@@ -1,7 +1,7 @@
 """Finds the table among the lines of a text file or a sheet: its header, rows and columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,15 +37,20 @@ class Hints(NamedTuple):
 class Lines:
     """Lists of cells, of any lengths. A quoted cell may have made one of several lines."""
 
-    def __init__(self, lists: pa.Array, numbers: NDArray[np.intp] | None = None) -> None:
-        self.widths = pc.list_value_length(lists).to_numpy()
+    def __init__(self, pieces: Iterable[pa.Array]) -> None:
+        widths, cells = [], []
+        for lists in pieces:
+            widths.append(pc.list_value_length(lists).to_numpy())
+            cells.append(pc.utf8_trim_whitespace(lists.flatten()))
+        self.widths = np.concatenate(widths)
         self.starts = np.cumsum(self.widths) - self.widths
-        self.numbers = np.arange(1, len(lists) + 1) if numbers is None else numbers  # in the file
+        self.numbers = np.arange(1, len(self.widths) + 1)  # in the file
         # The last cell is empty, and stands for those that a line lacks.
-        cells = pc.utf8_trim_whitespace(lists.flatten())
-        self.cells = pa.concat_arrays([cells, pa.array([""], cells.type)])
+        self.cells = pa.concat_arrays([*cells, pa.array([""], pa.large_string())])
         self.is_filled = as_mask(pc.not_equal(self.cells, ""))
-        sums = np.add.reduceat(self.is_filled, self.starts, dtype=np.intp) if len(lists) else 0
+        sums = (
+            np.add.reduceat(self.is_filled, self.starts, dtype=np.int32) if len(self.widths) else 0
+        )
         self.filled = np.where(self.widths > 0, sums, 0)
 
     def __getitem__(self, line: int) -> list[str]:
@@ -100,7 +105,8 @@ def table_of(lines: Lines, settings: TableFormat, hints: Hints, separator: str |
             is_kept[first_column] = False
             notes.append("Left out, as row names: the first column, which has no name.")
         names = [header[place] or f"unnamed {place}" for place in np.flatnonzero(is_kept)]
-    places = places if is_kept.all() else places[:, is_kept]
+    if not is_kept.all():
+        places = places[:, is_kept]
     return Cells(names, lines.cells, places, separator=separator, notes=notes)
 
 

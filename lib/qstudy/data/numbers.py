@@ -25,6 +25,8 @@ _DRESSED = re.compile(
     r"(?:[eE][+-]?\d+)?)(?P<minus>-?) ?(?P<after>[%‰$€£¥]|°?[^\W\d_]{0,6}(?:/[^\W\d_]+)?[²³]?)",
 )
 _NO_NUMBER = pa.array(sorted({"", "none", *map(str.lower, NO_VALUE)}), pa.large_string())
+CELLS_AT_ONCE = 200_000
+_USUAL_GAPS = pa.array(["", "NA", "?"], pa.large_string())
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -48,11 +50,15 @@ def read_numbers(
     values, is_word = np.empty(shape), np.zeros(shape, bool)
     units: dict[str, str] = {}
     decimal: str | None = settings.decimal
-    if (texts := [name for name in names if table.is_text(name)]) and shape[0]:
+    unread, labels = np.flatnonzero(is_stored_as_text), np.array(names, object)
+    if len(table) * len(unread) > CELLS_AT_ONCE and decimal != ",":
+        is_read, has_points = _read_plain(table, [*labels[unread]], values, unread)
+        unread, decimal = unread[~is_read], "." if has_points else decimal
+    if len(unread) and len(table):
+        texts = [*labels[unread]]
         block = _Block(table.block(texts), texts, settings.missing or [])
         decimal = decimal or block.decimal_mark(table.separator, usual_decimal)
-        own = slice(None) if is_stored_as_text.all() else is_stored_as_text
-        values[:, own], is_word[:, own] = block.values(decimal or ".")
+        values[:, unread], is_word[:, unread] = block.values(decimal or ".")
         units = block.units
     if typed := [name for name in names if not table.is_text(name)]:
         frame = table.typed[typed]
@@ -66,6 +72,31 @@ def read_numbers(
     is_word |= np.isinf(values)
     values[is_word] = np.nan
     return Numbers(values, is_word, units, decimal)
+
+
+def _read_plain(
+    table: Cells, names: list[str], values: NDArray[np.float64], places: Rows
+) -> tuple[NDArray[np.bool_], bool]:
+    """A quick way for the columns of a large table that begin with bare numbers, and go on so.
+
+    Writes them into these `places` of `values`. Says which it read, and if they show a point.
+    """
+    step = max(1, CELLS_AT_ONCE // len(names))
+    head = _Block(table.block(names, slice(max(2, step // 10))), names, [])
+    is_plain, has_points = head.plain_columns()
+    plain_names = [name for name, flag in zip(names, is_plain, strict=True) if flag]
+    for start in range(0, len(table) if plain_names else 0, step):
+        cells = table.block(plain_names, rows := slice(start, start + step))
+        try:
+            if not has_points and pc.any(pc.match_substring(cells, ".")).as_py():
+                raise pa.ArrowInvalid("the point may mark thousands")
+            if pc.any(is_gap := pc.is_in(cells, _USUAL_GAPS)).as_py():
+                cells = pc.if_else(is_gap, None, cells)
+            numbers = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        except pa.ArrowInvalid:
+            return np.zeros_like(is_plain), False
+        values[rows, places[is_plain]] = numbers.reshape(-1, len(plain_names))
+    return is_plain, has_points
 
 
 def is_text(cells: pa.Array) -> NDArray[np.bool_]:
@@ -126,6 +157,13 @@ class _Block:
         self._is_unclear &= self._is_number & ~(self._implies["."] | self._implies[","])
         for mark, flags in self._implies.items():
             flags |= self._has[mark] & ~self._is_unclear
+
+    def plain_columns(self) -> tuple[NDArray[np.bool_], bool]:
+        """Those with bare numbers and no comma, and whether one of them shows a decimal point."""
+        is_changed = self._mask(pc.not_equal(self._bare, self._cells)) & self._is_number
+        is_plain = ~(self._is_word | self._has[","] | is_changed).any(axis=0)
+        is_plain &= self._is_number.any(axis=0)
+        return is_plain, bool(self._implies["."][:, is_plain].any())
 
     def decimal_mark(self, separator: str | None, usual: str | None) -> str | None:
         is_numeric = self._is_number.sum(axis=0) >= self._is_word.sum(axis=0)

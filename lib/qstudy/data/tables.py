@@ -139,7 +139,7 @@ def _lines_of(sheet: CalamineSheet) -> Lines:
         if left == right and left < len(rows[0]) and any(row[left] for row in rows[:top]):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
-    return Lines(pa.array(rows, pa.large_list(pa.large_string())))
+    return Lines([pa.array(rows, pa.large_list(pa.large_string()))])
 
 
 def _of_json(content: Any) -> pd.DataFrame:

@@ -146,7 +146,7 @@ def _features(
     if max(kept, default=0) >= flat.shape[1]:
         raise QStudyError(f"`columns`: expected positions below {flat.shape[1]}, got {max(kept)}")
     if not kept and inputs.ndim == 2:
-        is_copy = outcome.is_copied_by(inputs[outcome.is_used])
+        is_copy = outcome.is_copied_by(inputs)
         if is_copy.all():
             raise QStudyError("each column is the label under another name; `columns` keeps one")
         if is_copy.any():

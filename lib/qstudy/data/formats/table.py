@@ -75,7 +75,7 @@ class _Converter:
             matrix = features.matrix()
             arrays["numbers" if "text" in self.roles else "inputs"] = matrix
             arrays["columns"] = np.array(json.dumps(features.columns))
-            self._describe(features, matrix[outcome.is_used], numbers)
+            self._describe(features, matrix, outcome, numbers)
             keys.append(matrix)
         if "text" in self.roles:
             arrays["inputs"] = texts = self.table.texts_of(self.roles["text"])
@@ -89,7 +89,7 @@ class _Converter:
             text=self.roles.get("text"),
             lags=lags,
         )
-        rows = (np.hstack(keys) if keys[1:] else keys[0]) + 0.0  # which makes 0 of -0
+        rows = np.hstack(keys) if keys[1:] else keys[0]
         own = self._column("split"), self._column("group"), "time" in arrays
         return (
             arrays | reading.entry() | labelled_rows(self.settings, self.notes, rows, outcome, *own)
@@ -194,7 +194,9 @@ class _Converter:
         reason = f"lacking {counted(len(lags), 'earlier value')} of {self.label!r}"
         return outcome.without(np.isnan(earlier.sum(axis=1)), reason, self.notes)
 
-    def _describe(self, features: Features, used: NDArray[Any], numbers: Numbers) -> None:
+    def _describe(
+        self, features: Features, matrix: NDArray[Any], outcome: Outcome, numbers: Numbers
+    ) -> None:
         beside = "Beside the text, the" if "text" in self.roles else "The"
         self.notes.append(f"{beside} features are the columns {some(features.columns, 20)}.")
         if worded := [name for name, categories in features.columns.items() if categories]:
@@ -204,11 +206,11 @@ class _Converter:
             self.notes.append(f"The percentages in {some(shares)} are fractions of 1.")
         if numbers.decimal == ",":
             self.notes.append("The decimal mark is a comma.")
-        if len(codes := np.intersect1d(np.fmin.reduce(used), _CODES_FOR_GAPS)):
+        if len(codes := np.intersect1d(np.fmin.reduce(matrix), _CODES_FOR_GAPS)):
             self.notes.append(
                 f"{codes[0]:g} is taken as a number. If it marks a gap, list it under `missing`."
             )
-        if gaps := int(np.isnan(used).any(axis=1).sum()):
+        if gaps := int((np.isnan(matrix).any(axis=1) & outcome.is_used).sum()):
             self.notes.append(
                 f"Missing numbers, in {counted(gaps, 'row')}, take the training rows' median."
             )
