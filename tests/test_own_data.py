@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from own_files import converted, notes, of_frame
 from PIL import Image
 from qstudy.config.splits import PARTS, Features, Split
-from qstudy.data.features import extract_features
+from qstudy.data.features import Vectors, extract_features
 from qstudy.data.splitting import split_dataset
 from qstudy.errors import QStudyError
 from scipy.io import savemat
@@ -24,6 +24,10 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 X, Y = load_wine(return_X_y=True)
 NAMES = np.array(["007", "<b>", "=1+1"])
 WINE = pd.DataFrame(X[:, :4], columns=[*"abcd"]).assign(kind=NAMES[Y])
+
+
+def features_of(data, count, settings):
+    return extract_features(Vectors.of(data), split_dataset(data, Split(), 1), count, settings)
 
 
 def typed(path):
@@ -76,7 +80,7 @@ def test_gaps_are_filled_from_the_training_rows_alone(tmp_path):
     gappy = WINE.copy()
     gappy.loc[::7, "b"] = np.nan
     data = of_frame(tmp_path, gappy)
-    found = extract_features(data, 3, Split(), Features(standardise=True, max_angle=1), 1)
+    found = features_of(data, 3, Features(standardise=True, max_angle=1))
     steps = SimpleImputer(strategy="median"), StandardScaler(), PCA(3)
     pipeline = make_pipeline(*steps, MinMaxScaler((-1, 1), clip=True))
     pipeline.fit(gappy.iloc[found["train_rows"], :4])
@@ -94,7 +98,7 @@ def test_what_would_leak_or_break_is_left_out_and_named(tmp_path):
     np.testing.assert_array_equal(data["inputs"][2:7, 4:], [[0, 1], [0, 0], [0, 1], [1, 0], [0, 1]])
     for part in ("constant: 'same'", "identifiers: 'Id', 'n'", "name: 'target'", "class 'rare'"):
         assert part in notes(data)
-    parts = split_dataset(data, Split(), 1)
+    parts = split_dataset(data, Split(), 1)[0]
     assert sorted(np.concatenate([parts[f"{part}_rows"] for part in PARTS])) == [*range(2, 178)]
 
 
@@ -107,7 +111,7 @@ def test_no_group_and_no_repeated_row_straddles(tmp_path_factory, seed, grouped,
     frame["use"] = np.where(frame["who"] < 6, part, "train")
     keys = {"columns": [*"abcd"]}
     keys |= ({"group": "WHO"} if grouped else {}) | ({"split": "use"} if marked else {})
-    split = split_dataset(of_frame(tmp_path_factory.mktemp("own"), frame, **keys), Split(), seed)
+    split = split_dataset(of_frame(tmp_path_factory.mktemp("own"), frame, **keys), Split(), seed)[0]
     parts = pd.concat(frame.iloc[split[f"{p}_rows"]].assign(part=p) for p in PARTS)
     assert parts.groupby([*"abcd"])["part"].nunique().max() == 1
     assert not grouped or parts.groupby("who")["part"].nunique().max() == 1
@@ -145,7 +149,7 @@ def test_bad_tables_get_the_cause(tmp_path, columns, keys, message):
 
 def test_what_cannot_be_trained_is_said_first(tmp_path):
     with pytest.raises(QStudyError, match="takes 8 features, but the training rows span 4"):
-        extract_features(of_frame(tmp_path, WINE), 8, Split(), Features(), 1)
+        features_of(of_frame(tmp_path, WINE), 8, Features(reducer="pca"))
     data = of_frame(tmp_path, WINE.assign(use=np.where(Y == 1, "test", "train")), split="use")
     with pytest.raises(QStudyError, match="the class '<b>' has no training row"):
         split_dataset(data, Split(), 1)
@@ -189,7 +193,7 @@ def test_arrays_in_each_form(tmp_path):
 def test_the_test_arrays_are_the_test_part(tmp_path, names):
     arrays = zip(names.split(), (X[::2], Y[::2], X[1::2], Y[1::2]), strict=True)
     np.savez(tmp_path / "a.npz", **dict(arrays))
-    split = split_dataset(converted(tmp_path / "a.npz", "arrays"), Split(), 1)
+    split = split_dataset(converted(tmp_path / "a.npz", "arrays"), Split(), 1)[0]
     assert split["test_rows"].tolist() == [*range(89, 178)]
 
 

@@ -123,7 +123,7 @@ def _is_well_quoted(lines: list[str], separator: str) -> bool:
 
 
 def _unquoted(line: str, separator: str) -> list[str]:
-    cells = next(_reader([line], separator, quoting=csv.QUOTE_NONE), [])
+    cells: list[str] = next(_reader([line], separator, quoting=csv.QUOTE_NONE), [])
     return [re.sub(r'^"(?:(.*)"|(\S*))$', r"\1\2", cell) for cell in cells]
 
 

@@ -163,7 +163,7 @@ class _Block:
         is_changed = self._mask(pc.not_equal(self._bare, self._cells)) & self._is_number
         is_plain = ~(self._is_word | self._has[","] | is_changed).any(axis=0)
         is_plain &= self._is_number.any(axis=0)
-        return is_plain, bool(self._implies["."][:, is_plain].any())
+        return np.asarray(is_plain), bool(self._implies["."][:, is_plain].any())
 
     def decimal_mark(self, separator: str | None, usual: str | None) -> str | None:
         is_numeric = self._is_number.sum(axis=0) >= self._is_word.sum(axis=0)
