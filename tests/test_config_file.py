@@ -4,9 +4,10 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
-from qstudy.config.validation import read_config, validate
+from qstudy.config.validation import read_config
 from qstudy.core.decoding import decode
 from qstudy.errors import QStudyError
+from qstudy.studies.config import validate
 
 TEXT = "studies:\n  s:\n    kind: classify  # 25 °C\n    models:\n      - mlp\n    title: Café\n"
 
