@@ -9,9 +9,12 @@ from qstudy.config.splits import Features, Split
 from qstudy.data.feature_map import apply_map
 from qstudy.data.features import extract_features
 from qstudy.errors import DataNotice, QStudyError, TooLargeError
-from qstudy.manifold import QuantumManifold, estimator, geodesics
+from qstudy.manifold import QuantumManifold, estimator
+from qstudy.manifold.peers import neighbour_graph
 from qstudy.manifold.scoring import DIJKSTRA_NEIGHBOURS, run_method
 from qstudy.manifold.shapes import Cloud, sphere, swiss_roll
+from qstudy.manifold.shortest_paths import distances_from
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import procrustes
 from scipy.spatial.distance import cdist
 from sklearn.manifold import Isomap, trustworthiness
@@ -49,7 +52,7 @@ def test_untuned_distances_are_within_half_a_percent(cloud):
 
 def test_patches_on_a_surface_with_edges(monkeypatch):
     cloud = swiss_roll(3100, 24)
-    monkeypatch.setattr(geodesics, "thread_limit", lambda: 2)
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
     assert mean_error(QuantumManifold().fit(cloud.points).distances_from(range(99)), cloud) < 0.005
 
 
@@ -177,3 +180,12 @@ def test_without_true_distances_the_dijkstra_control_goes_by_trustworthiness():
     embeddings = (Isomap(n_neighbors=k).fit_transform(points) for k in DIJKSTRA_NEIGHBOURS)
     best = max(trustworthiness(points, own, n_neighbors=10) for own in embeddings)
     assert scores_of("dijkstra", Cloud(points))["trustworthiness"] == pytest.approx(best)
+
+
+@settings(max_examples=10)
+@given(st.integers(1, 5), st.integers(3, 20), st.integers(80, 700), st.integers(0, 99))
+def test_paths_from_many_sources_are_dijkstras_bit_for_bit(columns, neighbours, count, seed):
+    generator = np.random.default_rng(seed)
+    graph = neighbour_graph(generator.normal(size=(600, columns)), neighbours)
+    sources = generator.integers(600, size=count)
+    np.testing.assert_array_equal(distances_from(graph, sources), dijkstra(graph, indices=sources))

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -22,20 +21,40 @@ from qstudy.manifold.placing import place
 from qstudy.manifold.preprocessing import DistinctPoints
 from qstudy.manifold.published import arrival_times
 from qstudy.manifold.scan import best_scales, scan
+from qstudy.manifold.shortest_paths import distances_from
 from qstudy.manifold.waves import Array
 
 
 class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Geodesic distances from wave packets, and an embedding from those.
 
-    `method` is `quantum`, our untuned variant, or `published`, with its `parameters`. `layout` is
-    `distances`, or `graph` for the published layout. Results are in the rows' own order, and a row
-    with a NaN gets NaN.
+    Results are in the rows' own order. A row with a NaN gets NaN, and a repeated row the result of
+    its first; each draws a `DataNotice`.
 
-    >>> angles = np.linspace(0, 3, 200)
-    >>> arc = QuantumManifold(1).fit(np.column_stack([np.cos(angles), np.sin(angles)]))
-    >>> round(float(arc.dist_matrix_[0, -1]), 2)
-    3.0
+    Args:
+        n_components: The columns of the embedding.
+        method: `"quantum"`, our variant, which has nothing to tune, or `"published"`.
+        parameters: For the published method, by their names in its parameter files.
+        layout: `"distances"` for classical scaling, or `"graph"` for the published layout.
+        random_state: Seeds the choice of landmarks, or the graph layout.
+
+    Attributes:
+        embedding_: Of shape (rows, n_components).
+        dist_matrix_: All geodesic distances, of shape (rows, rows), up to 20,000 rows.
+        graph_: The sparse lengths, of that shape, whose shortest paths those are.
+        pieces_: For each row, the piece of the graph that it lay in before the pieces were joined.
+        missing_rows_: The numbers of the rows with a NaN.
+        duplicate_rows_: The numbers of the rows that repeat an earlier one.
+        notes_: The warnings of the fit, as sentences.
+        dimension_: For our variant, the surface's dimension, or None if it found no surface.
+        is_smoothed_: For our variant, whether it took the cloud to be noisy and smoothed it.
+        tracked_share_: For our variant, the share of points from which a packet made a sound step.
+
+    Example:
+        >>> angles = np.linspace(0, 3, 200)
+        >>> arc = QuantumManifold(1).fit(np.column_stack([np.cos(angles), np.sin(angles)]))
+        >>> round(float(arc.dist_matrix_[0, -1]), 2), arc.embedding_.shape
+        (3.0, (200, 1))
     """
 
     def __init__(
@@ -50,6 +69,7 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         self.layout, self.random_state = layout, random_state
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Learn from `X`, of shape (rows, columns). `y` is ignored."""
         self._check_settings()
         table = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan")
         return self.fit_distinct(DistinctPoints.of(table))
@@ -77,6 +97,7 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         return self
 
     def transform(self, X: ArrayLike) -> Array:
+        """Place new rows, each by its 10 nearest known ones: (rows, n_components)."""
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=float, ensure_all_finite="allow-nan", reset=False)
         placed, is_whole = (
@@ -102,7 +123,7 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         return sparse.csr_array((edges.data, (rows[edges.row], rows[edges.col])), (size, size))
 
     def distances_from(self, rows: ArrayLike) -> Array:
-        """From these rows to all: (rows, points)."""
+        """Geodesic distances from the rows with these numbers to all: (len(rows), all rows)."""
         check_is_fitted(self)
         places, size = self._places(rows), len(self.embedding_)
         if len(places) * size > MAX_DENSE_POINTS**2:
@@ -110,12 +131,12 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
                 f"{len(places):,} x {size:,} distances would take {8e-9 * len(places) * size:.0f} "
                 "GB; use the sparse graph_, or distances_from with fewer rows"
             )
-        distances = dijkstra(self._graph, indices=places.clip(0))
+        distances = distances_from(self._graph, places.clip(0))
         distances[places < 0] = np.nan
         return self._distinct.per_row(distances, axis=1)
 
     def geodesic_path(self, start: int, end: int) -> Array:
-        """The rows along the geodesic, with both ends."""
+        """The numbers of the rows along the geodesic between two rows, with both ends."""
         check_is_fitted(self)
         if (places := self._places([start, end])).min() < 0:
             raise QStudyError(f"row {(start, end)[places.argmin()]} has a missing value")

@@ -1,20 +1,17 @@
 """Our variant: a sparse graph of geodesic lengths, with nothing to tune and no units."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from sklearn.neighbors import NearestNeighbors
-from threadpoolctl import threadpool_limits
 
 from qstudy.core.limits import BATCH_BYTES
 from qstudy.core.progress import Progress
-from qstudy.core.threads import thread_limit
+from qstudy.core.threads import map_on_threads
 from qstudy.manifold.surface import Surface, find_surface
-from qstudy.manifold.tracks import across, arc_lengths, follow
+from qstudy.manifold.tracks import across, arc_lengths, compact_cells, follow
 from qstudy.manifold.waves import Array
 
 WIDTH_NEIGHBOUR, CHORDS = 16, 10
@@ -97,35 +94,23 @@ def _balanced(kernel: Any) -> Any:
     return kernel
 
 
-def _cells(points: Array, rows: Array, most: int) -> Iterator[Array]:
-    """Compact groups of at most `most` rows, by halving along the widest column."""
-    if len(rows) <= most:
-        yield rows
-        return
-    order = rows[np.argsort(points[rows, points[rows].var(0).argmax()], kind="stable")]
-    for half in np.array_split(order, 2):
-        yield from _cells(points, half, most)
-
-
 def _tracks(surface: Surface, weights: Any, chords: Any) -> tuple[Array, Array, Array]:
     points, size = surface.points, len(surface.points)
-    cells = list(_cells(points, np.arange(size), size if size <= WHOLE else SOURCES))
+    cells = list(compact_cells(points, np.arange(size), size if size <= WHOLE else SOURCES))
     progress = Progress("Propagating", len(cells))
 
     def on_patch(cell: Array) -> tuple[Array, Array, Array]:
         away = dijkstra(chords, indices=cell, min_only=True, limit=HALO)
         halo = np.flatnonzero(np.isfinite(away) & (away > 0))
         halo = halo[np.argsort(away[halo], kind="stable")[: PATCH - len(cell)]]
-        patch = np.concatenate([*_cells(points, cell, 32), np.sort(halo)]).astype(np.int32)
+        patch = np.concatenate([cell, np.sort(halo)]).astype(np.int32)
         own = points[patch], surface.frames[patch], weights[patch][:, patch]
         starts, hits, lengths = follow(
-            *own, np.arange(len(cell)), FEWER_DIRECTIONS if cells[1:] else DIRECTIONS
+            *own, len(cell), FEWER_DIRECTIONS if cells[1:] else DIRECTIONS
         )
         progress.step(f"{len(cells)} patches")
         moved = starts != hits
         return patch[starts[moved]], patch[hits[moved]], lengths[moved]
 
-    # Patches share the cores better than the products within one do.
-    with threadpool_limits(1 if cells[1:] else None), ThreadPoolExecutor(thread_limit()) as pool:
-        starts, hits, lengths = map(np.concatenate, zip(*pool.map(on_patch, cells), strict=True))
+    starts, hits, lengths = map(np.concatenate, zip(*map_on_threads(on_patch, cells), strict=True))
     return starts, hits, lengths

@@ -9,6 +9,7 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from qstudy.core.limits import MAX_LAYOUT_POINTS
 from qstudy.errors import TooLargeError
+from qstudy.manifold.shortest_paths import distances_from
 from qstudy.manifold.waves import Array
 
 LANDMARKS, FEWER_LANDMARKS, MANY_POINTS = 400, 100, 20_000
@@ -47,7 +48,7 @@ def scale_distances(graph: Any, dimensions: int, seed: Any) -> Array:
     size = graph.shape[0]
     wanted = max(LANDMARKS if size <= MANY_POINTS else FEWER_LANDMARKS, 2 * dimensions)
     landmarks = np.sort(np.random.default_rng(seed).permutation(size)[:wanted])
-    squares = dijkstra(graph, indices=landmarks)
+    squares = distances_from(graph, landmarks)
     squares **= 2
     among = squares[:, landmarks]
     means = among.mean(1, keepdims=True)

@@ -117,6 +117,14 @@ def rint(_: Any, value: Any) -> Any:
 
 
 @intrinsic
+def minimum(_: Any, a: Any, b: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *arguments), *arguments)
+
+    return a(a, a), emit
+
+
+@intrinsic
 def times_unless_zero(_: Any, a: Any, b: Any) -> Any:
     """a b, but 0 wherever a is, even if b is not finite."""
 
