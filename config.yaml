@@ -98,7 +98,8 @@ studies:
   coco: &coco_study
     <<: *qcnn_study
     dataset: coco
-    split: {held_out: both, limits: {train: 50000}}
+    score: accuracy
+    split: {held_out: both, limits: {train: 50000, even_classes: true}}
     training: {<<: *qcnn_training, batch_size: 16}
 
   # On large images the published rate saturates the front end; this takes the default.
@@ -158,7 +159,9 @@ studies:
     qubits: 8
     layers: 1
     seeds: [42, 123, 456, 789, 2024]
-    split: {validation: 0.1, limits: &rows {train: 2000, validation: 500, test: 2000}}
+    split:
+      validation: 0.1
+      limits: &rows {train: 2000, validation: 500, test: 2000, even_classes: true}
     features: {scaling: sigmoid, fit_on: all}
     training: &sentiment_training
       epochs: 30
@@ -197,7 +200,7 @@ studies:
   # Whitened features, a small start, equal batches, rates chosen on validation, all test rows.
   imdb_corrected: &corrected_study
     <<: *sentiment_study
-    split: {validation: 0.1, limits: {train: 2000, validation: 500}}
+    split: {validation: 0.1, limits: {train: 2000, validation: 500, even_classes: true}}
     features: {scaling: sigmoid, whiten: true, fit_on: all}
     training: {<<: *sentiment_training, circuit_start: small, learning_rate: [0.001, 0.01]}
     overrides: {}

@@ -8,9 +8,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from qstudy.config.metrics import METRICS
-from qstudy.config.validation import check_study_names, validate
 from qstudy.errors import QStudyError
 from qstudy.studies.classify.kind import Classify
+from qstudy.studies.config import validate
 from qstudy.studies.reference import reference_page
 
 ROOT = Path(__file__).parent.parent
@@ -34,7 +34,7 @@ def with_study(text):
         ("training: {epochs: []}", "studies.s.training.epochs: expected at least one entry"),
         ("features: {max_angle: [1, 2]}", "studies.s.features.max_angle: expected one value"),
         ("overrides: {qcn: {epochs: 1}}", "studies.s.overrides.qcn: not in models; did you mean"),
-        ("overrides: {qcnn: {epochs: [1, 2]}}", "would try 2 settings and the others 1"),
+        ("overrides: {qcnn: {epochs: [1, 2]}}", "would try 6 settings and the others 3"),
         ("controls: [frozn]", "studies.s.controls: unknown value 'frozn'; did you mean 'frozen'?"),
         ("front_end: joint", "studies.s.front_end: a CNN needs images, and digits has none"),
         ("{dataset: mnist, models: svm}", "studies.s.models: svm needs fixed features"),
@@ -57,7 +57,7 @@ def with_study(text):
         ("training: fast", "studies.s.training: expected keys with values, got 'fast'"),
         (
             f"{{seeds: {[*range(9000)]}, qubits: [4, 5, 6]}}",
-            "162,000 runs, which would take 135 core-hours",
+            "189,000 runs; the limit is 20,000",
         ),
     ],
     ids=lambda text: text[:24],
@@ -141,8 +141,8 @@ def test_a_bad_data_set_gets_one_line(dataset, message):
 @pytest.mark.parametrize(
     ("setting", "controls"),
     [
-        ("{}", "qcnn.no_entanglement qcnn.frozen no_circuit logistic svm"),
-        ("dataset: mnist", "qcnn.no_entanglement qcnn.frozen no_circuit"),
+        ("{}", "qcnn.no_entanglement qcnn.frozen no_circuit logistic svm all_columns"),
+        ("dataset: mnist", "qcnn.no_entanglement qcnn.frozen no_circuit all_columns"),
         ("{controls: [no_circuit, svm], overrides: {qcnn: {epochs: 1}}}", "qcnn.no_circuit svm"),
         ("{controls: no_circuit, overrides: {qcnn: {circuit_start: zero}}}", "no_circuit"),
         ("{controls: svm, models: [qcnn, svm]}", "svm"),
@@ -151,13 +151,18 @@ def test_a_bad_data_set_gets_one_line(dataset, message):
     ],
 )
 def test_circuits_share_a_control_only_if_it_is_the_same_model(setting, controls):
-    assert validate(with_study(setting)).lineups["s"].controls == {"qcnn": controls.split()}
+    assert validate(with_study(setting)).all_studies["s"].lineup.controls == {
+        "qcnn": controls.split()
+    }
 
 
 @pytest.mark.parametrize(
     ("study", "message"),
     [
-        ("{kind: hardware, study: t}", "studies.h.study: no classify study 't'; choose from s"),
+        (
+            "{kind: hardware, study: t}",
+            "studies.h.study: no classify or regress study 't'; choose from s",
+        ),
         ("{kind: hardware, study: s, seeds: 9}", "h.seeds: s trains no circuit for 9; it has 1, 2"),
         ("{kind: hardware, study: s, spend: 'no'}", "studies.h.spend: expected a valid boolean"),
         ("{kind: hardware, study: s, token: abc}", "studies.h.token: unknown key"),
@@ -172,13 +177,8 @@ def test_a_study_that_builds_on_another(study, message):
 def test_a_users_names_come_before_built_in_ones():
     circuits = {name: {"builtin": "qcnn"} for name in ("svm", "Quantum")}
     study = with_study("{models: [svm, Quantum], controls: svm}")
-    lineup = validate({"circuits": circuits, **study}).lineups["s"]
+    lineup = validate({"circuits": circuits, **study}).all_studies["s"].lineup
     assert (lineup.models["svm"].kind, lineup.controls["svm"]) == ("circuit", ["svm.svm"])
-
-
-def test_a_study_cannot_take_a_rules_name():
-    with pytest.raises(QStudyError, match=r"studies\.all: a rule has that name"):
-        check_study_names(validate({"studies": {"all": STUDY}}), ["all"])
 
 
 ANY_YAML = st.recursive(
@@ -195,13 +195,13 @@ ANY_YAML = st.recursive(
 def test_any_value_is_accepted_or_gets_a_message(key, value):
     given = {"studies": {"s": STUDY | {key: value}}} if key else {"circuits": {"c": value}}
     try:
-        assert validate(given).runs("s")
+        assert validate(given).all_studies["s"].runs
     except QStudyError as error:
         assert str(error).startswith("Error in the configuration, at ")
 
 
 def test_importing_the_configuration_loads_no_heavy_library():
-    code = "import sys, qstudy.config.validation, qstudy.core.code_hash; print(*sys.modules)"
+    code = "import sys, qstudy.launch.steps; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "torch", "pennylane", "numba", "pandas"} & set(loaded)
 

@@ -1,17 +1,18 @@
 """Each file in envs/ holds what its rules import, no more, at the pinned versions."""
 
 import re
-import sys
 from importlib.metadata import packages_distributions
 
 import pytest
 import yaml
 from packaging.utils import canonicalize_name
-from qstudy.core.code_hash import imported_files, imports
+from qstudy.core.code_hash import imported_files, packages_of
 from workflows import ROOT
 
 RULES = "".join(path.read_text() for path in sorted((ROOT / "rules").glob("*.smk")))
-SCRIPTS = re.findall(r'envs/(\w+)\.yaml".*?workflow_scripts/(\w+\.py)', RULES, re.S)
+STEPS = {*re.findall(r'envs/(\w+)\.yaml".*?steps\.run\("(\w+)"', RULES, re.S)}
+SCRIPTS = {(env, step.replace("train_front_end", "train_model") + ".py") for env, step in STEPS}
+SCRIPTS.add(("circuits", "copy_run.py"))  # train_model's, for a run that equals another
 DISTRIBUTIONS = packages_distributions()
 # Loaded by name, by us or by a library.
 IMPLIED = {
@@ -26,9 +27,8 @@ IMPLIED = {
 def needed_by(script):
     packages = set()
     for file in imported_files(script):
-        for name in {module.partition(".")[0] for module, _ in imports(file)}:
-            if name not in sys.stdlib_module_names and name != "qstudy":
-                packages |= {*map(canonicalize_name, DISTRIBUTIONS[name]), *IMPLIED.get(name, ())}
+        for name in packages_of([file]):
+            packages |= {*map(canonicalize_name, DISTRIBUTIONS[name]), *IMPLIED.get(name, ())}
         packages |= IMPLIED.get(file.as_posix().partition("/lib/")[2], set())
     return packages
 

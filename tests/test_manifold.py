@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from qstudy.config.manifold import Manifold
 from qstudy.config.splits import Features, Split
 from qstudy.data.feature_map import apply_map
-from qstudy.data.features import extract_features
 from qstudy.errors import DataNotice, QStudyError, TooLargeError
 from qstudy.manifold import QuantumManifold, estimator
 from qstudy.manifold.peers import neighbour_graph
@@ -20,7 +19,7 @@ from scipy.spatial.distance import cdist
 from sklearn.manifold import Isomap, trustworthiness
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_estimator
-from tasks import DIGITS
+from tasks import DIGITS, features_of
 
 DRAW = np.random.default_rng(0)
 TURNS, SQUARE, GAUSSIAN = (
@@ -154,13 +153,13 @@ def test_it_is_a_scikit_learn_transformer(method):
 
 def test_it_stands_in_for_pca_and_sees_no_test_row():
     arguments = 8, Split(limits={"train": 400}), Features(reducer="manifold"), 1
-    data, inputs = extract_features(DIGITS, *arguments), DIGITS["inputs"].copy()
+    data, inputs = features_of(DIGITS, *arguments), DIGITS["inputs"].copy()
     classifier = KNeighborsClassifier().fit(data["train_features"], data["train_labels"])
     assert classifier.score(data["test_features"], data["test_labels"]) > 0.9
     again = apply_map(data, inputs[data["test_rows"]])["features"]
     np.testing.assert_allclose(again, data["test_features"])
     inputs[data["test_rows"]] = 0
-    blind = extract_features(DIGITS | {"inputs": inputs}, *arguments)
+    blind = features_of(DIGITS | {"inputs": inputs}, *arguments)
     np.testing.assert_array_equal(blind["train_features"], data["train_features"])
 
 

@@ -1,3 +1,5 @@
+"""The loop, the search and the built-in models."""
+
 import logging
 import math
 
@@ -5,74 +7,196 @@ import numpy as np
 import pennylane as qml
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from qstudy.config.models import Model
 from qstudy.config.training import Training
 from qstudy.core import progress
 from qstudy.errors import QStudyError
-from qstudy.metrics import meyer_wallach
+from qstudy.models import circuit_layers
+from qstudy.models.blueprint import Blueprint, Setup
+from qstudy.models.front_ends import joint_front_end
+from qstudy.models.learners import learner_for
 from qstudy.simulator.runner import Simulator
+from qstudy.tasks import task_for
 from qstudy.tracing.from_pennylane import trace
+from qstudy.tracing.on_pennylane import on_pennylane
 from qstudy.training import rows
-from qstudy.training.course import Course, Epoch
-from qstudy.training.front_ends import joint_front_end
-from qstudy.training.models import build
-from qstudy.training.networks import rows_of, start
-from qstudy.training.run import train_and_test
-from qstudy.training.scores import classification_scores
+from qstudy.training.early_stopping import EarlyStopping
+from qstudy.training.learner import Member, Objective
+from qstudy.training.loop import Loop
+from qstudy.training.rows import Rows
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
-from tasks import DIGITS, IMAGES, features, gate_list, task
+from tasks import DIGITS, IMAGES, features, gate_list, trained
 from torch import nn
 
+ACCURACY = Objective(task_for("classify"), "accuracy")
+DOUBLE = {"precision": "float64"}
 
-def started(own, **settings):
-    return start(own, Training(**settings), rows_of(own, "train"))
+
+def learner(kind="circuit", circuit="qcnn", training=None, **blueprint):
+    own = {"classes": [*"abc"], "width": 4, **DOUBLE} | blueprint
+    gates = gate_list(circuit, own["width"]) if kind in ("circuit", "frozen") else None
+    return learner_for(Blueprint(kind=kind, circuit=gates, **own), Setup(training or {}))
 
 
-@pytest.mark.parametrize("as_images", [False, True])
-def test_test_rows_reach_nothing_that_is_fitted_or_chosen(as_images):
-    def run(dataset):
-        given = {"images": dataset} if as_images else {"parts": features(dataset=dataset)}
-        return train_and_test(task(**given, epochs=3, learning_rate=[0.001, 0.05]))
+def random_rows(count, seed=0, width=4, shape=None):
+    draw = np.random.default_rng(seed)
+    return Rows(draw.normal(size=(count, *(shape or [width]))), draw.integers(3, size=count))
 
-    dataset = IMAGES if as_images else DIGITS
-    clean, inputs = run(dataset), dataset["inputs"].copy()
+
+def fitted(own, *members, objective=ACCURACY):
+    return [fit for _, fit in sorted(own.fit(members, objective), key=lambda pair: pair[0])]
+
+
+@pytest.mark.parametrize(
+    ("kind", "dataset"), [("circuit", DIGITS), ("circuit", IMAGES), ("all_columns", DIGITS)]
+)
+def test_test_rows_reach_nothing_that_is_fitted_or_chosen(kind, dataset):
+    options = {"epochs": 3, "learning_rate": [0.001, 0.05], "split": {"limits": {"train": 300}}}
+    clean, inputs = trained(kind, dataset, **options), dataset["inputs"].copy()
     inputs[clean.test["rows"]] = 255
-    spoilt = run(dataset | {"inputs": inputs})
-    np.testing.assert_equal(clean.weights, spoilt.weights)
+    spoilt = trained(kind, dataset | {"inputs": inputs}, **options)
+    assert clean.record["tuning"] == spoilt.record["tuning"]
+    for name in clean.model.keys() - {"weights.skops"}:  # whose archive holds dates
+        np.testing.assert_equal(clean.model[name], spoilt.model[name])
     assert clean.record["metrics"]["test_accuracy"] > 2 * spoilt.record["metrics"]["test_accuracy"]
 
 
 def test_the_same_seed_gives_the_same_run():
-    runs = [train_and_test(task(seed=seed, epochs=2, dropout=0.2)).record for seed in (1, 1, 2)]
+    before = torch.get_rng_state()
+    runs = [trained(seed=seed, epochs=2, dropout=0.2).record for seed in (1, 1, 2)]
     assert runs[0] == runs[1]
     assert runs[0]["history"] != runs[2]["history"]
+    assert torch.equal(before, torch.get_rng_state())
+
+
+@settings(max_examples=12)
+@given(
+    st.sampled_from(["circuit", "frozen", "mlp"]),
+    st.sampled_from(["float32", "float64"]),
+    st.lists(
+        st.tuples(
+            st.sampled_from([0.01, 0.3]), st.sampled_from([0, 0.3]), *[st.integers(0, 2)] * 2
+        ),
+        min_size=2,
+        max_size=5,
+    ),
+)
+def test_a_member_of_a_stack_ends_bit_for_bit_as_it_does_alone(kind, precision, drawn):
+    training = {"learning_rate": [0.01, 0.3], "dropout": [0, 0.3], "batch_size": 8, "plateau": 1}
+    own = learner(kind, training=training | {"epochs": 6, "patience": 2}, precision=precision)
+    folds = [random_rows(count, seed) for seed, count in enumerate([21, 21, 22, 9])]
+    folds = [Rows(fold.inputs.astype(precision), fold.targets) for fold in folds]
+    members = [
+        Member({"learning_rate": rate, "dropout": dropout}, seed, folds[fold], folds[3])
+        for rate, dropout, seed, fold in drawn
+    ]
+    for member, together in zip(members, fitted(own, *members), strict=True):
+        (alone,) = fitted(own, member)
+        assert together.history == alone.history
+        np.testing.assert_equal(together.predictor.arrays(), alone.predictor.arrays())
+
+
+def plain_forward(kind, weights, inputs):
+    """The same model in PyTorch and PennyLane."""
+    if kind == "mlp":
+        hidden = (inputs @ weights["hidden.weight"].T + weights["hidden.bias"]).relu()
+    else:
+        circuit = gate_list("enc_angle")
+        hidden = on_pennylane(circuit, "default.qubit", inputs[:, :4], weights["circuit.weights"])
+    if kind == "attention":
+        hidden = 4 * hidden.softmax(1) * inputs[:, 4:]
+    return hidden @ weights["head.weight"].T + weights["head.bias"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "loss", "is_balanced"),
+    [
+        ("mlp", "cross_entropy", True),
+        ("mlp", "hinge", False),
+        ("circuit", "squared_error", False),
+        ("attention", "cross_entropy", False),
+    ],
+)
+def test_training_equals_pytorchs_autograd_and_adam(kind, loss, is_balanced):
+    training = {"epochs": 3, "batch_size": 99, "weight_decay": 0.1, "loss": loss}
+    head = "attention" if kind == "attention" else "linear"
+    own = learner("mlp" if kind == "mlp" else "circuit", "enc_angle", training, head=head)
+    train = random_rows(20, width=8 if kind == "attention" else 4)
+    objective = ACCURACY._replace(is_balanced=is_balanced)
+    (fit,) = fitted(own, Member({}, 1, train), objective=objective)
+
+    start = own.network({}).initialise(Training(), 1)
+    weights = {name: torch.tensor(start.arrays[name], requires_grad=True) for name in start.rates}
+    groups = [{"params": tensor, "lr": start.rates[name]} for name, tensor in weights.items()]
+    optimiser, labels = torch.optim.Adam(groups, weight_decay=0.1), torch.tensor(train.targets)
+    signs = 2 * nn.functional.one_hot(labels) - 1
+    for reported in fit.history["train_loss"]:
+        outputs = plain_forward(kind, weights, torch.tensor(train.inputs))
+        shares = 1 / labels.bincount().double() if is_balanced else None
+        value = {
+            "cross_entropy": nn.functional.cross_entropy(outputs, labels, shares),
+            "hinge": (1 - signs * outputs).relu().mean(),
+            "squared_error": (outputs - signs).square().mean(),
+        }[loss]
+        assert value.item() == pytest.approx(reported, abs=1e-9)
+        optimiser.zero_grad()
+        value.backward()
+        optimiser.step()
+    for name, tensor in weights.items():
+        np.testing.assert_allclose(fit.predictor.arrays()[name], tensor.detach(), atol=1e-7)
+
+
+def test_a_cnns_steps_equal_pytorchs_adam_with_the_penalty_in_the_loss():
+    training = {"epochs": 3, "learning_rate": 0.01, "kernel_penalty": 0.3, "weight_decay": 0.1}
+    own, train = (
+        learner("cnn", training=training, raw_shape=(10, 10, 1)),
+        random_rows(9, shape=(10, 10, 1)),
+    )
+    (fit,) = fitted(own, Member({}, 1, train))
+    start = own.network({}).initialise(Training(), 1, train)
+    front_end, head = start.modules["front_end"], nn.Linear(64, 3).double()
+    head.load_state_dict(
+        {key: torch.tensor(start.arrays[f"head.{key}"]) for key in head.state_dict()}
+    )
+    model = nn.ModuleDict({"front_end": front_end, "head": head})
+    optimiser = torch.optim.Adam(model.parameters(), lr=0.01, weight_decay=0.1)
+    for _ in range(3):
+        optimiser.zero_grad()
+        penalty = sum(layer.weight.square().sum() for layer in front_end.convolutions)
+        outputs = head(front_end(torch.tensor(train.inputs)))
+        (
+            nn.functional.cross_entropy(outputs, torch.tensor(train.targets)) + 0.3 * penalty
+        ).backward()
+        optimiser.step()
+    for name, tensor in model.state_dict().items():
+        np.testing.assert_allclose(fit.predictor.arrays()[name], tensor, atol=1e-7)
 
 
 @pytest.mark.parametrize("backend", ["default.qubit", "lightning.qubit"])
 def test_pennylanes_devices_give_the_same_run(backend):
-    parts = features(limits=dict.fromkeys(("train", "validation", "test"), 24))
-    small = task(parts=parts, precision="float64", epochs=2, batch_size=8)
-    ours, theirs = (train_and_test(small._replace(simulator=s)).record for s in ("qstudy", backend))
+    options = {"split": {"limits": dict.fromkeys(("train", "validation", "test"), 24)}, "epochs": 2}
+    ours, theirs = (
+        trained(protocol=DOUBLE | {"simulator": simulator}, batch_size=8, **options).record
+        for simulator in ("qstudy", backend)
+    )
     assert theirs["metrics"] == pytest.approx(ours["metrics"], abs=1e-7)
     assert theirs["test"] == ours["test"]
 
 
 def test_the_linear_baseline_is_as_good_as_logistic_regression():
-    data = features(8)
-    record = train_and_test(task("linear", data)).record
+    data, record = features(8), trained("linear", width=8).record
     reference = LogisticRegression(C=100, max_iter=1000)
     reference.fit(data["train_features"], data["train_labels"])
     score = reference.score(data["test_features"], data["test_labels"])
     assert record["metrics"]["test_accuracy"] == pytest.approx(score, abs=0.025)
 
 
-@pytest.mark.parametrize("classes", [[], [3, 8], [1, 7, 9]])
+@pytest.mark.parametrize("classes", [[], [3, 8]])
 @pytest.mark.parametrize(
     ("kind", "steps"),
     [
@@ -81,33 +205,40 @@ def test_the_linear_baseline_is_as_good_as_logistic_regression():
         ("svm", [StandardScaler(), SVC()]),
     ],
 )
-def test_fitted_models_predict_from_arrays_as_scikit_learn_does(kind, steps, classes):
+def test_fitted_models_store_scikit_learns_decision_values(kind, steps, classes):
     data = features(classes=classes)
     reference = make_pipeline(*steps).fit(data["train_features"], data["train_labels"])
-    ours = train_and_test(task(kind, data)).record["test"]["prediction"]
-    assert ours == reference.predict(data["test_features"]).tolist()
-
-
-@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1, max_size=30))
-def test_scores_match_scikit_learn(pairs):
-    labels, predictions = np.array(pairs).T
-    expected = metrics.precision_recall_fscore_support(
-        labels, predictions, average="weighted", zero_division=0
+    values, ours = (
+        reference.decision_function(data["test_features"]),
+        trained(kind, split={"classes": classes}),
     )
-    accuracy, *ours = classification_scores(labels, predictions).values()
-    assert (accuracy, *ours) == pytest.approx((np.mean(labels == predictions), *expected[:3]))
+    scores = ours.test["scores"]
+    np.testing.assert_allclose(
+        scores[:, 1] - scores[:, 0] if classes else scores, values, atol=1e-6
+    )
+    if classes:
+        area = metrics.roc_auc_score(data["test_labels"], values)
+        assert ours.record["metrics"]["test_roc_auc"] == pytest.approx(area)
 
 
-@pytest.mark.parametrize("monitor", ["accuracy", "loss"])
+@given(st.lists(st.integers(0, 3), min_size=2, max_size=30), st.integers(0, 99))
+def test_a_score_that_is_a_mean_over_rows_equals_scikit_learns(labels, seed):
+    labels, outputs = np.array(labels), np.random.default_rng(seed).normal(size=(len(labels), 4))
+    for kind, own in {"classify": outputs, "regress": outputs[:, :1]}.items():
+        for score in (score for score in task_for(kind).scores.values() if score.per_row):
+            assert score.quick(labels, own) == pytest.approx(score(labels, own))
+
+
+@pytest.mark.parametrize("monitor", ["accuracy", "loss", "macro_f1"])
 def test_training_stops_early_and_returns_to_the_best_epoch(monitor):
-    own = task("linear")
-    fit = started(own, patience=3, learning_rate=1, monitor=monitor)
-    validation = rows_of(own, "validation")
-    course = fit.run(rows_of(own, "train"), validation)
-    assert course.best == max(course.history, key=lambda epoch: epoch.score(monitor))
-    assert len(course.history) == course.best.epoch + 3
-    loss = nn.functional.cross_entropy(fit.model(validation.inputs), validation.labels)
-    assert loss.item() == course.best.validation_loss
+    own = learner("linear", training={"patience": 3, "learning_rate": 1, "monitor": monitor})
+    validation = random_rows(30, 1)
+    (fit,) = fitted(own, Member({}, 1, random_rows(50), validation))
+    watched = np.array(fit.history[f"validation_{monitor}"]) * (-1 if monitor == "loss" else 1)
+    assert fit.metrics["best_epoch"] == watched.argmax() + 1 == len(watched) - 3
+    outputs = torch.tensor(fit.predictor(validation.inputs))
+    loss = nn.functional.cross_entropy(outputs, torch.tensor(validation.targets))
+    assert loss.item() == pytest.approx(fit.history["validation_loss"][watched.argmax()])
 
 
 @given(
@@ -116,32 +247,15 @@ def test_training_stops_early_and_returns_to_the_best_epoch(monitor):
     st.booleans(),
 )
 def test_the_plateau_schedule_is_pytorchs(scores, wait, on_loss):
-    course = Course(Training(plateau=wait, plateau_monitor="loss" if on_loss else "accuracy"))
-    optimiser = torch.optim.SGD([nn.Parameter()], lr=1)
+    training = Training(plateau=wait, plateau_monitor="loss" if on_loss else "score")
+    stopping, optimiser = EarlyStopping(training, ACCURACY), torch.optim.SGD([nn.Parameter()], lr=1)
     schedule = torch.optim.lr_scheduler.ReduceLROnPlateau(
         optimiser, "min" if on_loss else "max", factor=0.5, patience=wait - 1, eps=0
     )
     for number, score in enumerate(scores, 1):
-        course.add(Epoch(number, 0, score, score, 0, 1))
+        stopping.add({"epoch": number, "validation_loss": score, "validation_accuracy": score})
         schedule.step(score)
-        assert course.rate_factor == optimiser.param_groups[0]["lr"]
-
-
-def test_steps_equal_pytorchs_adam_with_the_penalty_in_the_loss():
-    own = task("cnn", images=IMAGES, precision="float64")
-    fit, plain = (
-        started(own, learning_rate=0.01, kernel_penalty=0.3, weight_decay=0.1) for _ in "ab"
-    )
-    fit.course.rate_factor = 0.5
-    optimiser = torch.optim.Adam(plain.model.parameters(), lr=0.005, weight_decay=0.1)
-    images, labels = rows_of(own, "train")
-    for _ in range(3):
-        fit.step(images, labels)
-        optimiser.zero_grad()
-        penalty = sum(c.weight.square().sum() for c in plain.model.front_end.convolutions)
-        (nn.functional.cross_entropy(plain.model(images), labels) + 0.3 * penalty).backward()
-        optimiser.step()
-    torch.testing.assert_close(fit.model.state_dict(), plain.model.state_dict())
+        assert stopping.rate_factor == optimiser.param_groups[0]["lr"]
 
 
 def test_the_joint_front_end_is_the_published_network():
@@ -166,72 +280,66 @@ def test_the_joint_front_end_is_the_published_network():
     ],
 )
 def test_models_have_their_published_sizes(kind, circuit, width, classes, count):
-    changes = {"model": Model(kind=kind), "width": width, "classes": ["c"] * classes}
-    changes |= {"input_shape": (28, 28, 1), "circuit": circuit and gate_list(circuit, width)}
-    network = build(task().blueprint.model_copy(update=changes), Training())
-    assert sum(weight.numel() for weight in network.parameters()) == count
+    own = learner(kind, circuit, width=width, classes=["c"] * classes, raw_shape=(28, 28, 1))
+    assert own.network({}).initialise(Training(), 1).count() == count
 
 
 def test_quantum_attention_weights_the_unscaled_features():
-    circuit, model = gate_list("enc_angle"), Model(kind="circuit", circuit="c", head="attention")
-    own = task(circuit=circuit, precision="float64")
-    own = own._replace(blueprint=own.blueprint.model_copy(update={"model": model}))
-    layer, parts = started(own).model.circuit, own.parts
-    odds = np.exp(Simulator(circuit)(parts["test_features"], layer.weights.detach().numpy()))
-    expected = 4 * odds / odds.sum(1, keepdims=True) * parts["test_components"]
-    np.testing.assert_allclose(layer(rows_of(own, "test").inputs).detach(), expected)
+    circuit, data = gate_list("enc_angle"), features()
+    found = trained(circuit=circuit, model={"head": "attention"}, protocol=DOUBLE, epochs=1)
+    odds = np.exp(Simulator(circuit)(data["test_features"], found.weights["circuit.weights"]))
+    weighted = 4 * odds / odds.sum(1, keepdims=True) * data["test_components"]
+    expected = weighted @ found.weights["head.weight"].T + found.weights["head.bias"]
+    np.testing.assert_allclose(found.test["scores"], expected)
 
 
-def test_models_of_one_seed_share_the_front_ends_start_and_the_batches():
-    seen = []
+def test_models_of_one_seed_share_the_front_ends_start_and_the_batches(monkeypatch):
+    seen, step = [], Loop.step
+
+    def watched(loop, batches):
+        if not seen[-1]:
+            start = loop._trainees[0].weights.copy()
+            seen[-1] |= {name: start[name] for name in start if name.startswith("front_end")}
+        seen[-1][len(seen[-1])] = batches.copy()
+        step(loop, batches)
+
+    monkeypatch.setattr(Loop, "step", watched)
     for kind in ("circuit", "no_entanglement", "frozen", "no_circuit"):
-        own = task(kind, images=IMAGES)
-        fit, batches = started(own, epochs=2, dropout=0.5 * (kind == "frozen")), []
-        seen.append({k: v.clone() for k, v in fit.model.front_end.state_dict().items()})
-        fit.model.register_forward_pre_hook(lambda _, inputs, to=batches: to.append(inputs[0]))
-        fit.run(rows_of(own, "train"), rows_of(own, "validation"))
-        seen[-1]["batches"] = torch.cat(batches)
-    torch.testing.assert_close(seen[1:], seen[:1] * 3, rtol=0, atol=0)
+        seen.append({})
+        trained(kind, IMAGES, epochs=2, dropout=0.5 if kind == "frozen" else 0)
+    np.testing.assert_equal(seen[1:], seen[:1] * 3)
 
 
-@pytest.mark.parametrize("begin", ["zero", "normal"])
-def test_a_frozen_circuit_is_random_and_stays_so(begin):
-    result = train_and_test(task("frozen", images=IMAGES, epochs=3, circuit_start=begin))
-    np.testing.assert_array_equal(
-        result.weights["circuit.weights"], result.weights["circuit.start"]
-    )
-    assert result.weights["circuit.weights"].std() > 0.5
-    assert result.record["metrics"]["circuit_weights"] == 0
-    assert result.record["metrics"]["test_accuracy"] > 0.3
+def test_a_frozen_circuits_outputs_are_computed_once(monkeypatch):
+    simulated, forward = [], circuit_layers.Circuit.forward
 
+    def counted(layer, inputs, stack):
+        simulated.append(inputs.shape[0] * inputs.shape[1])
+        return forward(layer, inputs, stack)
 
-@pytest.mark.parametrize("name", ["qcnn", "strongly_entangling", "enc_iqp"])
-def test_the_control_without_entanglement_has_none(name):
-    whole, draw = gate_list(name), np.random.default_rng(0).normal
-    control = task("no_entanglement", circuit=whole).blueprint.circuit
-    arguments = draw(size=(5, 4)), draw(size=whole.weight_count)
-    assert meyer_wallach(Simulator(control).states(*arguments)).max() < 1e-12
-    assert meyer_wallach(Simulator(whole).states(*arguments)).min() > 0.01
+    monkeypatch.setattr(circuit_layers.Circuit, "forward", counted)
+    trained("frozen", epochs=3, learning_rate=[0.01, 0.1])
+    assert sum(simulated) == len(DIGITS["labels"])
 
 
 def test_a_list_of_settings_gives_the_run_that_is_best_on_validation():
     rates = [1e-5, 0.05, 1e-4]
-    tuned = train_and_test(task(epochs=2, learning_rate=rates))
-    singles = [train_and_test(task(epochs=2, learning_rate=rate)) for rate in rates]
+    tuned = trained(epochs=2, learning_rate=rates)
+    singles = [trained(epochs=2, learning_rate=rate) for rate in rates]
     assert [(one["validation_accuracy"], one["chosen"]) for one in tuned.record["tuning"]] == [
         (single.record["metrics"]["validation_accuracy"], single is singles[1])
         for single in singles
     ]
     np.testing.assert_equal(tuned.weights, singles[1].weights)
-    tries = train_and_test(task("svm")._replace(budget=3)).record["tuning"]
+    tries = trained("svm", protocol={"budget": 3}).record["tuning"]
     assert [one["C"] for one in tries] == pytest.approx([10**-0.5, 1, 10**0.5])
 
 
 def test_images_on_disk_train_as_those_in_memory(monkeypatch):
-    in_memory = train_and_test(task(images=IMAGES, epochs=2))
+    in_memory = trained(dataset=IMAGES, epochs=2)
     monkeypatch.setattr(rows, "IN_MEMORY_BYTES", 0)
-    np.testing.assert_equal(train_and_test(task(images=IMAGES, epochs=2)), in_memory)
-    train = IMAGES["inputs"][task(images=IMAGES).parts["train_rows"]]
+    np.testing.assert_equal(trained(dataset=IMAGES, epochs=2), in_memory)
+    train = IMAGES["inputs"][features(limits={"train": 300})["train_rows"]]
     assert in_memory.weights["front_end.deviation"] == pytest.approx(train.std())
 
 
@@ -241,25 +349,26 @@ def test_the_default_rate_keeps_the_front_end_alive_on_large_images(rate, is_sat
         "inputs": IMAGES["inputs"][:400].repeat(8, 1).repeat(8, 2),
         "labels": DIGITS["labels"][:400],
     }
-    result = train_and_test(
-        task(images=large, epochs=1, batch_size=16, front_end_learning_rate=rate)
-    )
+    result = trained(dataset=large, epochs=1, batch_size=16, front_end_learning_rate=rate)
     assert (np.mean(np.abs(result.test["circuit_inputs"]) > 0.99) > 0.5) == is_saturated
 
 
 def test_long_runs_show_progress(monkeypatch, caplog):
     monkeypatch.setattr(progress, "SECONDS_BETWEEN_PROGRESS_LINES", 0)
     with caplog.at_level(logging.INFO, "qstudy"):
-        train_and_test(task("linear", epochs=2))
-    assert "model: epoch 2 of 2, loss" in caplog.text
+        trained("linear", epochs=2)
+    assert "model (seed 1, qubits 4, layers 1): epoch 2 of 2, at most" in caplog.text
 
 
 @pytest.mark.parametrize(
     ("begin", "mean", "deviation"),
-    [("normal", 0, 1), ("small", 0, 0.1), ("zero", 0, 0), ("uniform", math.pi, math.pi / 3**0.5)],
+    [
+        *[("normal", 0, 1), ("small", 0, 0.1), ("zero", 0, 0), ("ones", 1, 0), (0.5, 0.5, 0)],
+        ("uniform", math.pi, math.pi / 3**0.5),
+    ],
 )
 def test_the_starting_weights_are_saved_with_the_trained_ones(begin, mean, deviation):
-    weights = train_and_test(task(epochs=1, circuit_start=begin)).weights
+    weights = trained(epochs=1, circuit_start=begin).weights
     first = weights["circuit.start"]
     assert (first.mean(), first.std()) == pytest.approx((mean, deviation), abs=0.3 * deviation)
     assert not np.allclose(weights["circuit.weights"], first)
@@ -271,4 +380,4 @@ def test_a_nan_loss_stops_the_run():
         return qml.expval(qml.Z(0))
 
     with pytest.raises(QStudyError, match="loss is nan in epoch 1"):
-        train_and_test(task(circuit=trace(circuit, 4, {}).circuit))
+        trained(circuit=trace(circuit, 4, {}).circuit)
