@@ -7,17 +7,20 @@ dependencies:
       - charset-normalizer==3.5.3
       - h5py==3.16.0
       - llvmlite==0.50.0
+      - networkx==3.6.1
       - numba==0.68.1
       - numpy==2.4.6
       - openqasm3==1.0.2
       - pennylane==0.45.1
       - pennylane_lightning==0.45.0
       - pydantic==2.14.4
-      - qiskit-qasm3-import==0.6.0
+      - pydantic_core==2.50.5
       - qiskit==2.6.3
       - qiskit-ibm-runtime==0.52.1
+      - qiskit-qasm3-import==0.6.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - skops==0.16.0
       - sympy==1.14.0
       - threadpoolctl==3.8.0
       - torch==2.13.0

@@ -14,6 +14,7 @@ dependencies:
       - pillow==13.0.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pydantic_core==2.50.5
       - python-calamine==0.12.0
       - requests==2.34.2
       - scikit-learn==1.9.1

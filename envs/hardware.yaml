@@ -11,9 +11,12 @@ dependencies:
       - pennylane==0.45.1
       - pennylane_lightning==0.45.0
       - pydantic==2.14.4
+      - pydantic_core==2.50.5
       - qiskit==2.6.3
       - qiskit-aer==0.18.4
       - qiskit-ibm-runtime==0.52.1
+      - scikit-learn==1.9.1
+      - skops==0.16.0
       - threadpoolctl==3.8.0
       - torch==2.13.0
       - urllib3==2.8.1

@@ -13,6 +13,7 @@ dependencies:
       - potpourri3d==1.4.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pydantic_core==2.50.5
       - pydiffmap==0.2.0.1
       - python-calamine==0.12.0
       - scikit-learn==1.9.1

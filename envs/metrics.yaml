@@ -8,5 +8,6 @@ dependencies:
       - numba==0.68.1
       - numpy==2.4.6
       - pydantic==2.14.4
+      - pydantic_core==2.50.5
       - scipy==1.17.1
       - threadpoolctl==3.8.0

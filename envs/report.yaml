@@ -11,6 +11,7 @@ dependencies:
       - pillow==13.0.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pydantic_core==2.50.5
       - PyYAML==6.0.5
       - scikit-learn==1.9.1
       - scipy==1.17.1

@@ -7,6 +7,7 @@ dependencies:
       - numpy==2.4.6
       - pillow==13.0.0
       - pydantic==2.14.4
+      - pydantic_core==2.50.5
       - safetensors==0.8.0
       - torch==2.13.0
       - transformers==5.27.1

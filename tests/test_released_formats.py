@@ -58,7 +58,11 @@ def test_its_settings_give_its_features_and_weights():
     for name, array in load_arrays(OLD.folder / "features/n2_seed1.h5").items():
         assert parts[name] == pytest.approx(array, abs=1e-9)
     result = trained(
-        width=2, standardise=False, protocol={"precision": "float64"}, **study.training
+        width=2,
+        split=study.split.model_dump(),
+        standardise=False,
+        protocol={"precision": "float64"},
+        **study.training,
     )
     for name, array in load_arrays(RUN / "weights.h5").items():
         np.testing.assert_allclose(result.weights[name], array, atol=1e-5)

@@ -1,6 +1,8 @@
+from qstudy.circuits.gate_list import GateList
 from qstudy.core.job import Job
-from qstudy.studies.reporting import draw_circuit
+from qstudy.report.drawing import draw_circuit
+from qstudy.report.style import make_figure
 
 
 def main(job: Job) -> None:
-    draw_circuit(job.input["circuit"], job.output.values())
+    make_figure(lambda: draw_circuit(GateList.load(job.input["circuit"])), job.output.values())

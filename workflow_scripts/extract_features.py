@@ -1,7 +1,7 @@
 from qstudy.config.splits import Features, Split
 from qstudy.core.hdf5 import load_arrays, open_arrays, save_arrays
 from qstudy.core.job import Job
-from qstudy.data.features import Vectors, extract_features
+from qstudy.data.features import Vectors, check_width, extract_features
 from qstudy.data.splitting import split_dataset
 
 
@@ -12,6 +12,8 @@ def main(job: Job) -> None:
         splits = split_dataset(dataset, Split(**settings["split"]), **settings["draw"])
         vectors, features = Vectors.of(dataset, embedded), Features(**settings["features"])
         arrays = extract_features(vectors, splits, settings["count"], features)
+    if settings["is_for_a_circuit"]:
+        check_width(arrays, settings["count"])
     if embedded and "encoder_identity" in embedded:
         arrays["encoder_identity"] = embedded["encoder_identity"]
     save_arrays(job.output["features"], arrays)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -17,6 +17,8 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+from pydantic_core import ErrorDetails, PydanticCustomError
+from pydantic_core.core_schema import ErrorType
 
 
 class Misplaced(ValueError):
@@ -96,8 +98,15 @@ class Section(BaseModel):
         try:
             handler(given)
         except ValidationError as error:
-            errors += error.errors()
+            errors += map(_raisable, error.errors())
         raise ValidationError.from_exception_data(cls.__name__, errors)
+
+
+def _raisable(details: ErrorDetails) -> Any:
+    """Pydantic takes back only its core's types of error by name."""
+    if details["type"] in get_args(ErrorType):
+        return details
+    return {**details, "type": PydanticCustomError(details["type"], details["msg"])}
 
 
 def _check_name(name: str) -> str:

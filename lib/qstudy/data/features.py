@@ -62,6 +62,16 @@ def extract_features(
     return outer
 
 
+def check_width(arrays: Arrays, count: int) -> None:
+    """Without a reducer, there are as many features as columns."""
+    if (columns := arrays["train_features"].shape[1]) != count:
+        remedy = "or choose a reducer" if columns > count else "or add columns"
+        raise QStudyError(
+            f"a circuit takes {count} features, but the data have {columns} columns; set `qubits`, "
+            f"or the circuit's `inputs`, to {columns}, {remedy}"
+        )
+
+
 def stored_splits(arrays: Arrays) -> list[dict[str, Array]]:
     """The splits in what `extract_features` returned."""
     splits = [dict(arrays)]

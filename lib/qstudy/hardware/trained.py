@@ -11,7 +11,7 @@ from qstudy.circuits.gate_list import GateList
 from qstudy.core.files import StrPath
 from qstudy.core.hdf5 import load_arrays
 from qstudy.models.network_learner import TrainedNetwork
-from qstudy.models.saved import SavedModel
+from qstudy.models.stored import StoredModel
 
 MODEL_FILES = ("model.h5", "test.h5")  # all that `load_trained` reads
 SAMPLE_SEED = 42
@@ -38,7 +38,7 @@ class Trained:
 def load_trained(folder: StrPath, rows_per_class: int) -> Trained:
     model, test = (load_arrays(Path(folder, name)) for name in MODEL_FILES)
     chosen = balanced_sample(test["labels"], rows_per_class)
-    saved = SavedModel(model)
+    saved = StoredModel(model)
     blueprint, weights, inputs = saved.blueprint, saved.weights, test["circuit_inputs"][chosen]
     assert blueprint.circuit and isinstance(saved.predictor, TrainedNetwork)
     return Trained(

@@ -1,6 +1,5 @@
 """A trained model in one file, with every step from raw inputs to predictions."""
 
-import json
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -8,19 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from qstudy.config.conditions import EXACT, Condition
 from qstudy.core.files import StrPath
-from qstudy.core.hdf5 import Arrays, load_arrays, under
+from qstudy.core.hdf5 import load_arrays, under
 from qstudy.data.feature_map import apply_map
 from qstudy.data.new_rows import NewRows
 from qstudy.errors import QStudyError
-from qstudy.models import version_1
-from qstudy.models.blueprint import Blueprint, Setup
 from qstudy.models.front_ends import pretrained_activations
-from qstudy.models.learners import learner_for
+from qstudy.models.stored import StoredModel
 from qstudy.tasks import task_for
 from qstudy.tasks.task import Array
-from qstudy.training.learner import Predictor
 
 
 def load_model(path: StrPath, trust: bool = False) -> "SavedModel":
@@ -42,25 +37,13 @@ def load_model(path: StrPath, trust: bool = False) -> "SavedModel":
     return SavedModel(arrays, trust)
 
 
-class SavedModel:
+class SavedModel(StoredModel):
     """Takes rows as the data set has them: numbers, texts, or images as arrays, files or Pillow
     images. Pixels run from 0 to 255. A model of a table takes a data frame or a file too.
 
     Attributes:
         classes: The names of the classes, in the order of `scores`; empty for regression.
     """
-
-    def __init__(self, arrays: Arrays, trust: bool = False, condition: Condition = EXACT) -> None:
-        stored = json.loads(arrays["blueprint"].item())
-        if "version" not in stored:
-            self.blueprint = version_1.blueprint_of(stored, arrays)
-        elif stored["version"] == Blueprint.model_fields["version"].default:
-            self.blueprint = Blueprint.model_validate(stored)
-        else:
-            raise QStudyError(f"the model has version {stored['version']}; upgrade qstudy")
-        self.weights, self._arrays = under("weights", arrays), arrays
-        self.classes = np.array(self.blueprint.classes)
-        self._learner = learner_for(self.blueprint, Setup(trusts_files=trust, condition=condition))
 
     def predict(self, inputs: Any) -> Array:
         """The name of each row's class or, for regression, its number: (rows,)."""
@@ -77,13 +60,6 @@ class SavedModel:
                 values = step(values)
             pieces.append(values)
         return np.concatenate(pieces)
-
-    @cached_property
-    def predictor(self) -> Predictor:
-        """The model itself, which takes features."""
-        if "seen" in self.weights:
-            return version_1.StoredEstimator(self.blueprint, self.weights)
-        return self._learner.restore(self.weights)
 
     @cached_property
     def _new_rows(self) -> NewRows:

@@ -7,15 +7,12 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from qstudy.circuits.gate_list import GateList
 from qstudy.core.files import StrPath, write_text
-from qstudy.report import drawing
 from qstudy.report.collecting import read_run, section_table
 from qstudy.report.comparisons import Series
 from qstudy.report.designs import Design
 from qstudy.report.page import Filled, render
 from qstudy.report.results import write_table as save_table
-from qstudy.report.style import make_figure
 from qstudy.report.tables import Table, audit_table
 from qstudy.studies.contents import contents_of
 from qstudy.studies.hardware.report.summaries import fit_table
@@ -84,8 +81,3 @@ def write_report(
     methods = results.part("METHODS")(results, runs)
     page = render(results, results.finding, sections, methods, drawings, runs)
     write_text(Path(folder, "report.html"), page)
-
-
-def draw_circuit(gates: StrPath, pictures: Iterable[StrPath]) -> None:
-    """Draws a `gates.json` into each of `pictures`, in the format of its suffix."""
-    make_figure(lambda: drawing.draw_circuit(GateList.load(gates)), pictures)

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from typing import Any
 
 from qstudy.config.choices import Choices
+from qstudy.config.circuits import input_count
 from qstudy.config.data_forms import Dataset, Extent
 from qstudy.config.splits import Split
 from qstudy.studies import costs, paths
@@ -64,12 +65,16 @@ class WithFeatures(Study[Settings]):
             extent = Extent(extent.rows, PRETRAINED_UNITS)
         draw = {"seed": run.seed, "fold": run.fold, "inner_folds": self.inner_folds()}
         draw["exact_rows"] = run.train_rows
+        dataset, circuits = self.dataset(self.dataset_name(run)), self.catalog.all_circuits
+        widths = {input_count(circuits[name], qubits) for name, qubits, _ in self.circuits}
+        is_unchecked = not dataset.is_extent_exact and settings["reducer"] in (None, "none")
         megabytes, seconds = costs.features(extent, settings["reducer"])
         return Step(
             "extract_features",
             self.features_file(run, count),
             dict(self.data_files(run)),
             {"count": count, "features": settings, "draw": draw}
+            | {"is_for_a_circuit": is_unchecked and count in widths}
             | {"split": self.split_of(run).model_dump(mode="json")},
             costs.Cost(megabytes, seconds * (1 + (self.inner_folds() or 0))),
             stage="features",
