@@ -40,6 +40,7 @@ bench: install .venv-peers/installed
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/metrics.py .venv-peers/bin/python
 	$(BIN)/python benchmarks/training.py
+	$(BIN)/python benchmarks/studies.py
 	$(BIN)/python benchmarks/manifold.py
 	test -f "$(SST2)" || $(BIN)/snakemake "$(SST2)"
 	$(BIN)/python benchmarks/embedding.py "$(SST2)"

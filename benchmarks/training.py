@@ -1,14 +1,12 @@
-"""Times training beside the same model on `qml.qnn.TorchLayer`. Usage: training.py [cpu|cuda]
+"""Times training beside a plain PyTorch loop on `qml.qnn.TorchLayer`. Usage: training.py [cpu|cuda]
 
-The images are noise of CIFAR-10's size, on which a step takes the same work as on real ones.
+Both start from the same weights and take the same batches. The rows are noise of the real size, on
+which a step takes the same work as on real ones.
 """
 
 import sys
 import time
 from collections.abc import Callable
-from itertools import cycle
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,119 +16,107 @@ from qstudy.circuits.builtin.encodings import enc_angle
 from qstudy.circuits.builtin.qcnn import qcnn
 from qstudy.circuits.builtin.readouts import Circuit
 from qstudy.circuits.loading import checked_trace
-from qstudy.config.models import Model
 from qstudy.config.training import Training
-from qstudy.core.hdf5 import open_arrays, save_arrays
-from qstudy.data.formats.parts import unit_pixels
-from qstudy.training.blueprint import Blueprint
-from qstudy.training.checkpoints import Checkpoints
-from qstudy.training.loop import Fit
-from qstudy.training.models import optimiser_for
-from qstudy.training.networks import rows_of, start
+from qstudy.models.blueprint import Blueprint, Setup
+from qstudy.models.learners import learner_for
+from qstudy.tasks import task_for
+from qstudy.training.learner import Member, Objective
 from qstudy.training.rows import Rows
-from qstudy.training.trials import Task
+from torch import nn
 
-IMAGE_SETTINGS = Training(learning_rate=0.001, circuit_learning_rate=0.001, weight_decay=1e-4)
-TEXT_SETTINGS = Training(
-    epochs=30,
-    patience=30,
-    batch_size=16,
-    learning_rate=0.001,
-    circuit_learning_rate=0.05,
-    weight_decay=1e-4,
-    circuit_start="zero",
-)
-ROUNDS, STEPS = 15, 20
+OBJECTIVE, SEED, WIDTH = Objective(task_for("classify"), "accuracy"), 0, 8
+RATES = {"learning_rate": 0.001, "circuit_learning_rate": 0.001, "front_end_learning_rate": 0.001}
 
 
-def blueprint(circuit: Circuit | None, classes: int, **more: Any) -> Blueprint:
-    return Blueprint(
-        model=Model(kind="circuit" if circuit else "no_circuit"),
+def learner(circuit: Circuit | None, classes: int, setup: Setup, **more: Any) -> Any:
+    blueprint = Blueprint(
+        kind="circuit" if circuit else "no_circuit",
         classes=[*map(str, range(classes))],
-        width=8,
-        circuit=checked_trace(*circuit, 8) if circuit else None,
+        width=WIDTH,
+        circuit=checked_trace(*circuit, WIDTH) if circuit else None,
         **more,
     )
+    return learner_for(blueprint, setup)
 
 
-def on_pennylane(task: Task, settings: Training, train: Rows, circuit: Circuit) -> Fit:
-    """The same start and loop, with PennyLane's layer on its fastest device for these circuits."""
-    network: Any = start(task, settings, train).model
+def ours(own: Any, rows: Rows) -> float:
+    """The first epoch's loss, with the first of its tries."""
+    members = [Member(tried, SEED, rows) for tried in own.candidates(rows)]
+    return dict(own.fit(members, OBJECTIVE))[0].history["train_loss"][0]
+
+
+def on_pennylane(own: Any, circuit: Circuit, rows: Rows) -> float:
+    """On `default.qubit`, the faster of PennyLane's devices for these circuits."""
+    settings = Training(**own.setup.training)
+    start = own.network({}).initialise(settings, SEED, rows)
     layer = qml.qnn.TorchLayer(qml.QNode(circuit[0], qml.device("default.qubit")), circuit[1])
-    torch.nn.utils.vector_to_parameters(network.circuit.weights.detach(), layer.parameters())
-    network.circuit = layer
-    return Fit(network, optimiser_for(network, task.blueprint, settings), settings, 0, "PennyLane")
+    head = nn.Linear(*reversed(start.arrays["head.weight"].shape))
+    flat = [start.arrays[name].ravel() for name in ("circuit.weights", "head.weight", "head.bias")]
+    trained = [*layer.parameters(), *head.parameters()]
+    nn.utils.vector_to_parameters(torch.tensor(np.concatenate(flat)), trained)
+    model = nn.Sequential(*start.modules.values(), layer, head)
+    optimiser = torch.optim.Adam(model.parameters(), settings.learning_rate)
+    inputs, labels = torch.tensor(rows.inputs[:]), torch.tensor(rows.targets)
+    order, total = torch.randperm(len(rows), generator=torch.Generator().manual_seed(SEED)), 0.0
+    for batch in order.split(settings.batch_size):
+        optimiser.zero_grad()
+        loss = nn.functional.cross_entropy(model(inputs[batch]), labels[batch])
+        loss.backward()
+        optimiser.step()
+        total += loss.item() * len(batch)
+    return total / len(rows)
 
 
-def stepper(fit: Fit, train: Rows) -> Callable[[], float]:
-    order = torch.randperm(len(train.labels), generator=torch.Generator().manual_seed(0))
-    batches = cycle(order.split(32))
-    return lambda: fit.step(train.inputs[(batch := next(batches))], train.labels[batch])
-
-
-def image_steps(folder: Path, device: Any) -> None:
-    generator, rows = np.random.default_rng(0), 10_000
-    images = generator.integers(0, 256, (rows, 32, 32, 3), np.uint8)
-    save_arrays(folder / "images.h5", {"inputs": images, **unit_pixels(3)})
-    parts = {"train_rows": np.arange(rows), "train_labels": generator.integers(0, 10, rows)}
-    dataset, circuit = open_arrays(folder / "images.h5"), qcnn(8, 2)
-    hybrid, plain = (
-        Task(
-            blueprint(own, 10, input_shape=(32, 32, 3), front_end="joint"),
-            parts,
-            seed=0,
-            dataset=dataset,
-            device=device,
-        )
-        for own in (circuit, None)
-    )
-    train = rows_of(plain, "train")
-    steps = [
-        stepper(start(plain, IMAGE_SETTINGS, train), train),
-        stepper(start(hybrid, IMAGE_SETTINGS, train), train),
-        stepper(on_pennylane(hybrid, IMAGE_SETTINGS, train, circuit), train),
-    ]
-    losses = [[step() for _ in range(3)] for step in steps]
-    np.testing.assert_allclose(losses[1], losses[2], atol=1e-4)
-    times = np.empty((ROUNDS, len(steps)))
-    for round_, column in np.ndindex(times.shape):  # in turns, so that drift hits all alike
+def best_of_three(*epochs: Callable[[], float]) -> tuple[list[float], list[float]]:
+    """Seconds and losses. They take turns, so that drift hits all alike."""
+    seconds, losses = np.empty((3, len(epochs))), [0.0] * len(epochs)
+    for round_, column in np.ndindex(seconds.shape):
         began = time.perf_counter()
-        for _ in range(STEPS):
-            steps[column]()
-        times[round_, column] = 1000 * (time.perf_counter() - began) / STEPS
-    alone, ours, theirs = np.median(times, axis=0)
-    print("\nA CIFAR-10 step with its batch of 32, median ms\n")
+        losses[column] = epochs[column]()
+        seconds[round_, column] = time.perf_counter() - began
+    return seconds.min(axis=0).tolist(), losses
+
+
+def images(device: Any, steps: int = 50) -> None:
+    draw, circuit = np.random.default_rng(0), qcnn(WIDTH, 2)
+    pixels = draw.integers(0, 256, (32 * steps, 32, 32, 3), np.uint8)
+    rows = Rows(pixels, draw.integers(0, 10, len(pixels)), (np.zeros(3), np.full(3, 255.0)))
+    setup = Setup({"epochs": 1, **RATES}, device=device)
+    plain, hybrid = (
+        learner(own, 10, setup, front_end="joint", raw_shape=(32, 32, 3)) for own in (None, circuit)
+    )
+    seconds, losses = best_of_three(
+        lambda: ours(plain, rows),
+        lambda: ours(hybrid, rows),
+        lambda: on_pennylane(hybrid, circuit, rows),
+    )
+    np.testing.assert_allclose(losses[1], losses[2], atol=1e-3)
+    alone, with_qcnn, theirs = (1000 * own / steps for own in seconds)
+    print("\nA CIFAR-10 step with its batch of 32, in ms\n")
     print("| CNN on | No circuit | QCNN | On PennyLane | Against no circuit | Against PennyLane |")
     print("|---" * 6 + "|")
-    print(
-        f"| {device} | {alone:.2f} | {ours:.2f} | {theirs:.1f} | {ours / alone:.2f}x the time "
-        f"| {theirs / ours:.1f}x faster |"
+    ratios = f"{with_qcnn / alone:.2f}x the time | {theirs / with_qcnn:.0f}x faster"
+    print(f"| {device} | {alone:.2f} | {with_qcnn:.2f} | {theirs:.1f} | {ratios} |")
+
+
+def features(steps: int = 125) -> None:
+    angles = np.random.default_rng(0).uniform(0, np.pi, (16 * steps, WIDTH)).astype(np.float32)
+    rows, circuit = Rows(angles, (angles[:, 0] > angles[:, 1]).astype(int)), enc_angle(WIDTH, 1)
+    training = {"epochs": 1, "batch_size": 16, **RATES}
+    rates = {"learning_rate": [0.001 * number for number in range(1, 16)]}
+    one, stack = (learner(circuit, 2, Setup(training | own)) for own in ({}, rates))
+    seconds, losses = best_of_three(
+        lambda: ours(one, rows), lambda: ours(stack, rows), lambda: on_pennylane(one, circuit, rows)
     )
-
-
-def whole_run(folder: Path) -> None:
-    generator, circuit, parts = np.random.default_rng(0), enc_angle(8, 1), dict[str, Any]()
-    for part, rows in {"train": 2000, "validation": 500}.items():
-        angles = generator.uniform(0, np.pi, (rows, 8))
-        parts |= {f"{part}_features": angles, f"{part}_labels": 1 * (angles[:, 0] > angles[:, 1])}
-    task = Task(blueprint(circuit, 2, input_shape=(8,)), parts, seed=0)
-    train, validation = rows_of(task, "train"), rows_of(task, "validation")
-    seconds, losses = list[float](), []
-    for fit in (
-        start(task, TEXT_SETTINGS, train),
-        on_pennylane(task, TEXT_SETTINGS, train, circuit),
-    ):
-        began = time.perf_counter()
-        course = fit.run(train, validation, Checkpoints(folder, str(len(seconds))))
-        seconds.append(time.perf_counter() - began)
-        losses.append(course.history[0].train_loss)
-    np.testing.assert_allclose(losses[0], losses[1], atol=1e-3)
-    print("\n30 epochs of enc_angle on 2,000 rows, with validation and checkpoints, in seconds\n")
-    print("| qstudy | PennyLane | Ratio |\n|---|---|---|")
-    print(f"| {seconds[0]:.2f} | {seconds[1]:.1f} | {seconds[1] / seconds[0]:.0f}x |")
+    np.testing.assert_allclose(losses[:2], losses[2], atol=1e-3)
+    alone, stacked, theirs = (1000 * own / steps for own in seconds)
+    print("\nA step of enc_angle at 8 qubits with its batch of 16, in ms for each model\n")
+    print("| Alone | In a stack of 15 | On PennyLane | Ratio, alone | Ratio, stacked |")
+    print("|---" * 5 + "|")
+    ratios = f"{theirs / alone:.0f}x | {15 * theirs / stacked:.0f}x"
+    print(f"| {alone:.3f} | {stacked / 15:.3f} | {theirs:.1f} | {ratios} |")
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        image_steps(Path(scratch), sys.argv[1] if sys.argv[1:] else "cpu")
-        whole_run(Path(scratch))
+    images(sys.argv[1] if sys.argv[1:] else "cpu")
+    features()

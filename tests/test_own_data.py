@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from own_files import converted, notes, of_frame
 from PIL import Image
 from qstudy.config.splits import PARTS, Features, Split
-from qstudy.data.features import Vectors, extract_features
+from qstudy.data.features import Vectors, check_width, extract_features
 from qstudy.data.splitting import split_dataset
 from qstudy.errors import QStudyError
 from scipy.io import savemat
@@ -150,6 +150,8 @@ def test_bad_tables_get_the_cause(tmp_path, columns, keys, message):
 def test_what_cannot_be_trained_is_said_first(tmp_path):
     with pytest.raises(QStudyError, match="takes 8 features, but the training rows span 4"):
         features_of(of_frame(tmp_path, WINE), 8, Features(reducer="pca"))
+    with pytest.raises(QStudyError, match="takes 8 features, but the data have 4 columns"):
+        check_width(features_of(of_frame(tmp_path, WINE), 8, Features()), 8)
     data = of_frame(tmp_path, WINE.assign(use=np.where(Y == 1, "test", "train")), split="use")
     with pytest.raises(QStudyError, match="the class '<b>' has no training row"):
         split_dataset(data, Split(), 1)

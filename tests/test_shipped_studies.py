@@ -61,7 +61,7 @@ def test_cifar10(project):
         shorten(project, datasets, cifar10={"models": ["qcnn"]})
         snakemake(project, "cifar10")
     models, images = check_saved_models(project, "cifar10", "cifar10")
-    assert models == ["no_circuit", "qcnn", "qcnn.frozen", "qcnn.no_entanglement"]
+    assert models == ["all_columns", "no_circuit", "qcnn", "qcnn.frozen", "qcnn.no_entanglement"]
     page = (project / "results/cifar10/report.html").read_text()
     assert "120 training, 30 validation and 30 test rows" in page
     assert "Each model against its controls" in page

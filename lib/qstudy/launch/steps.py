@@ -119,14 +119,19 @@ class Steps:
         """`rule` is `locals()` of a rule's `run:` block."""
         step = self._step(name, rule["wildcards"])
         code, stamp = code_of(step), self._stamps.begin(step)
+        # Through JSON, Snakemake's own types of string and list become plain ones.
+        files = json.loads(
+            json.dumps({side: dict(rule[side].items()) for side in ("input", "output")})
+        )
         job = Job(
-            str(rule["rule"]),
-            str(step.script_path),
-            *(json.loads(json.dumps(dict(rule[side].items()))) for side in ("input", "output")),
-            step.settings,
-            rule["threads"],
-            str(rule["log"][0]),
-            *code,
+            rule=str(rule["rule"]),
+            script=str(step.script_path),
+            **files,
+            settings=step.settings,
+            threads=rule["threads"],
+            log=str(rule["log"][0]),
+            code=code.digest,
+            imports=code.imports,
         )
         tokens = secrets.withheld(step.service) if step.service else {}
         if rule["conda_env"]:

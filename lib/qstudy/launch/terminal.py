@@ -16,8 +16,10 @@ from pathlib import Path
 BAR_WIDTH = 24
 SECONDS_BETWEEN_LINES = 20  # without a terminal, and then also a tenth of the work
 MOST_LINES_OF_A_CAUSE = 12
-_BEFORE_THE_START = ("Using ", "Assuming ", "host: ", "Building DAG", "Provided ", "Rules claim")
-_BEFORE_THE_START += ("Conda environments: ignored", "Group jobs: inactive", "Unlimited resources")
+_BEFORE_THE_START = (
+    *("Using ", "Assuming ", "host: ", "Building DAG", "Provided ", "Rules claim"),
+    *("Conda environments: ignored", "Group jobs: inactive", "Unlimited resources"),
+)
 _TOLD_ALREADY = ("JobFailed", "At least one job did not", "Exiting because a job", "Shutting down")
 
 

@@ -68,7 +68,7 @@ class TargetUnits(Layer):
     def initialise(self, weights: Weights) -> None:
         targets = np.zeros(1) if weights.train is None else weights.train.targets
         weights.arrays["target.mean"] = np.array([[targets.mean()]])
-        weights.arrays["target.deviation"] = np.array([[targets.std() or 1]])
+        weights.arrays["target.deviation"] = np.array([[targets.std() or 1.0]])
 
     def forward(self, inputs: Array, stack: Stack) -> tuple[Array, Backward]:
         deviation = stack.weights["target.deviation"]

@@ -63,8 +63,8 @@ class SavedModel(StoredModel):
 
     @cached_property
     def _new_rows(self) -> NewRows:
-        given = self.blueprint.new_rows
-        return NewRows(**given | {"input_shape": tuple(given["input_shape"])})
+        given = dict(self.blueprint.new_rows)
+        return NewRows(tuple(given.pop("input_shape")), **given)
 
     @cached_property
     def _steps(self) -> list[Callable[[Array], Array]]:

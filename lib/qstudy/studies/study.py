@@ -115,7 +115,7 @@ class Study(ABC, Generic[Settings]):
 
     def audit_circuits(self) -> Step:
         files = [paths.circuit_file(own) for own in self.circuits]
-        widest, deepest = (max((own[n] for own in self.circuits), default=1) for n in (1, 2))
+        widest, deepest = max((own[1:] for own in self.circuits), default=(1, 1))
         return Step(
             "audit_circuits",
             self.file("audit.json"),

@@ -42,7 +42,7 @@ class Moments:
             self._torch.zero_grad()
 
     def arrays(self) -> dict[str, Array]:
-        found = {}
+        found: dict[str, Array] = {}
         for number, name in enumerate(self.weights.rates):
             if name in self.mean:
                 own = {"mean": self.mean[name], "square": self.square[name]}

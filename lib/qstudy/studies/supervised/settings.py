@@ -1,5 +1,6 @@
 """The settings that classify and regress studies share."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -27,7 +28,7 @@ class SupervisedSettings(Sweep):
         description="Built-in circuits, [baselines](training.md#models), and names under "
         "`circuits` or `models`."
     )
-    controls: Annotated[list[str], AS_LIST] = []  # noqa: RUF012
+    controls: Sequence[str] = ()  # each kind names its own
     score: str | None = Field(
         None,
         description="The [score](training.md#scores) that picks epochs and settings, and heads the "

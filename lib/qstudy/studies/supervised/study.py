@@ -90,7 +90,7 @@ class Supervised(WithFeatures[SupervisedSettings]):
         return [self.given.dataset] if isinstance(self.given.dataset, str) else self.given.dataset
 
     @cached_property
-    def axes(self) -> dict[str, list[Any]]:  # type: ignore[override]
+    def axes(self) -> dict[str, list[Any]]:
         given = self.given
         axes = sweep_axes(self.models, given)
         if listed(given.features):

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -164,7 +164,7 @@ class TrainingJob:
 
     def _setup(self) -> Setup:
         protocol, model, run = self.protocol, self.protocol.model, self.runs[0]
-        label = run if len(self.runs) == 1 else RunKey(**run.columns | {"fold": None})
+        label = run if len(self.runs) == 1 else replace(run, fold=None)
         return Setup(
             training=model.training,
             grid=model.own.grid if model.own else [{}],

@@ -15,7 +15,7 @@ def pr_auc(labels: Array, outputs: Array) -> float:
     if len(classes) < 2:
         return math.nan
     if outputs.shape[1] == 2:
-        classes = classes[[counts.argmin() if is_unbalanced(labels) else 1]]
+        classes = classes[[int(counts.argmin()) if is_unbalanced(labels) else 1]]
     areas = [average_precision_score(labels == c, log_odds(outputs, c)) for c in classes]
     return float(np.mean(areas))
 
