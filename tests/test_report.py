@@ -17,6 +17,7 @@ from qstudy.report.tables import Table, audit_table
 from qstudy.studies import reporting
 from qstudy.studies.results import Results, load_results
 from qstudy.studies.supervised.report.classes import mean_roc
+from qstudy.studies.supervised.report.data_wording import data_sentences
 from qstudy.studies.supervised.report.ranks import Ranks
 from qstudy.studies.supervised.report.standing import Standing
 from scipy import stats
@@ -65,8 +66,8 @@ def test_a_winning_circuit_is_set_beside_the_best_classical_model(tmp_path):
     skills = {"NA": 3, "None": 2.9, "svm": 2, "all_columns": 1}
     controls = {name: ["svm", "all_columns"] for name in ("NA", "None")}
     finding = study(tmp_path, skills, controls).finding
-    assert re.match(r"N\w+ has the best .* The next, N\w+, has .* which chance could", finding)
-    assert re.search(r"control, RBF SVM, has .* Classical on all columns has [\d.]+ %\.$", finding)
+    assert re.match(r"N\w+ has the best .* The next, N\w+, has .* cannot tell from chance", finding)
+    assert re.search(r"control, SVM, has .* Classical on all columns has [\d.]+ %\.$", finding)
 
 
 def test_a_sweep_is_judged_where_validation_chose_and_hides_no_winner(tmp_path):
@@ -331,3 +332,75 @@ def test_an_audit_of_an_unknown_format_is_refused(tmp_path):
     (tmp_path / "audit.json").write_text('{"format_version": 99, "circuits": []}')
     with pytest.raises(QStudyError, match="format version 1, got 99"):
         audit_table(Results(tmp_path))
+
+
+def device_study(folder, task, tests):
+    """`tests` has the test section of each seed."""
+    records, exact = [], np.linspace(-1, 1, 4)
+    for seed, test in enumerate(tests):
+        output = {"output": "Z(0)", "effective_volume": 1, "predicted_fidelity": 1}
+        job = {"backend": "fake_fez", "job_id": None, "rows": 4, "depth": 9, "two_qubit_gates": 2}
+        sections = {
+            **{
+                "metrics": {"device_accuracy" if task == "classify" else "device_mae": 0.9},
+                "test": test,
+            },
+            "outputs": [
+                output | {"readout_fidelity": 1, "exact": x, "measured": 0.9 * x} for x in exact
+            ],
+            "jobs": [job | {"layout": "[0]", "estimate_seconds": 1, "usage_seconds": None}],
+        }
+        if task == "classify":
+            sections["classes"] = ["ant", "bee"]
+        records.append(folder / f"{seed}.json")
+        run = {"model": "qcnn", "seed": seed, "qubits": 2, "layers": 1}
+        write_record(records[-1], run, sections)
+    own = {
+        "kind": "hardware",
+        "study": "trained",
+        "models": ["qcnn"],
+        "seeds": [*range(len(tests))],
+    }
+    return tabulate(folder, {"study": own, "task": task}, records), records
+
+
+def test_a_row_that_seeds_share_counts_once_on_a_device(tmp_path):
+    labels = [0] * 5 + [1] * 5
+    test = {"row": [*range(10)], "label": labels, "simulator_prediction": labels}
+    results, _ = device_study(
+        tmp_path, "classify", [test | {"device_prediction": [0] * 6 + [1] * 4}] * 3
+    )
+    reporting.fit_outputs(tmp_path)
+    low = stats.ttest_1samp([1] * 9 + [0], 0).confidence_interval().low
+    assert results.summary["ci_low"].tolist() == pytest.approx([low])
+    low, high = stats.binomtest(9, 10).proportion_ci()
+    assert (
+        f"27 of 30 rows (90 %; 95 % interval {100 * low:.0f} to {100 * high:.0f} %)"
+        in results.finding
+    )
+    assert table(results, "agreement_by_class").rows == [["QCNN", "bee", "15", "3"]]
+
+
+def test_a_regression_on_a_device(tmp_path):
+    test = {"row": [0, 1], "target": [1, 2], "simulator_prediction": [2, 3]}
+    results, records = device_study(tmp_path, "regress", [test | {"device_prediction": [3, 4]}])
+    assert results.summary["ci_low"].isna().all()  # both rows are off by the same
+    assert "accuracy" not in finish(tmp_path, records).lower()
+    assert "an RMSE of 2, against 1 in the exact simulation" in results.finding
+
+
+def test_a_model_without_validation_rows_has_learning_curves(tmp_path):
+    (path,) = noisy_runs(tmp_path, {"a": 1}, seeds=1)
+    record = json.loads(path.read_text())
+    record["history"]["train_accuracy"] = record["history"].pop("validation_accuracy")
+    path.write_text(json.dumps(record))
+    figure = tabulate(tmp_path, settings_of(["a"]), [path]).figure("learning_curves")
+    assert figure.axes[1].get_ylabel() == "Training accuracy (%)"
+
+
+def test_the_methods_name_the_data_as_it_was_set():
+    encoder = {"encoder": "microsoft/resnet-50", "bfloat16": False}
+    photos = {"kind": "images", "path": "private/photos", "credit": None, **encoder}
+    text = data_sentences({"datasets": {"a": photos, "b": {"kind": "two_curves", "features": 3}}})
+    assert text.startswith("Data: photos; two curves (features 3,")
+    assert "pooled vector in the frozen microsoft/resnet-50" in text

@@ -84,7 +84,11 @@ class Scale(NamedTuple):
         ends = np.copysign(1, test.difference) * np.array([test.ci_low_holm, test.ci_high_holm])
         facts = f"95 % interval {' to '.join(map(self.number, sorted(ends)))}, "
         facts += p_clause(test.p_holm) + (f"; {test.note}" if pd.notna(test.note) else "")
-        verdict = "a clear difference" if test.p_holm < ALPHA else "which chance could explain"
+        verdict = (
+            "a clear difference"
+            if test.p_holm < ALPHA
+            else "which this study cannot tell from chance"
+        )
         return f"{verdict} ({facts})"
 
 

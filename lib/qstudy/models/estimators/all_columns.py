@@ -20,7 +20,7 @@ _DESCRIPTION = (
 
 
 class AllColumns(EstimatorLearner):
-    label, description = "All columns", _DESCRIPTION
+    label, description = "Classical on all columns", _DESCRIPTION
 
     def candidates(self, rows: Rows) -> list[Settings]:
         columns = rows.inputs.shape[1] * self.blueprint.outputs

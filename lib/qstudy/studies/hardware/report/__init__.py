@@ -5,8 +5,10 @@ from qstudy.report import CIRCUITS, COMPARED, Section, Settings, listed_in
 COLLECTED: list[str] = ["runs.csv", "predictions.csv", "classes.csv", "outputs.csv", "jobs.csv"]
 
 _CAPTIONS = {
-    "device_accuracy": "The score on the sampled test rows, in the exact simulation and on the "
-    "device. Accuracies have exact 95 % intervals. Depth is after transpiling.",
+    "device_accuracy": "Accuracy on the sampled test rows, in the exact simulation and on the "
+    "device, with exact 95 % intervals. Depth is after transpiling.",
+    "device_error": "The RMSE on the sampled test rows, in the exact simulation and on the device. "
+    "Depth is after transpiling.",
     "measured_outputs": "Every measured output against its exact value, with the fitted line "
     "and, dotted, equality.",
 }
@@ -17,13 +19,15 @@ def _shown(*names: str) -> dict[str, str]:
 
 
 def sections(settings: Settings) -> list[Section]:
-    return [
-        Section("device", "On the device", _shown("device_accuracy"), ["hardware"]),
+    has_classes = settings.get("task") != "regress"
+    scores = _shown("device_accuracy" if has_classes else "device_error")
+    found = [
+        Section("device", "On the device", scores, ["hardware"]),
         Section("outputs", "Measured outputs", _shown("measured_outputs"), ["fits"]),
-        Section("classes", "Disagreements by class", {}, ["agreement_by_class"], is_folded=True),
-        Section("jobs", "Jobs", {}, ["jobs"], is_folded=True),
-        CIRCUITS,
     ]
+    if has_classes:
+        found.append(Section("classes", "Disagreements", {}, ["agreement_by_class"], True))
+    return [*found, Section("jobs", "Jobs", {}, ["jobs"], is_folded=True), CIRCUITS]
 
 
 figures, tables = listed_in(sections)

@@ -73,4 +73,8 @@ def measured_outputs(results: Results) -> Figure:
     return figure
 
 
-FIGURES = {"device_accuracy": device_scores, "measured_outputs": measured_outputs}
+FIGURES = {
+    "device_accuracy": device_scores,
+    "device_error": device_scores,
+    "measured_outputs": measured_outputs,
+}

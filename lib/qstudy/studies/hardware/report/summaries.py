@@ -8,9 +8,10 @@ import pandas as pd
 from qstudy.report.collecting import stacked
 from qstudy.report.designs import RowDesign, Rows
 from qstudy.report.results import Results
-from qstudy.statistics.rows import Influence, by_unit, of_mean
+from qstudy.statistics.rows import Influence, by_unit, of_mean, score_influence
 from qstudy.statistics.samples import Line, exact_interval, fit_line
 from qstudy.studies.supervised.report.gathering import class_table
+from qstudy.tasks import task_for
 
 SIDES = ("simulator", "device")
 
@@ -69,14 +70,21 @@ class SampledRows(RowDesign):
     """The seeds' models are taken as given, and the rows as a sample."""
 
     def is_of_rows(self, metric: str) -> bool:
-        return metric in ("simulator_accuracy", "device_accuracy", "agreement")
+        return metric.startswith((*SIDES, "agreement"))
 
     def bounds(self, metric: str) -> tuple[float, float]:
-        return (0, 1) if self.is_of_rows(metric) else (-np.inf if "r2" in metric else 0, np.inf)
+        if score := task_for("regress").scores.get(metric.partition("_")[2]):
+            return score.bounds
+        return 0, 1 if self.is_of_rows(metric) else np.inf
 
     def influence(self, metric: str, rows: Rows) -> Influence:
-        values = marked(self.results)[metric].to_numpy(float)
-        return by_unit(of_mean(values[rows]), self.units[rows])
+        units = self.units[rows]
+        if has_classes(self.results):
+            return by_unit(of_mean(marked(self.results)[metric].to_numpy(float)[rows]), units)
+        (side, name), own = metric.split("_", 1), self.results.predictions.iloc[rows]
+        values = own["target"].to_numpy(), own[[f"{side}_prediction"]].to_numpy()
+        score = task_for("regress").scores[name]
+        return score_influence(name, score, *values, units, self.units.max() + 1)
 
 
 DESIGN = SampledRows

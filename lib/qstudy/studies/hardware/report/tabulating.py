@@ -57,7 +57,7 @@ def class_table(results: Results) -> Table:
     names = results.table("classes")["name"]
     rows = [
         [name, str(names[label]), str(len(rows)), str((~rows["agreement"]).sum())]
-        for name, own in (by_model(results, marked(results)) if has_classes(results) else [])
+        for name, own in by_model(results, marked(results))
         for label, rows in own.groupby("label")
         if not rows["agreement"].all()
     ]

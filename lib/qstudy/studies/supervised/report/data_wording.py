@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from qstudy.config.choices import Choices, candidates
-from qstudy.config.datasets import BUILTIN_DATASETS
+from qstudy.config.datasets import parse_dataset
 from qstudy.config.splits import Features
 from qstudy.core.wording import listing
 from qstudy.report import Record, Settings
@@ -21,9 +21,9 @@ def data_sentences(settings: Settings) -> str:
 
 
 def _source(dataset: Settings) -> str:
-    if "path" in dataset:
+    if "path" in dataset:  # parsing would look for the file
         return dataset["credit"] or PurePath(dataset["path"]).name
-    return BUILTIN_DATASETS[dataset["kind"]].credit
+    return parse_dataset(dataset).credit
 
 
 def _encoder_sentence(dataset: Settings) -> str:
@@ -45,7 +45,9 @@ def _encoder_sentence(dataset: Settings) -> str:
 
 def feature_sentence(choices: Choices, runs: Sequence[Record]) -> str:
     first, *_ = every = candidates(Features, choices)
-    steps = ["standardised"] if first.standardise else []
+    steps = {True: ["standardised"], False: [], None: ["standardised unless they were pixels"]}[
+        first.standardise
+    ]
     # The reducer is decided from the data, so the records know it best.
     reducers = {run["features"]["reducer"] for run in runs if "reducer" in run.get("features", {})}
     for reducer in sorted(_REDUCERS.keys() & (reducers or {first.reducer or "pca"})):
@@ -56,7 +58,7 @@ def feature_sentence(choices: Choices, runs: Sequence[Record]) -> str:
             span = " to ".join(dict.fromkeys(f"{end:.1f}" for end in (min(shares), max(shares))))
             steps[-1] += f" ({span} % of the variance)"
         if "none" in reducers:
-            steps[-1] += " where there were more than the model takes"
+            steps[-1] += " where they outnumbered the inputs"
     if any(features.whiten for features in every):
         steps.append("whitened" if all(own.whiten for own in every) else "whitened or not")
     scalings = {

@@ -129,14 +129,14 @@ class SplitDesign(RowDesign):
         if name.startswith("f1_class_"):
             only = np.arange(outputs.shape[1]) == int(name.rpartition("_")[2])
             return by_unit(of_classes(targets, outputs, 0.5, only), units)
-        if name == "loss" and self._has_plain_loss:
+        if name == "loss" and self._has_usual_loss:
             return by_unit(of_mean(self.task.loss()(outputs, targets)[0]), units)
         return None
 
     @property
-    def _has_plain_loss(self) -> bool:
-        loss = self.results.study["training"].get("loss") or "cross_entropy"
-        return self.task.target == "label" and loss == "cross_entropy"
+    def _has_usual_loss(self) -> bool:
+        study = self.results.study
+        return not any(own.get("loss") for own in [study["training"], *study["overrides"].values()])
 
 
 def change_table(results: Results) -> pd.DataFrame:

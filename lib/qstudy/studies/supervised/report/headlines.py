@@ -59,7 +59,11 @@ def _across_datasets(standing: Standing) -> list[str]:
     ranks = Ranks(standing)
 
     def gap(test: Any) -> str:
-        verdict = "a clear difference" if test.p_holm < ALPHA else "a gap that chance could explain"
+        verdict = (
+            "a clear difference"
+            if test.p_holm < ALPHA
+            else "which this study cannot tell from chance"
+        )
         return f", {verdict} (Wilcoxon {p_clause(test.p_holm)})"
 
     first = (

@@ -11,6 +11,11 @@ from qstudy.report.results import Results
 from qstudy.studies.supervised.report.data_wording import data_sentences, feature_sentence
 from qstudy.studies.supervised.report.standing import Standing
 
+_HEADS = {
+    "linear": "then a linear layer",
+    "attention": "whose outputs weigh the features for a linear layer",
+    "none": "whose outputs were used directly",
+}
 _TESTS = {
     "resampled": "The {repeats} split the same {unit}, so they are not independent. "
     "Intervals and tests use the corrected resampled t-test (Nadeau and Bengio 2003), which "
@@ -23,13 +28,14 @@ _TESTS = {
 
 def methods(results: Results, records: Sequence[Record]) -> list[str]:
     standing, runs = Standing(results), [record for record in records if "rows" in record]
+    fed = [run for run in runs if run["run"]["model"] in (standing.quantum or results.listed)]
     paragraphs = [
         [
             data_sentences(results.settings),
             *_splits(results.study, runs),
-            *_inputs(results.study, runs),
+            *_inputs(results.study, fed),
         ],
-        _models(results, runs),
+        ["\n".join(_models(results, runs))],
         _training(standing, runs),
         _circuits(results, runs),
         _tests(results),
@@ -53,6 +59,8 @@ def _splits(study: Settings, runs: Sequence[Record]) -> Iterable[str]:
     yield f"Each {repeat} had {parts} rows, which all models shared. Seeds: {seeds}."
     if classes := study["split"]["classes"]:
         yield f"The classes were {listing(map(str, classes))}."
+    if study["split"]["limits"].get("even_classes"):
+        yield "Limits on the rows took as equal a number from each class as they could."
 
 
 def _inputs(study: Settings, runs: Sequence[Record]) -> Iterable[str]:
@@ -84,13 +92,19 @@ def _inputs(study: Settings, runs: Sequence[Record]) -> Iterable[str]:
 def _models(results: Results, runs: Sequence[Record]) -> Iterable[str]:
     described: dict[str, dict[str, None]] = defaultdict(dict)
     for run in (run for run in runs if run.get("description")):
-        described[run["description"].rstrip(".")][results.labels[run["run"]["model"]]] = None
+        model, text = run["run"]["model"], run["description"].rstrip(".")
+        if head := results.settings["circuits"].get(model, {}).get("head"):
+            text += f", {_HEADS[head]}" if isinstance(head, str) else f", then {head['file']}"
+        if grid := results.settings.get("models", {}).get(model, {}).get("settings"):
+            text += f", with {'; '.join(f'{key} {own}' for key, own in grid.items())}"
+        described[text][results.labels[model]] = None
     return (f"{listing(names)}: {text}." for text, names in described.items())
 
 
 def _value(value: Any) -> str:
     if isinstance(value, list):
-        return " or ".join(map(_value, value))
+        *first, last = map(_value, value)
+        return f"{', '.join(first)} or {last}" if first else last
     return f"{value:g}" if isinstance(value, float) else str(value).lower().replace("_", " ")
 
 
@@ -133,6 +147,8 @@ def _training(standing: Standing, runs: Sequence[Record]) -> Iterable[str]:
     used = dict.fromkeys(run.get("score", standing.score) for run in runs)
     scores = (standing.scale_of(name).name for name in used)
     yield f"The validation score was the {' or the '.join(scores)}."
+    if any(run.get("class_weights") == "balanced" for run in runs):
+        yield "In training, each class was given the same total weight."
     tries = [len(run.get("tuning") or [None]) for run in runs]
     if max(tries) == 1:
         yield "Nothing was tuned, and each model was tested once."
@@ -145,6 +161,8 @@ def _training(standing: Standing, runs: Sequence[Record]) -> Iterable[str]:
         f"In each run a model tried {_span(tries)} settings. Only the best, as judged by {judge}, "
         "was tested."
     )
+    if folds:
+        yield "It was first trained anew on all training rows, for the mean of its best epochs."
 
 
 def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
@@ -181,11 +199,11 @@ def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
 
 
 def _tests(results: Results) -> Iterable[str]:
-    for test_rows, unit in results.details[["test_rows", "unit"]].drop_duplicates().to_numpy():
+    designs = results.details.groupby(["test_rows", "unit"], sort=False)
+    for (test_rows, unit), runs in designs:
         repeats = listing(f"{name}s" for name in results.repeats)
-        yield _TESTS[test_rows].format(
-            repeats=repeats, unit=unit.replace("blocks", "blocks of time")
-        )
+        text = _TESTS[test_rows].format(repeats=repeats, unit=unit.replace("blocks", "time blocks"))
+        yield f"For {listing(runs['dataset'].unique())}: {text}" if len(designs) > 1 else text
     if results.runs.groupby(results.repeats).ngroups == 1:
         yield "With one seed only the test rows vary, so the randomness of training is not covered."
     yield "A difference is called clear if its Holm-corrected p is below 0.05."

@@ -1,6 +1,7 @@
 """How the models were trained: their epochs, the settings that were chosen, and entanglement."""
 
 from collections import Counter, defaultdict
+from itertools import product
 from textwrap import shorten
 from typing import Any
 
@@ -19,21 +20,23 @@ MOST_SETTINGS = 4
 
 
 def learning_curves(results: Results, seed: int | None = None) -> Figure:
-    """Training loss and validation score by epoch, with a line for each run of a listed model."""
+    """Training loss and score by epoch, with a line for each run of a listed model."""
     standing, looks, history = Standing(results), model_looks(results.listed), results.history
     history = history[history["model"].isin(looks)]
     if seed is not None:
         history = at(history, seed=seed)
     if history.groupby(results.axes).ngroups > MOST_SETTINGS:
         history = standing.here(history)
-    name = (
-        standing.score if f"validation_{standing.score}" in history else standing.task.basic_score
-    )
+    # A model that is refitted after inner folds has no validation rows.
+    columns = product(["validation", "train"], [standing.score, standing.task.basic_score])
+    drawable = [own for own in columns if "_".join(own) in history.dropna(axis=1, how="all")]
+    part, name = drawable[0] if drawable else ("validation", standing.score)
     scale, settings = standing.scale_of(name), history.groupby(results.axes, sort=False)
+    label = scale.axis_label("Training" if part == "train" else "Validation")
     figure, panels = new_panels(2 * max(1, len(settings)), 2, PAGE_INCHES, 2.1, 0)
     for loss, score, (key, rows) in zip(panels[::2], panels[1::2], settings, strict=False):
         for model, own in rows.groupby("model", sort=False):
-            values = own[["epoch", "train_loss", f"validation_{name}"]].to_numpy(float)
+            values = own.reindex(columns=["epoch", "train_loss", f"{part}_{name}"]).to_numpy(float)
             # One line with gaps draws far faster than a line for each run.
             starts = np.flatnonzero(np.diff(own.groupby(results.repeats).ngroup())) + 1
             epochs, losses, scores = np.insert(values, starts, np.nan, axis=0).T
@@ -42,7 +45,7 @@ def learning_curves(results: Results, seed: int | None = None) -> Figure:
             score.plot(epochs, scale.factor * scores, **look)
         title = results.setting_text(dict(zip(results.axes, key, strict=True)))
         loss.set(ylabel="Training loss", xlabel="Epoch", title=title)
-        score.set(ylabel=scale.axis_label("Validation"), xlabel="Epoch", title=title)
+        score.set(ylabel=label, xlabel="Epoch", title=title)
     for panel in panels:
         panel.locator_params("x", integer=True, min_n_ticks=1)
     drawn = history["model"].unique()
