@@ -5,12 +5,31 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from qstudy.api import run
+    from qstudy.estimators import QuantumClassifier, QuantumRegressor
     from qstudy.layer.torch_layer import TorchLayer
     from qstudy.models.saved import load_model
+    from qstudy.studies.results import load_results
 
-__all__ = ["SNAKEFILE", "TorchLayer", "load_model"]
+__all__ = [
+    "SNAKEFILE",
+    "QuantumClassifier",
+    "QuantumRegressor",
+    "TorchLayer",
+    "load_model",
+    "load_results",
+    "run",
+]
 __version__ = "0.3.0"
 
+_MODULES = {
+    "run": "api",
+    "load_results": "studies.results",
+    "load_model": "models.saved",
+    "QuantumClassifier": "estimators",
+    "QuantumRegressor": "estimators",
+    "TorchLayer": "layer.torch_layer",
+}
 _PACKAGE = Path(__file__).parent
 # A wheel carries the workflow; in a checkout it lies beside lib/.
 _WORKFLOW = _PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parent.parent
@@ -18,14 +37,12 @@ SNAKEFILE = str(_WORKFLOW / "Snakefile")
 
 
 def __getattr__(name: str) -> Any:
-    if name == "TorchLayer":
-        from qstudy.layer.torch_layer import TorchLayer
-
-        return TorchLayer
-    if name == "load_model":
-        from qstudy.models.saved import load_model
-
-        return load_model
+    if name in _MODULES:
+        return getattr(import_module(f"qstudy.{_MODULES[name]}"), name)
     if name in ("metrics", "manifold", "errors"):
         return import_module(f"qstudy.{name}")
     raise AttributeError(f"module 'qstudy' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__", "errors", "manifold", "metrics"]

@@ -17,6 +17,14 @@ class TooLargeError(QStudyError):
     """A request past one of the stated limits of size."""
 
 
+class ChangedFileError(QStudyError):
+    """A saved model is built by a user's file that is gone, or is not as it was in training."""
+
+    def __init__(self, message: str, file: str = "") -> None:
+        super().__init__(message)
+        self.file = file
+
+
 class DataNotice(UserWarning):
     """Something in the data was handled that its owner should know of."""
 

@@ -54,8 +54,8 @@ class Hardware(Execution, StudySettings):
     )
     rows_per_class: Count = Field(
         5,
-        description="Test rows to draw from each class. A rehearsal with the sampler draws "
-        f"{REHEARSED_ROWS} by default.",
+        description="Test rows to draw from each class or, in a regression, from each quarter of "
+        f"the sorted targets. A rehearsal with the sampler draws {REHEARSED_ROWS} by default.",
     )
     rows_per_job: Count = Field(100, description="More rows of one model make several jobs.")
     spend: Annotated[bool, Field(strict=True)] = Field(

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qstudy.circuits.readout import Readout, outputs_from
 from qstudy.hardware.ledger import Entry, Ledger, usages
 from qstudy.hardware.trained import Trained
 from qstudy.metrics.audit import output_name
 from qstudy.simulator.runner import Simulator
+from qstudy.tasks import task_for
+from qstudy.tasks.task import Array
 
+Compared = tuple[dict[str, Any], dict[str, Array]]  # metrics, and columns for the sampled rows
 _JOB_COLUMNS = (
     *("backend", "job_id", "rows", "depth", "two_qubit_gates", "layout", "proof_difference"),
     "estimate_seconds",
@@ -20,31 +22,22 @@ _JOB_COLUMNS = (
 
 def analyse(trained: Trained, tags: Sequence[str], ledger: Ledger) -> dict[str, Any]:
     """The sections of a run's record, but for its jobs."""
-    entries, labels = [*map(ledger.entry, tags)], trained.labels
+    entries = [*map(ledger.entry, tags)]
     exact = Simulator(trained.circuit)(trained.angles, trained.weights)
     measured = np.vstack([_measured(trained, entry, ledger) for entry in entries])
-    scores = [trained.scores(exact), trained.scores(measured)]
-    simulated, found = (own.argmax(1) for own in scores)
+    compare = _of_classes if trained.classes else _of_numbers
+    metrics, columns = compare(trained.targets, trained.scores(exact), trained.scores(measured))
     outputs, rows = _outputs(trained, entries[0]), trained.rows
     return {
         "versions": entries[0]["versions"],
         "metrics": {
-            "simulator_accuracy": np.mean(simulated == labels),
-            "device_accuracy": np.mean(found == labels),
-            "agreement": np.mean(simulated == found),
+            **metrics,
             "mean_absolute_error": np.abs(measured - exact).mean(),
             "largest_error": np.abs(measured - exact).max(),
             **{name: entries[0][name] for name in ("depth", "two_qubit_gates")},
         },
-        "classes": trained.classes,
-        "test": {
-            "row": rows.tolist(),
-            "label": labels.tolist(),
-            "simulator_prediction": simulated.tolist(),
-            "device_prediction": found.tolist(),
-            "simulator_margin": _margins(scores[0], simulated),
-            "device_margin": _margins(scores[1], simulated),
-        },
+        **({"classes": trained.classes} if trained.classes else {}),
+        "test": {name: own.tolist() for name, own in {"row": rows, **columns}.items()},
         "outputs": [
             {
                 "row": row,
@@ -56,6 +49,30 @@ def analyse(trained: Trained, tags: Sequence[str], ledger: Ledger) -> dict[str, 
             for column, output in enumerate(outputs)
         ],
     }
+
+
+def _of_classes(labels: Array, exact: Array, measured: Array) -> Compared:
+    simulated, found = exact.argmax(1), measured.argmax(1)
+    metrics = {
+        "simulator_accuracy": np.mean(simulated == labels),
+        "device_accuracy": np.mean(found == labels),
+        "agreement": np.mean(simulated == found),
+    }
+    return metrics, {
+        "label": labels,
+        "simulator_prediction": simulated,
+        "device_prediction": found,
+        "simulator_margin": _margins(exact, simulated),
+        "device_margin": _margins(measured, simulated),
+    }
+
+
+def _of_numbers(targets: Array, exact: Array, measured: Array) -> Compared:
+    task, metrics, columns = task_for("regress"), {}, {"target": targets}
+    for side, outputs in {"simulator": exact, "device": measured}.items():
+        metrics |= {f"{side}_{n}": own for n, own in task.test_scores(targets, outputs).items()}
+        columns[f"{side}_prediction"] = task.predict(outputs)
+    return metrics | {"rms_gap": np.sqrt(np.mean((measured - exact) ** 2))}, columns
 
 
 def job_rows(tags: Sequence[str], ledger: Ledger, is_retrained: bool) -> list[dict[str, Any]]:
@@ -75,17 +92,17 @@ def job_rows(tags: Sequence[str], ledger: Ledger, is_retrained: bool) -> list[di
     return rows
 
 
-def _measured(trained: Trained, entry: Entry, ledger: Ledger) -> NDArray[Any]:
+def _measured(trained: Trained, entry: Entry, ledger: Ledger) -> Array:
     result = ledger.load(entry["tag"], "result")
     if "outputs" in result:
         return result["outputs"]
     return outputs_from(trained.circuit, Readout(**entry["readout"]), result["outcomes"])
 
 
-def _margins(scores: NDArray[Any], winners: NDArray[Any]) -> list[float]:
+def _margins(scores: Array, winners: Array) -> Array:
     """The logit of the simulator's class less the best other; negative if they disagree."""
     is_winner = np.arange(scores.shape[1]) == winners[:, None]
-    return (scores[is_winner] - np.where(is_winner, -np.inf, scores).max(1)).tolist()
+    return scores[is_winner] - np.where(is_winner, -np.inf, scores).max(1)
 
 
 def _outputs(trained: Trained, entry: Entry) -> list[dict[str, Any]]:

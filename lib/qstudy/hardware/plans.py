@@ -2,6 +2,7 @@
 others. Retraining, even a change in round-off, must not buy new jobs by itself."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -11,7 +12,7 @@ import numpy as np
 from qstudy.config.hardware import Hardware
 from qstudy.core.progress import log
 from qstudy.core.records import read_record
-from qstudy.errors import QStudyError
+from qstudy.errors import ChangedFileError, QStudyError
 from qstudy.hardware.ledger import Entry, Ledger, job_name, may_be_sent
 from qstudy.hardware.snapshots import ANALYSIS, Snapshot, Snapshots
 from qstudy.hardware.trained import MODEL_FILES, Trained, load_trained
@@ -81,8 +82,9 @@ class _Planner:
 
     def _snapshot_of(self, run: str, trained: Trained) -> Snapshot:
         for snapshot in self._snapshots.of(run):
-            if snapshot.has_model and _is_same(trained, self._load(snapshot)):
-                return snapshot
+            with suppress(ChangedFileError):  # then it is another model
+                if snapshot.has_model and _is_same(trained, self._load(snapshot)):
+                    return snapshot
         return self._snapshots.new(run, self._study.study)
 
     def _load(self, snapshot: Snapshot) -> Trained:
@@ -116,7 +118,14 @@ class _Planner:
         entries = paid.paid(self._ledger)
         advice = self._advice(entries)
         if paid.has_model:
-            plan = self._plan_for(folder, paid, self._load(paid), asked, is_retrained=True)
+            try:
+                as_paid = self._load(paid)
+            except ChangedFileError as error:
+                raise QStudyError(
+                    f"{run} was paid for with an earlier version of {error.file}. To report the "
+                    f"paid jobs, restore that file. {advice}"
+                ) from None
+            plan = self._plan_for(folder, paid, as_paid, asked, is_retrained=True)
             fits = {*map(_key, plan.tags)} <= {*map(_key, paid.tags)}
         else:
             plan = Plan(folder, paid, paid.tags, {}, is_retrained=True)
@@ -196,7 +205,7 @@ def _is_same(one: Trained, other: Trained) -> bool:
     """By what the models compute, so that a newer file format is no change."""
     if one.circuit != other.circuit or one.classes != other.classes:
         return False
-    names = ("weights", "angles", "rows", "labels")
+    names = ("weights", "angles", "rows", "targets")
     if not all(np.array_equal(getattr(one, name), getattr(other, name)) for name in names):
         return False
     width = sum(measurement.columns for measurement in one.circuit.measurements)

@@ -67,7 +67,7 @@ class Circuit(Layer):
         if len(members) == 1 or not getattr(runner, "takes_stacks", False):
             calls = [(place, member.shots) for place, member in enumerate(members)]
         passes = [runner.forward(inputs[at], weights[at], stack.is_training, g) for at, g in calls]
-        outputs = np.empty((*inputs.shape[:2], self.circuit.output_count), self.precision)
+        outputs = np.empty((*inputs.shape[:2], passes[0].outputs.shape[-1]), self.precision)
         for (at, _), done in zip(calls, passes, strict=True):
             outputs[at] = done.outputs
 

@@ -9,6 +9,7 @@ from torch import nn
 
 from qstudy.config.training import Training
 from qstudy.errors import QStudyError
+from qstudy.tasks.regress import spread_of
 from qstudy.tasks.task import Array
 from qstudy.training.network import Backward, Layer, Stack, Weights
 
@@ -68,7 +69,7 @@ class TargetUnits(Layer):
     def initialise(self, weights: Weights) -> None:
         targets = np.zeros(1) if weights.train is None else weights.train.targets
         weights.arrays["target.mean"] = np.array([[targets.mean()]])
-        weights.arrays["target.deviation"] = np.array([[targets.std() or 1.0]])
+        weights.arrays["target.deviation"] = np.array([[spread_of(targets)]])
 
     def forward(self, inputs: Array, stack: Stack) -> tuple[Array, Backward]:
         deviation = stack.weights["target.deviation"]

@@ -13,7 +13,7 @@ from torch import nn
 from qstudy.config.own_models import ModelFile
 from qstudy.core.code_hash import code_hash
 from qstudy.core.user_files import errors_located_in, user_file
-from qstudy.errors import QStudyError
+from qstudy.errors import ChangedFileError, QStudyError
 from qstudy.models.blueprint import Setup, UserFunction
 
 # A stored estimator names its classes by their module, so a user's file always has this name.
@@ -27,9 +27,11 @@ def described(given: ModelFile) -> UserFunction:
 def load_function(own: UserFunction, setup: Setup) -> Callable[..., Any]:
     path = Path(own.file)
     if not path.is_file():
-        raise QStudyError(f"the model is built by {path}, which is not in {Path.cwd()}")
+        message = f"the model is built by {path}, which is not in {Path.cwd()}"
+        raise ChangedFileError(message, own.file)
     if not setup.trusts_files and code_hash(path) != own.code:
-        raise QStudyError(f"{path} has changed since training; to run it all the same, trust=True")
+        message = f"{path} has changed since training; to run it all the same, pass trust=True"
+        raise ChangedFileError(message, own.file)
     with user_file(path) as names:
         function, module = names[own.function], ModuleType(USER_MODULE)
         for name, value in names.items():

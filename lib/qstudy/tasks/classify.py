@@ -1,15 +1,15 @@
 """Classification. Outputs are logits or decision values, one for each class."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import log_softmax, logsumexp
 from sklearn.metrics import f1_score
 
 from qstudy.tasks.task import Array, Loss, Task
 
 UNBALANCED = 1.5  # the commonest class over the rarest
+Area = Callable[[Array, Array], float]  # under a curve, from which rows are positive, and values
 
 
 def is_unbalanced(labels: Array) -> bool:
@@ -25,8 +25,8 @@ def balancing_weights(train: Array, labels: Array) -> Array:
 
 def log_odds(outputs: Array, label: int) -> Array:
     """Of one class against the rest. Unlike a probability, it never rounds to a tie."""
-    logs = log_softmax(outputs.astype(float), axis=1)
-    return logs[:, label] - logsumexp(np.delete(logs, label, axis=1), axis=1)
+    others = np.delete(outputs, label, axis=1).astype(float)
+    return outputs[:, label] - np.logaddexp.reduce(others, axis=1)
 
 
 def _is_true(outputs: Array, labels: Array) -> Array:

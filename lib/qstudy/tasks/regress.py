@@ -8,6 +8,11 @@ import numpy as np
 from qstudy.tasks.task import Array, Loss, Task
 
 
+def spread_of(targets: Array) -> float:
+    """Their standard deviation. That of equal targets would be 0, or round-off."""
+    return float(targets.std() if np.ptp(targets) else 1e-9 * (abs(targets[0]) or 1))
+
+
 def squared_error(outputs: Array, targets: Array) -> tuple[Array, Array]:
     errors = outputs - targets[..., None]
     return errors[..., 0] ** 2, 2 * errors
@@ -25,7 +30,7 @@ class Regression(Task):
 
     def row_weights(self, train: Array, targets: Array, is_balanced: bool) -> Array:
         """The loss is that of standardised targets, so that rates do not depend on units."""
-        return np.full(len(targets), 1 / (train.var() or 1))
+        return np.full(len(targets), spread_of(train) ** -2)
 
 
 TASK = Regression

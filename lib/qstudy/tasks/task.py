@@ -26,6 +26,7 @@ class Score:
     higher_is_better: bool = True
     is_share: bool = True
     weighs_classes_equally: bool = False
+    unchecked: Callable[[Array, Array], float] | None = None  # `function`, in plain NumPy
 
     def __call__(self, targets: Array, outputs: Array) -> float:
         """NaN where these rows do not define it."""
@@ -36,7 +37,7 @@ class Score:
         """The same, for every epoch: scikit-learn's checks take longer than a short epoch."""
         if self.per_row:
             return float(self.per_row(targets, outputs).mean())
-        return self(targets, outputs)
+        return float((self.unchecked or self)(targets, outputs))
 
     def merit(self, value: float) -> float:
         """Higher is better, and an undefined score is the worst."""

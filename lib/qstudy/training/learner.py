@@ -19,6 +19,13 @@ class Objective(NamedTuple):
     score: str  # chooses epochs and settings
     is_balanced: bool = False  # whether each class weighs the same in the loss
 
+    @classmethod
+    def of(cls, task: Task, score: str, class_weights: str | None) -> "Objective":
+        """By default, classes are balanced where the score weighs them equally."""
+        if class_weights:
+            return cls(task, score, class_weights == "balanced")
+        return cls(task, score, task.scores[score].weighs_classes_equally)
+
 
 class Member(NamedTuple):
     """One training: a setting, on the rows of one fold, with one seed."""

@@ -63,7 +63,9 @@ class Loop:
         self._inputs = inputs[0] if len(inputs) == 1 else np.concatenate(inputs)  # type: ignore[arg-type]
         self._targets = np.concatenate([rows.targets for rows in sources])
         weights = [own.row_weights(rows.targets) for rows, own in sources.items()]
-        self._row_weights = np.concatenate(weights, dtype=network.dtype)
+        # In a regression they are in the targets' units, which may be past float32's range.
+        dtype = float if self._targets.dtype.kind == "f" else network.dtype
+        self._row_weights = np.concatenate(weights, dtype=dtype)
         self._offsets = [[*sources].index(o.member.train) * len(o.member.train) for o in trainees]
 
     def run_epoch(self, progress: Progress, checkpoints: Checkpoints | None) -> None:

@@ -116,7 +116,7 @@ class Network:
 
     def initialise(self, settings: Training, seed: int, train: Rows | None = None) -> Weights:
         """Seeds PyTorch's global generator, which modules go on to draw from."""
-        torch.manual_seed(seed)
+        (torch if self.has_modules else torch.default_generator).manual_seed(seed)  # GPUs' too
         weights = Weights(settings, self.dtype, np.random.default_rng(seed), train)
         for layer in self.layers:
             layer.initialise(weights)

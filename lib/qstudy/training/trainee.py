@@ -2,6 +2,7 @@
 
 import json
 import math
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -34,6 +35,11 @@ class Trainee:
         task, _, is_balanced = self._objective
         return task.row_weights(self.member.train.targets, targets, is_balanced)
 
+    @cached_property
+    def _validation_weights(self) -> Array:
+        assert self.member.validation is not None
+        return self.row_weights(self.member.validation.targets)
+
     def next_order(self) -> Array:
         return torch.randperm(len(self.member.train), generator=self._order).numpy()
 
@@ -45,7 +51,7 @@ class Trainee:
         if (rows := self.member.validation) is not None:
             outputs = network.predict(self.weights, rows.inputs)
             losses = task.loss(self.weights.settings.loss)(outputs, rows.targets)[0]
-            found["validation_loss"] = float(np.mean(losses * self.row_weights(rows.targets)))
+            found["validation_loss"] = float(np.mean(losses * self._validation_weights))
             is_finite = math.isfinite(found["validation_loss"])
             for name in stopping.scores:
                 value = task.scores[name].quick(rows.targets, outputs) if is_finite else math.nan

@@ -76,10 +76,7 @@ class TrainingJob:
         self.splits = [self._splits(place) for place in range(len(self.runs))]
         first = self.splits[0][0]
         score = protocol.score or json.loads(first["split"].item())["default_score"]
-        is_balanced = self.task.scores[score].weighs_classes_equally
-        if protocol.class_weights:
-            is_balanced = protocol.class_weights == "balanced"
-        self.objective = Objective(self.task, score, is_balanced)
+        self.objective = Objective.of(self.task, score, protocol.class_weights)
         self.blueprint = adapted(self._blueprint(first))
         self.learner: Learner = learner_for(self.blueprint, self._setup())
 

@@ -2,22 +2,29 @@
 second. Past two classes, it is the mean over each against the rest."""
 
 import math
+from functools import partial
 
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from qstudy.tasks.classify import is_unbalanced, log_odds
+from qstudy.tasks.classify import Area, is_unbalanced, log_odds
 from qstudy.tasks.task import Array, Score
 
 
-def pr_auc(labels: Array, outputs: Array) -> float:
+def pr_auc(labels: Array, outputs: Array, area: Area = average_precision_score) -> float:
     classes, counts = np.unique(labels, return_counts=True)
     if len(classes) < 2:
         return math.nan
     if outputs.shape[1] == 2:
         classes = classes[[int(counts.argmin()) if is_unbalanced(labels) else 1]]
-    areas = [average_precision_score(labels == c, log_odds(outputs, c)) for c in classes]
-    return float(np.mean(areas))
+    return float(np.mean([area(labels == c, log_odds(outputs, c)) for c in classes]))
 
 
-SCORE = Score("PR-AUC", pr_auc, is_share=False)
+def by_ranks(is_positive: Array, values: Array) -> float:
+    """The mean precision, with the value of each positive row as the threshold."""
+    positives, rows = np.sort(values[is_positive]), np.sort(values)
+    found, flagged = (len(own) - own.searchsorted(positives) for own in (positives, rows))
+    return (found / flagged).mean()
+
+
+SCORE = Score("PR-AUC", pr_auc, is_share=False, unchecked=partial(pr_auc, area=by_ranks))

@@ -9,6 +9,7 @@ from qstudy.tasks.task import Score
 SCORE = Score(
     "RMSE",
     lambda targets, outputs: root_mean_squared_error(targets, outputs[:, 0]),
+    unchecked=lambda targets, outputs: math.sqrt(((outputs[:, 0] - targets) ** 2).mean()),
     bounds=(0, math.inf),
     higher_is_better=False,
     is_share=False,
