@@ -29,13 +29,13 @@ def basic_entangler(qubits: int, layers: int) -> Circuit:
 
 
 def reuploading(qubits: int, layers: int) -> Circuit:
-    def circuit(inputs: Any, scales: Any, turns: Any) -> Any:
+    def circuit(inputs: Any, scales: Any, angles: Any) -> Any:
         for layer in range(layers):
             qml.AngleEmbedding(scales[layer] * inputs, range(qubits), rotation="Y")
-            qml.StronglyEntanglingLayers(turns[layer : layer + 1], range(qubits))
+            qml.StronglyEntanglingLayers(angles[layer : layer + 1], range(qubits))
         return measure("z", range(qubits))
 
-    return circuit, {"scales": (layers, qubits), "turns": (layers, qubits, 3)}
+    return circuit, {"scales": (layers, qubits), "angles": (layers, qubits, 3)}
 
 
 def amplitudes(qubits: int, layers: int) -> Circuit:
@@ -68,6 +68,15 @@ def two_design(qubits: int, layers: int) -> Circuit:
     return circuit, {"first": (qubits,), "weights": (layers, qubits - 1, 2)}
 
 
+def iqp_on_all_pairs(qubits: int, repeats: int) -> Circuit:
+    def circuit(inputs: Any, weights: Any) -> Any:
+        qml.IQPEmbedding(inputs, range(qubits), n_repeats=repeats)
+        qml.StronglyEntanglingLayers(weights, range(qubits))
+        return measure("z", range(qubits))
+
+    return circuit, {"weights": (1, qubits, 3)}
+
+
 CASES = {
     "basic entangler 2 x 2, 1": Case(basic_entangler(2, 2), 2, 1),
     "strongly entangling 4 x 4, 8": Case(strongly_entangling(4, 4), 4, 8),
@@ -79,7 +88,9 @@ CASES = {
     "IQP 8 x 2, 4096, no gradients": Case(enc_iqp(8, 2), 8, 4096, has_gradients=False),
     "amplitude embedding 10 x 2, 32": Case(amplitudes(10, 2), 10, 32, inputs=1024),
     "two-design 10 x 4, 7, float64": Case(two_design(10, 4), 10, 7, precision="float64"),
+    "IQP on all pairs 10 x 3, 32": Case(iqp_on_all_pairs(10, 3), 10, 32),
     "strongly entangling 12 x 4, 32": Case(strongly_entangling(12, 4), 12, 32),
     "strongly entangling 16 x 2, 16": Case(strongly_entangling(16, 2), 16, 16),
+    "strongly entangling 20 x 6, 1": Case(strongly_entangling(20, 6), 20, 1),
     "Sim 19, 22 x 1, 1": Case(sim(22, 1, 19), 22, 1),
 }

@@ -5,22 +5,19 @@ import sys
 import time
 
 import numpy as np
-from cases import CASES
 from qstudy.circuits.gate_list import GateList
-from tools import TOOLS
-
-SECONDS = 1.5
+from tools import TOOLS, Job
 
 
-def main(tool: str, name: str, gate_list: str) -> None:
-    case, circuit = CASES[name], GateList.load(gate_list)
+def main(tool: str, job_as_json: str, gate_list: str, seconds: str) -> None:
+    job, circuit = Job(*json.loads(job_as_json)), GateList.load(gate_list)
     generator = np.random.default_rng(0)
-    x = generator.uniform(-np.pi, np.pi, (case.batch, circuit.input_count)).astype(case.precision)
-    w = generator.uniform(0, 2 * np.pi, circuit.weight_count).astype(case.precision)
+    x = generator.uniform(-np.pi, np.pi, (job.batch, circuit.input_count)).astype(job.precision)
+    w = generator.uniform(0, 2 * np.pi, circuit.weight_count).astype(job.precision)
     best = np.inf
-    for step in TOOLS[tool](case, circuit, x, w):
+    for step in TOOLS[tool](job, circuit, x, w):
         value, *gradients = map(np.asarray, step())
-        deadline = time.perf_counter() + SECONDS
+        deadline = time.perf_counter() + float(seconds)
         while (start := time.perf_counter()) < deadline:
             step()
             best = min(best, time.perf_counter() - start)
