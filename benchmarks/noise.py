@@ -1,0 +1,76 @@
+"""Times training steps under noise and with shots beside the peers, and checks that all agree.
+
+Usage: noise.py PEERS_PYTHON [--jaqsi PYTHON] [--one-core] [--cases NAME ...] [--tools NAME ...]
+"""
+
+import json
+import subprocess
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from noise_tools import CASES, SHOT_TOOLS, SHOTS, TOOLS, WITH_SHOTS, Case
+
+TIME_LIMIT = 600  # seconds for one tool on one case, compiling included
+# These take seconds for one step at 6 qubits, and 16 times as long at 8.
+SLOW_TOOLS, MOST_SLOW_QUBITS = ("default.mixed", "MindQuantum"), 6
+
+
+def measure(python: str, tool: str, case: str, one_core: bool) -> Any:
+    command = [python, str(Path(__file__).with_name("noise_tools.py")), tool, case]
+    command.append("one" if one_core else "all")
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=TIME_LIMIT)
+    except subprocess.TimeoutExpired:
+        return f"over {TIME_LIMIT} s"
+    if done.returncode:
+        sys.exit(f"{tool} failed on {case}:\n{done.stderr}")
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def cell(result: Any) -> str:
+    if isinstance(result, str):
+        return result
+    milliseconds = np.format_float_positional(result["ms"], 3, fractional=False, trim="-")
+    return f"{milliseconds} ({result['first']:.1f} s)"
+
+
+def print_table(
+    cases: dict[str, Case], tools: Iterable[str], options: Namespace, tolerance: float
+) -> None:
+    ours, *peers = tools
+    peers = [tool for tool in peers if tool in (options.tools or peers)]
+    print(
+        "|", " | ".join(["Circuit", ours, *peers, "Gain"]), "|\n" + "|---" * (len(peers) + 3) + "|"
+    )
+    for name in (name for name in cases if name in (options.cases or cases)):
+        results = [measure(sys.executable, ours, name, options.one_core)]
+        for tool in peers:
+            python = options.jaqsi if tool == "jaqsi" else options.peers_python
+            is_too_slow = tool in SLOW_TOOLS and cases[name].qubits > MOST_SLOW_QUBITS
+            if is_too_slow or not python:
+                results.append("not run")
+            else:
+                results.append(measure(python, tool, name, options.one_core))
+        timed = [result for result in results[1:] if isinstance(result, dict)]
+        for result in timed:
+            np.testing.assert_allclose(result["answer"], results[0]["answer"], tolerance, tolerance)
+        gain = f"{min(own['ms'] for own in timed) / results[0]['ms']:.1f}x" if timed else ""
+        print("|", " | ".join([name, *map(cell, results), gain]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("peers_python")
+    parser.add_argument("--jaqsi", help="a Python, 3.12 or later, that has jaqsi")
+    parser.add_argument("--cases", nargs="+")
+    parser.add_argument("--tools", nargs="+", help="the peers to run")
+    parser.add_argument("--one-core", action="store_true", help="CPU time, for a busy machine")
+    options = parser.parse_args()
+    print("A step under noise: best time in ms, and in brackets the first call\n")
+    print_table(CASES, TOOLS, options, 2e-3)
+    print(f"\nA step with {SHOTS} shots and parameter shifts\n")
+    print_table(WITH_SHOTS, SHOT_TOOLS, options, 0.5)  # the estimates scatter
