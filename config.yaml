@@ -15,6 +15,11 @@ circuits:
   dilated_z: {builtin: dilated_qcnn, readout: first_z}
   enc_reupload_half: {builtin: enc_reupload, input_scale: 0.5}
 
+conditions:
+  noisy: {depolarizing: 0.03, amplitude_damping: 0.03, readout: 0.02}
+  strength: {depolarizing: [0, 0.003, 0.01, 0.03, 0.1]}
+  shots: {shots: [4, 16, 64, 256, 1024]}
+
 studies:
   # Small studies that need no download.
   digits:
@@ -67,6 +72,18 @@ studies:
     qubits: [4, 6]
     layers: 2
     seeds: [2024, 2025, 2026]
+
+  # Does training under noise help, and how much noise and how few shots do the encodings bear?
+  noise:
+    kind: classify
+    dataset: digits
+    models: [enc_angle, enc_dense, enc_iqp, enc_reupload]
+    controls: [no_circuit]
+    layers: 2
+    seeds: [1, 2, 3, 4, 5]
+    train_under: [exact, noisy]
+    test_under: [exact, noisy, strength, shots]
+    skip: *entanglement
 
   # QCNN against dilated QCNN (J. Park).
   circuit_metrics:

@@ -76,3 +76,28 @@ for folds in PLAN.stacked_folds:
             **steps.resources("train_model"),
         run:
             steps.run("train_model", locals())
+
+
+for study, conditions in PLAN.tested_under.items():
+
+    rule:
+        """Test a trained model under each of its study's conditions."""
+        name:
+            f"test_models_of_{study}"
+        input:
+            unpack(steps.inputs("test_model")),
+        output:
+            record=[f"{RUN}/tested-{name}/run.json" for name in conditions],
+            test=[f"{RUN}/tested-{name}/test.h5" for name in conditions],
+        log:
+            "results/_logs/test_model/{study}/{key}.log",
+        wildcard_constraints:
+            study=study,
+        group:
+            steps.group("test_model")
+        conda:
+            "../envs/circuits.yaml"
+        resources:
+            **steps.resources("test_model"),
+        run:
+            steps.run("test_model", locals())

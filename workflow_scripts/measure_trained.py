@@ -1,3 +1,4 @@
+from qstudy.circuits.channels import without_channels
 from qstudy.circuits.gate_list import GateList
 from qstudy.core.hdf5 import load_arrays
 from qstudy.core.job import Job
@@ -8,7 +9,7 @@ from qstudy.metrics.trained import before_and_after
 def main(job: Job) -> None:
     run, weights = job.settings["run"], load_arrays(job.input["weights"])
     record = before_and_after(
-        GateList.load(job.input["circuit"]),
+        without_channels(GateList.load(job.input["circuit"])),
         load_arrays(job.input["test"])["circuit_inputs"],
         weights["circuit.start"],
         weights["circuit.weights"],

@@ -3,10 +3,11 @@
 from functools import cached_property
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
-from qstudy.config.base import Name, Section
+from qstudy.config.base import Misplaced, Name, Section
 from qstudy.config.circuits import BUILTIN_CIRCUITS, CircuitSettings
+from qstudy.config.conditions import Condition, ConditionSettings, Curve, curve_of
 from qstudy.config.datasets import BUILTIN_DATASETS, DatasetSettings
 from qstudy.config.own_models import ModelSettings
 
@@ -33,6 +34,30 @@ class Catalog(Section):
     models: Annotated[dict[Name, ModelSettings], _MAY_BE_BLANK] = Field(
         {}, description="Other models, by a name of your choice."
     )
+
+    conditions: Annotated[dict[Name, ConditionSettings], _MAY_BE_BLANK] = Field(
+        {}, description="Noise and shots, by a name of your choice. `exact` is built in."
+    )
+
+    @field_validator("conditions")
+    @classmethod
+    def _check_condition_names(cls, given: dict[str, Any]) -> dict[str, Any]:
+        taken = {"exact"}  # in lower case, since they name folders
+        for name, own in given.items():
+            for point in dict.fromkeys([name, *curve_of(name, own).points]):
+                if point.lower() in taken:
+                    raise Misplaced(f"the name {point} is taken; choose another", name)
+                taken.add(point.lower())
+        return given
+
+    @cached_property
+    def curves(self) -> dict[str, Curve]:
+        given = {"exact": {}, **self.conditions}
+        return {name: curve_of(name, own) for name, own in given.items()}
+
+    @cached_property
+    def all_conditions(self) -> dict[str, Condition]:
+        return {name: own for curve in self.curves.values() for name, own in curve.points.items()}
 
     @cached_property
     def all_datasets(self) -> dict[str, DatasetSettings]:

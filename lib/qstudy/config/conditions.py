@@ -1,11 +1,12 @@
 """A condition: how a circuit is run, whether exactly, with noise or with shots."""
 
-from typing import Annotated, Self
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from qstudy.config.base import Count, Misplaced, Section
-from qstudy.core.limits import MAX_SHOTS
+from qstudy.core.limits import MAX_CANDIDATES, MAX_SHOTS
 
 Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
 CHANNEL_KEYS = "depolarizing", "amplitude_damping", "phase_damping"
@@ -26,7 +27,8 @@ class ReadoutError(Section):
 
 
 class Condition(Section):
-    """How a circuit is run. With no keys, it is simulated exactly."""
+    """How a circuit is run; see [Noise and shots](noise.md). With no keys, it is simulated exactly.
+    One key may be a list, which gives a curve."""
 
     depolarizing: Probability | Strengths = Field(
         0, description="The p of PennyLane's `DepolarizingChannel`."
@@ -81,3 +83,54 @@ class Condition(Section):
 
 
 EXACT = Condition()
+
+
+class Curve(NamedTuple):
+    """An entry of `conditions`, in which one key may list several values."""
+
+    key: str  # that key, such as `shots` or `depolarizing.two_qubit`; empty if there is none
+    values: dict[str, Any]  # by the name of each point
+    points: dict[str, Condition]
+
+
+def curve_of(name: str, given: Any) -> Curve:
+    """A point's name is the entry's, followed by its value.
+
+    >>> list(curve_of("few", {"readout": 0.01, "shots": [10, 100]}).points)
+    ['few-10', 'few-100']
+    """
+    lists = dict(_lists(given))
+    if not lists:
+        return Curve("", {}, {name: Condition.model_validate(given)})
+    (place, values), *others = lists.items()
+    if others:
+        message = f"{'.'.join(place)} is a list already; give each curve a condition of its own"
+        raise Misplaced(message, *others[0][0])
+    if not 0 < len(values) <= MAX_CANDIDATES or None in values:
+        raise Misplaced(f"expected 1 to {MAX_CANDIDATES:,} values, none of them blank", *place)
+    points = [Condition.model_validate(_with_value(given, place, value)) for value in values]
+    names = [f"{name}-{value if isinstance(value, str) else f'{value:.12g}'}" for value in values]
+    if len(set(names)) < len(names):
+        raise Misplaced("a value is listed twice", *place)
+    return Curve(".".join(place), *(dict(zip(names, own, strict=True)) for own in (values, points)))
+
+
+def _lists(given: Any, *place: str) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+    for key, value in given.items() if isinstance(given, dict) else ():
+        if isinstance(value, list):
+            yield (*place, str(key)), value
+        yield from _lists(value, *place, str(key))
+
+
+def _with_value(given: dict[str, Any], place: Sequence[str], value: Any) -> dict[str, Any]:
+    return given | {
+        place[0]: _with_value(given[place[0]], place[1:], value) if place[1:] else value
+    }
+
+
+def _checked(given: Any) -> Any:
+    curve_of("", given)
+    return given or {}
+
+
+ConditionSettings = Annotated[dict[str, Any], BeforeValidator(_checked)]

@@ -10,6 +10,8 @@ from qstudy.core.limits import MAX_SHOTS
 
 REHEARSED_ROWS = 20
 
+SECONDS_PER_JOB, SECONDS_PER_EXECUTION = 2, 0.35e-3  # IBM's rough rule
+
 
 class Execution(Section):
     """What a device's results depend on, beside the circuit and its values."""

@@ -11,7 +11,9 @@ from qstudy.config.starts import Start
 Backend = Literal["qstudy", "default.qubit", "lightning.qubit"]
 Precision = Literal["float32", "float64"]
 Device = Literal["auto", "cpu", "cuda"]
+CircuitOptimiser = Literal["adam", "spsa", "qng"]
 
+PLAIN_STEP_RATE = 0.1  # for optimisers that do not scale each step as Adam does
 SEARCHED_RATES = (0.01, 0.05, 0.2)
 SMALL_START = 0.1  # the standard deviation of a small start
 
@@ -40,6 +42,11 @@ class Training(Section):
         "end tries 0.01, 0.05 and 0.2.",
     )
     circuit_learning_rate: float = Field(0.01, gt=0, description="For the circuit's weights.")
+    circuit_optimiser: CircuitOptimiser = Field(
+        "adam",
+        description="For the circuit's weights: Adam, [SPSA or the quantum natural gradient]"
+        f"(noise.md#optimisers). With those, the default rate is {PLAIN_STEP_RATE}.",
+    )
     front_end_learning_rate: float | None = Field(
         None,
         gt=0,

@@ -105,3 +105,32 @@ def listing(items: Iterable[str]) -> str:
     """
     *first, last = items
     return f"{', '.join(first)} and {last}" if first else last
+
+
+def curve_label(key: str) -> str:
+    """
+    >>> curve_label("shots"), curve_label("depolarizing.two_qubit")
+    ('Shots', 'Depolarizing (two qubit)')
+    """
+    name, _, part = key.replace("_", " ").replace("readout", "read-out error").partition(".")
+    return upper_first(f"{name} ({part})" if part else name)
+
+
+def condition_text(settings: Mapping[str, Any]) -> list[str]:
+    """A phrase for each condition in a study's `settings.json`, or for each curve of them."""
+    curves = {point: name for name, own in settings["curves"].items() for point in own["values"]}
+    phrases = {}
+    for name, condition in settings["conditions"].items():
+        values = {}
+        for key, value in condition.items():
+            parts = value.items() if isinstance(value, dict) else [("", value)]
+            values |= {f"{key}.{part}".rstrip("."): [own] for part, own in parts if own}
+        if name in curves:
+            curve = settings["curves"][curves[name]]
+            name, values[curve["key"]] = curves[name], list(curve["values"].values())
+        clauses = (
+            f"{lower_first(curve_label(key))} {listing(map(str, own))}"
+            for key, own in values.items()
+        )
+        phrases[name] = f"{name} has {', and '.join(clauses) or 'no noise or shots'}"
+    return list(phrases.values())

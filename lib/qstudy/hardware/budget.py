@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 
-from qstudy.config.hardware import Hardware
+from qstudy.config.hardware import SECONDS_PER_EXECUTION, SECONDS_PER_JOB, Hardware
 from qstudy.core.wording import counted
 from qstudy.errors import QStudyError
 from qstudy.hardware.ledger import Entry, usages
 from qstudy.hardware.workload import Workload, repeats
 
-SECONDS_PER_JOB, SECONDS_PER_EXECUTION = 2, 0.35e-3  # IBM's rough rule
 MAX_JOB_SECONDS = 3 * 3600
 SECONDS_PER_RESOURCE_UNIT = 60  # as in the example in IBM's guide, which promises no fixed rate
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from qstudy.circuits.channels import without_channels
 from qstudy.circuits.gate_list import GateList
 from qstudy.core.files import StrPath
 from qstudy.core.hdf5 import load_arrays
@@ -44,7 +45,7 @@ def load_trained(folder: StrPath, rows_per_class: int) -> Trained:
     blueprint, weights, inputs = saved.blueprint, saved.weights, test["circuit_inputs"][chosen]
     assert blueprint.circuit and isinstance(saved.predictor, TrainedNetwork)
     return Trained(
-        circuit=blueprint.circuit,
+        circuit=without_channels(blueprint.circuit),
         weights=weights["circuit.weights"].astype(float),
         angles=inputs[:, : blueprint.circuit.input_count].astype(float),
         rows=test["rows"][chosen],

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import torch
 
 from qstudy.circuits.gate_list import GateList
+from qstudy.config.conditions import EXACT, Condition
 from qstudy.config.training import SMALL_START
 from qstudy.core.hdf5 import Arrays
 from qstudy.errors import QStudyError
@@ -14,7 +16,7 @@ from qstudy.metrics.audit import NO_GRADIENT
 from qstudy.metrics.estimates import Estimate
 from qstudy.metrics.measuring import Measured
 from qstudy.metrics.states import FloatArray
-from qstudy.simulator.runner import Simulator
+from qstudy.simulator.conditions import simulator_for
 
 RESAMPLES = 400
 Draw = tuple[
@@ -22,11 +24,13 @@ Draw = tuple[
 ]  # inputs, weights, dcost/dz
 
 
-def _gradients(circuit: GateList, draws: Iterator[Draw]) -> FloatArray:
-    simulator, found = Simulator(circuit), []
+def _gradients(
+    circuit: GateList, draws: Iterator[Draw], condition: Condition, seed: int
+) -> FloatArray:
+    simulator, shots, found = simulator_for(circuit, condition), np.random.default_rng(seed), []
     for inputs, weights, cost_gradient in draws:
-        done = simulator.forward(inputs, weights)
-        found.append(simulator.backward(done, cost_gradient(done.outputs))[1])
+        done = simulator.forward(inputs, weights, generator=shots)
+        found.append(simulator.backward(done, cost_gradient(done.outputs), for_inputs=False)[1])
     if not np.isfinite(found).all():
         raise QStudyError(
             "a gradient is not finite; the circuit's arithmetic fails for some inputs"
@@ -35,7 +39,11 @@ def _gradients(circuit: GateList, draws: Iterator[Draw]) -> FloatArray:
 
 
 def summed_output_gradients(
-    circuit: GateList, draws: int = 100, rows: int = 10, seed: int = 42
+    circuit: GateList,
+    draws: int = 100,
+    rows: int = 10,
+    seed: int = 42,
+    condition: Condition = EXACT,
 ) -> FloatArray:
     """Gradients, of shape (draws, weights), of the sum of all outputs over `rows` inputs.
 
@@ -49,11 +57,18 @@ def summed_output_gradients(
         normal = torch.randn(rows, circuit.input_count, generator=generator)
         return (math.pi * normal.sigmoid()).numpy(), (2 * math.pi * uniform).numpy(), np.ones_like
 
-    return _gradients(circuit, (draw() for _ in range(draws)))
+    return _gradients(circuit, (draw() for _ in range(draws)), condition, seed)
 
 
 def data_gradients(
-    circuit: GateList, data: Arrays, draws: int, rows: int, seed: int, cost: str, near_zero: bool
+    circuit: GateList,
+    data: Arrays,
+    draws: int,
+    rows: int,
+    seed: int,
+    cost: str,
+    near_zero: bool,
+    condition: Condition = EXACT,
 ) -> FloatArray:
     """The same on batches of training rows. The cost is `sum`, or the `loss`: the cross-entropy
     behind a linear layer that is drawn anew each time, as PyTorch starts one."""
@@ -76,26 +91,27 @@ def data_gradients(
 
         return features[batch], weights, loss_gradient if cost == "loss" else np.ones_like
 
-    return _gradients(circuit, (draw() for _ in range(draws)))
+    return _gradients(circuit, (draw() for _ in range(draws)), condition, seed)
 
 
 def measure_gradients(
-    circuit: GateList, data: Arrays, draws: int, rows: int, seed: int
+    circuit: GateList, data: Arrays, draws: int, rows: int, seed: int, condition: Condition = EXACT
 ) -> Measured:
     """Each weight's variance over the draws, averaged over the weights. The draws that are kept
     are bootstrap replicates."""
     if not circuit.weight_count:
         raise QStudyError("the circuit has no weights, so it has no gradient")
-    published = summed_output_gradients(circuit, draws, rows, seed)
-    is_live = (np.abs(published) > NO_GRADIENT).any(axis=0)
+    published = summed_output_gradients(circuit, draws, rows, seed, condition)
+    on_data = partial(data_gradients, circuit, data, draws, rows, seed, condition=condition)
+    # Noise can hide a weight that is live, and shots give a gradient to one that is not.
+    exact = published if condition.is_exact else summed_output_gradients(circuit, draws, rows, seed)
+    is_live = (np.abs(exact) > NO_GRADIENT).any(axis=0)
     gradients = {
         "gradient_variance": published,
         "gradient_variance_live": published[:, is_live] if is_live.any() else published,
-        "gradient_variance_on_data": data_gradients(circuit, data, draws, rows, seed, "sum", False),
-        "loss_gradient_variance": data_gradients(circuit, data, draws, rows, seed, "loss", False),
-        "loss_gradient_variance_near_zero": data_gradients(
-            circuit, data, draws, rows, seed, "loss", True
-        ),
+        "gradient_variance_on_data": on_data("sum", False),
+        "loss_gradient_variance": on_data("loss", False),
+        "loss_gradient_variance_near_zero": on_data("loss", True),
     }
     measured = Measured()
     for name, values in gradients.items():

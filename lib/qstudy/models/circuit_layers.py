@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
+from qstudy.circuits.channels import has_channels
 from qstudy.circuits.gate_list import GateList
 from qstudy.config.base import nearest
 from qstudy.config.starts import Start
@@ -17,6 +18,7 @@ from qstudy.config.training import SMALL_START
 from qstudy.core.devices import choose_device
 from qstudy.errors import QStudyError
 from qstudy.models.blueprint import Setup
+from qstudy.models.circuit_gradients import NaturalGradient, perturbed_gradients
 from qstudy.simulator.autograd import TorchSimulator
 from qstudy.simulator.conditions import Runner, simulator_for
 from qstudy.tasks.task import Array
@@ -64,7 +66,9 @@ class Circuit(Layer):
             return stack.measured, lambda *_: None
         runner, weights, members = self._runner, stack.weights["circuit.weights"], stack.members
         calls: list[tuple[Any, np.random.Generator | None]] = [(..., None)]
-        if len(members) == 1 or not getattr(runner, "takes_stacks", False):
+        optimisers = [member.settings.circuit_optimiser for member in members]
+        is_plain = set(optimisers) == {"adam"}
+        if len(members) == 1 or not (is_plain and getattr(runner, "takes_stacks", False)):
             calls = [(place, member.shots) for place, member in enumerate(members)]
         passes = [runner.forward(inputs[at], weights[at], stack.is_training, g) for at, g in calls]
         outputs = np.empty((*inputs.shape[:2], passes[0].outputs.shape[-1]), self.precision)
@@ -73,9 +77,22 @@ class Circuit(Layer):
 
         def backward(gradient: Array, for_inputs: bool) -> Array | None:
             found = np.empty(inputs.shape, self.precision) if for_inputs else None
-            for (at, _), done in zip(calls, passes, strict=True):
-                of_inputs, of_weights = runner.backward(done, gradient[at], for_inputs)
+            for (at, generator), done, optimiser in zip(calls, passes, optimisers, strict=False):
+                if optimiser == "spsa" and generator:
+                    of_inputs, of_weights = perturbed_gradients(
+                        runner,
+                        inputs[at],
+                        weights[at],
+                        gradient[at],
+                        for_inputs,
+                        stack.steps,
+                        generator,
+                    )
+                else:
+                    of_inputs, of_weights = runner.backward(done, gradient[at], for_inputs)
                 if "circuit.weights" in stack.gradients:
+                    if optimiser == "qng":
+                        of_weights = self._natural(inputs[at], weights[at], of_weights)
                     stack.gradients["circuit.weights"][at] = of_weights
                 if found is not None:
                     found[at] = of_inputs
@@ -84,8 +101,16 @@ class Circuit(Layer):
         return outputs, backward
 
     @cached_property
+    def _natural(self) -> NaturalGradient:
+        return NaturalGradient(self.circuit)
+
+    @cached_property
     def _runner(self) -> Runner:
         setup, circuit = self.setup, self.circuit
+        if has_channels(circuit):
+            if setup.simulator != "qstudy":
+                raise QStudyError(f"the circuit has channels, which {setup.simulator} cannot run")
+            return simulator_for(circuit, setup.condition, self.precision)
         if setup.simulator != "qstudy":
             from qstudy.tracing.on_pennylane import on_pennylane  # slow to import, and seldom used
 

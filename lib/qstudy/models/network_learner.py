@@ -45,6 +45,11 @@ class TrainedNetwork:
         before, _ = self.network.cut(self.network.place_of(layer))
         return before.predict(self.weights, self._typed(inputs))
 
+    def from_layer(self, layer: str, inputs: Inputs) -> Array:
+        """The outputs, had the layer of this name received these inputs."""
+        _, rest = self.network.cut(self.network.place_of(layer))
+        return rest.predict(self.weights, self._typed(inputs))
+
     def given_measurements(self, inputs: Array, measured: Array) -> Array:
         """The outputs, had the circuit given these measurements for these inputs of its layer."""
         _, rest = self.network.cut(self.network.place_of("circuit"))

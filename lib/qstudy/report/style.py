@@ -1,7 +1,7 @@
 """The one plot style. Whatever a user's `matplotlibrc` sets comes first."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from itertools import cycle
@@ -129,6 +129,19 @@ def plain_log_axis(axis: Axis) -> None:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter(NullFormatter())
+
+
+def scale_for_curve(panel: Axes, values: Sequence[float]) -> None:
+    """A tick for each of these sorted x values, on a logarithmic scale if they span much."""
+    least = min(value for value in values if value > 0)
+    if values[-1] >= 10 * least and values[0] > 0:
+        panel.set_xscale("log")
+    elif values[-1] >= 10 * least:
+        panel.set_xscale("symlog", linthresh=least, linscale=0.4)
+        panel.set_xlim(-0.25 * least, 1.25 * values[-1])
+    shown = values[:: -(-len(values) // 7)]
+    panel.set_xticks(shown, [f"{value:,.6g}" for value in shown])
+    panel.xaxis.minorticks_off()
 
 
 def _keep_text_literal(figure: Figure) -> None:

@@ -10,7 +10,7 @@ from qstudy.config.choices import candidate_count
 from qstudy.config.data_forms import Extent
 from qstudy.config.metrics import Sampling
 from qstudy.config.models import Protocol
-from qstudy.core.limits import MAX_WIRES
+from qstudy.core.limits import MAX_NOISY_WIRES, MAX_WIRES
 
 START_MB, START_SECONDS = 1500, 45  # libraries, read from a shared file system
 MIN_MINUTES = 5  # on a busy shared disk, imports alone can take minutes
@@ -41,6 +41,13 @@ def simulation(qubits: int, layers: int, rows: float) -> Cost:
     return Cost(128e-6 * amplitudes, rows * blocks * (amplitudes + 64) * _AMPLITUDE_SECONDS)
 
 
+def noisy_simulation(qubits: int, layers: int, rows: float) -> Cost:
+    """A mixed state of n wires is as large as a pure one of 2 n. A shallow circuit holds few."""
+    wires = min(qubits, 2 + layers, MAX_NOISY_WIRES)
+    megabytes, seconds = simulation(2 * wires, layers, rows)
+    return Cost(megabytes, seconds * qubits / (2 * wires))
+
+
 def conversion(extent: Extent) -> Cost:
     values = extent.rows * extent.values
     return Cost(min(8000, 16e-6 * values), 2e-7 * values)
@@ -69,7 +76,11 @@ def training(
         return Cost(1000 + 2e-5 * values, repeats * protocol.budget * (2e-4 * rows + 2e-6 * values))
     epochs, batch = _most(choices["epochs"], max), _most(choices["batch_size"], min)
     passes = repeats * rows * epochs * candidate_count(choices)
-    megabytes, seconds = simulation(qubits, layers, passes) if model.circuit else Cost()
+    simulate = noisy_simulation if protocol.condition.is_noisy else simulation
+    # Parameter shifts, or the metric, run the circuit for each of about 3 weights a wire and layer.
+    is_shifted = protocol.condition.shots or "qng" in str(choices.get("circuit_optimiser"))
+    circuits = passes * (6 * qubits * (layers + 1) if is_shifted else 1)
+    megabytes, seconds = simulate(qubits, layers, circuits) if model.circuit else Cost()
     if model.circuit and protocol.simulator != "qstudy":
         megabytes, seconds = 10 * batch * layers * megabytes, 1000 * seconds
     if protocol.trains_front_end:

@@ -73,6 +73,11 @@ class Plan:
         return sorted({own.stacked_folds for own in self._supervised} - {0})
 
     @property
+    def tested_under(self) -> dict[str, list[str]]:
+        """The conditions of each study that tests its runs in jobs of their own."""
+        return {own.name: own.tested_under for own in self._supervised if own.tested_under}
+
+    @property
     def _supervised(self) -> list[Supervised]:
         return [own for own in self.studies.values() if isinstance(own, Supervised)]
 

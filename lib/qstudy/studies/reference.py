@@ -7,7 +7,7 @@ from typing import Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from qstudy.config import circuits, datasets, generated, own_data, own_models
+from qstudy.config import circuits, conditions, datasets, generated, own_data, own_models
 from qstudy.config.base import Section
 from qstudy.config.clouds import Points, Shape
 from qstudy.config.data_forms import Images
@@ -56,6 +56,9 @@ _SECTIONS: dict[str, type[Section]] = {
     "`models.NAME`": own_models.OwnModel,
     "`models.NAME`: an estimator": own_models.SklearnModel,
     "`models.NAME`, a head or a front end: a file": own_models.ModelFile,
+    "`conditions.NAME`": conditions.Condition,
+    "`conditions.NAME`: a channel's strengths": conditions.Strengths,
+    "`conditions.NAME.readout`": conditions.ReadoutError,
     "`studies.NAME`": StudySettings,
     "`studies.NAME`: sizes and seeds": Sweep,
     "`studies.NAME`: metrics": Metrics,

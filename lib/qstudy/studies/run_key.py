@@ -32,8 +32,10 @@ _FEATURES = re.compile(
     + rf"n(?P<inputs>\d+){_VARIANT}_seed(?P<seed>\d+)(?:_fold(?P<fold>\d+))?"
 )
 # For Snakemake's wildcards, which cannot hold named groups.
+# A run's pattern leaves out the folder of a test, which the rule that tests it names itself.
 RUN_PATTERN, CLOUD_RUN_PATTERN, FEATURES_PATTERN = (
-    re.sub(r"\?P<\w+>", "?:", own.pattern) for own in (_RUN, _CLOUD_RUN, _FEATURES)
+    re.sub(r"\?P<\w+>", "?:", own.pattern.removesuffix(_axis("test_under", "tested-", "/")))
+    for own in (_RUN, _CLOUD_RUN, _FEATURES)
 )
 
 

@@ -83,6 +83,7 @@ class Stack:
     weights: dict[str, Array]
     gradients: dict[str, Array] = field(default_factory=dict)
     is_training: bool = False
+    steps: int = 0  # that its members have taken
     measured: Array | None = None  # a device's outputs, to stand in for the circuit's
 
     @classmethod

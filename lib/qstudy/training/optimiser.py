@@ -1,4 +1,7 @@
-"""Adam for a stack, in which each member has its own rates."""
+"""Adam for a stack, in which each member has its own rates.
+
+Under SPSA or the natural gradient, a circuit's weights take plain steps instead.
+"""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +14,13 @@ from qstudy.tasks.task import Array
 from qstudy.training.network import Stack, Weights
 
 BETAS, EPSILON = (0.9, 0.999), 1e-8  # PyTorch's
+CIRCUIT_WEIGHTS = "circuit.weights"
+SPSA_DELAY, SPSA_DECAY = 100, 0.602  # steps, and a power (Spall 1998)
 _TORCH_NAMES = {"mean": "exp_avg", "square": "exp_avg_sq", "steps": "step"}
+
+
+def _spsa_gain(step: int) -> float:
+    return (1 + (step - 1) / SPSA_DELAY) ** -SPSA_DECAY
 
 
 class Moments:
@@ -90,6 +99,12 @@ class Adam:
         arrays = {name: np.stack([own.arrays[name] for own in weights]) for name in fixed}
         arrays |= self._views(self._weights)
         self.stack = Stack(weights, arrays, self._views(self._gradient), is_training=True)
+        self.stack.steps = members[0].steps
+        self._plain = [
+            (row, own.settings.circuit_optimiser)
+            for row, own in enumerate(weights)
+            if own.settings.circuit_optimiser != "adam" and CIRCUIT_WEIGHTS in self._shapes
+        ]
         self.scale_rates([1.0] * len(members))
 
     def scale_rates(self, factors: Sequence[float]) -> None:
@@ -108,7 +123,14 @@ class Adam:
         self._square += (1 - BETAS[1]) * (gradient * gradient - self._square)
         root = math.sqrt(1 - BETAS[1] ** steps)  # both corrections of bias fold into scalars
         change = self._mean / (np.sqrt(self._square) + EPSILON * root)
-        self._weights -= change * self._rates * (root / (1 - BETAS[0] ** steps))
+        change = change * self._rates * (root / (1 - BETAS[0] ** steps))
+        for row, optimiser in self._plain:
+            own, rates, slopes = (
+                self._views(t)[CIRCUIT_WEIGHTS][row] for t in (change, self._rates, gradient)
+            )
+            own[...] = rates * slopes * (_spsa_gain(steps) if optimiser == "spsa" else 1)
+        self._weights -= change
+        self.stack.steps = steps
 
     def _table(self, members: Sequence[dict[str, Array] | dict[str, float]]) -> Array:
         table = np.empty((len(members), sum(map(math.prod, self._shapes.values()))), self._dtype)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from qstudy.circuits.channels import without_channels
 from qstudy.circuits.gate_list import Gate, GateList, Measurement, Node, PauliTerm
 from qstudy.models.blueprint import Blueprint, Setup
 from qstudy.models.networks.circuit import Variational
@@ -57,7 +58,7 @@ def _measured_everywhere(circuit: GateList) -> GateList:
 
 def _sensitivity(circuit: GateList) -> tuple[Array, int]:
     """Which inputs move the outputs at random weights, and along how many directions."""
-    draw, simulator = np.random.default_rng(0), Simulator(circuit)
+    draw, simulator = np.random.default_rng(0), Simulator(without_channels(circuit))
     directions = min(circuit.input_count, circuit.output_count)
     # One point, repeated for the rank, and others. Angles under 1 suit arccos and the like.
     point = draw.uniform(0.1, 0.9, (1, circuit.input_count))

@@ -60,7 +60,8 @@ class HardwareStudy(Study[Hardware]):
     @property
     def axes(self) -> dict[str, list[Any]]:
         """Of a cross-validation, the first fold."""
-        own, axes = self.settings, self.source.axes
+        own = self.settings
+        axes = {axis: values for axis, values in self.source.axes.items() if axis != "test_under"}
         chosen: Any = {"qubits": own.qubits, "layers": own.layers, "seed": own.seeds}
         return axes | {"model": self.models, **chosen} | ({"fold": [1]} if "fold" in axes else {})
 

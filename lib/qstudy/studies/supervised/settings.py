@@ -53,6 +53,13 @@ class SupervisedSettings(Sweep):
     pretraining: Annotated[Choices, choices_of(Pretraining)] = Field(
         {}, validate_default=True, description="See below."
     )
+    train_under: Annotated[list[str], *ONE_OR_MORE] = Field(
+        ["exact"], description="The [conditions](noise.md) that circuits are trained under."
+    )
+    test_under: Annotated[list[str], *ONE_OR_MORE] | None = Field(
+        None,
+        description="The conditions that each is tested under. By default, that of its training.",
+    )
     simulator: Backend = Field("qstudy", description="Ours, or one of PennyLane's devices.")
     precision: Precision = Field("float32", description="Of features, weights and our simulator.")
     device: Device = Field("auto", description="Where a front end runs; `auto` takes a GPU if any.")

@@ -8,15 +8,16 @@ from typing import Any
 
 from qstudy.config.base import Faults, Misplaced, nearest
 from qstudy.config.choices import Choices, candidate_count, listed
+from qstudy.config.conditions import Condition
 from qstudy.config.metrics import check_measurable
 from qstudy.config.models import ESTIMATORS, Model, Protocol
 from qstudy.config.own_models import ModelFile
 from qstudy.config.splits import Split
-from qstudy.config.training import SEARCHED_RATES, Training
+from qstudy.config.training import PLAIN_STEP_RATE, SEARCHED_RATES, Training
 from qstudy.core.files import fingerprint
 from qstudy.core.limits import MAX_WIRES
 from qstudy.errors import QStudyError
-from qstudy.studies import costs, paths
+from qstudy.studies import conditions, costs, paths
 from qstudy.studies.checks import check_circuits, check_width, checked_dataset
 from qstudy.studies.run_key import RunKey
 from qstudy.studies.step import Step
@@ -46,6 +47,8 @@ class Supervised(WithFeatures[SupervisedSettings]):
         if given.front_end is None and len({*map(self._usual_front_end, self.dataset_names)}) > 1:
             raise Misplaced("images and other data sets need one setting here", "front_end")
         check_budgets(given, self.settings)
+        if given.simulator != "qstudy" and {*self.trained_under, *self.tested_under} != {"exact"}:
+            raise Misplaced("conditions need qstudy's own simulator", "simulator")
         models = {name: self.lineup.models[name] for name in given.models}
         narrow = [name for name, model in models.items() if not model.reads_all_columns]
         for name in self.dataset_names:
@@ -62,7 +65,9 @@ class Supervised(WithFeatures[SupervisedSettings]):
         front_end = given.front_end or self._usual_front_end(names[0])
         is_joint = front_end not in ("none", "pretrained")
         # The default rates suit the circuits, so every model gets the same search around them.
-        search = {} if is_joint else {"learning_rate": list(SEARCHED_RATES)}
+        search: Choices = {} if is_joint else {"learning_rate": list(SEARCHED_RATES)}
+        if given.training.get("circuit_optimiser", "adam") != "adam":
+            search["circuit_learning_rate"] = PLAIN_STEP_RATE
         features, has_units = dict(given.features), {*map(self.has_units, names)}
         if features["standardise"] is None and len(has_units) == 1:
             features["standardise"] = has_units.pop() or front_end == "pretrained"
@@ -102,16 +107,31 @@ class Supervised(WithFeatures[SupervisedSettings]):
             axes["train_rows"] = given.split.limits.train
         if given.split.folds:
             axes["fold"] = list(range(1, given.split.folds + 1))
+        if len(self.trained_under) > 1:
+            axes["train_under"] = self.trained_under
+        if self.tested_under:
+            axes["test_under"] = self.tested_under
         return axes
+
+    @cached_property
+    def trained_under(self) -> list[str]:
+        return conditions.points_of(self.catalog, self.given.train_under, "train_under")
+
+    @cached_property
+    def tested_under(self) -> list[str]:
+        """Empty if each run is tested only as it was trained."""
+        names = conditions.points_of(self.catalog, self.given.test_under or [], "test_under")
+        return [] if names == self.trained_under and len(names) == 1 else names
 
     @cached_property
     def records(self) -> list[str]:
         measured = self.lineup.controls if self.given.taken else {}
-        return [
-            self.run_file(run, name)
-            for run in self.runs
-            for name in ["run.json", *(["entanglement.json"] if run.model in measured else [])]
-        ]
+        records = []
+        for run in self.runs:
+            records.append(self.run_file(run, "run.json"))
+            if run.model in measured and run.test_under in (None, *self.tested_under[:1]):
+                records.append(self.run_file(replace(run, test_under=None), "entanglement.json"))
+        return records
 
     @property
     def trains_front_end(self) -> bool:
@@ -139,6 +159,7 @@ class Supervised(WithFeatures[SupervisedSettings]):
                 for name, m in models.items()
             },
         }
+        described |= conditions.described(self.catalog, [*self.trained_under, *self.tested_under])
         return described | {"datasets": datasets} if len(datasets) > 1 else described
 
     def split_of(self, run: RunKey) -> Split:
@@ -185,6 +206,7 @@ class Supervised(WithFeatures[SupervisedSettings]):
             own["budget"] = candidate_count(study.training)
         if model.circuit:
             own["simulator"] = study.simulator
+            own["condition"] = self._condition(run.train_under or self.trained_under[0])
         if dataset.is_embedded:
             own["encoder"] = dataset.embedding
         return Protocol(model=model, **own)
@@ -196,6 +218,8 @@ class Supervised(WithFeatures[SupervisedSettings]):
             return run
         same = (name for name, own in self.lineup.models.items() if _alike(own) == _alike(model))
         first = {"model": next(same, run.model), "layers": axes["layers"][0]}
+        if "train_under" in axes:
+            first["train_under"] = axes["train_under"][0]
         if model.inputs or model.reads_all_columns:
             first["qubits"] = axes["qubits"][0]
         if model.reads_all_columns and "scaling" in axes:
@@ -218,7 +242,7 @@ class Supervised(WithFeatures[SupervisedSettings]):
 
     def train_model(self, key: str) -> Step:
         run = RunKey.parse(key)
-        if missing := [axis for axis in self.axes.keys() - run.columns.keys() if axis != "fold"]:
+        if missing := sorted(self.axes.keys() - run.columns.keys() - {"fold", "test_under"}):
             raise QStudyError(f"the runs of {self.name} have a folder for their {missing[0]}")
         runs = [replace(run, fold=fold) for fold in range(1, self.stacked_folds + 1)] or [run]
         model, output = self.model(run.model), self.run_file(runs[0], "run.json")
@@ -244,6 +268,32 @@ class Supervised(WithFeatures[SupervisedSettings]):
             inputs["kernels"] = paths.KERNELS.format(precision=protocol.precision)
         return self._training_step(output, inputs, settings, protocol, runs)
 
+    def test_model(self, key: str) -> Step:
+        run = RunKey.parse(key)
+        model = self.model(run.model)
+        protocol, changed = self.protocol(model, run), []
+        for name in self.tested_under:
+            is_new = model.circuit and self._condition(name) != protocol.condition
+            changed.append(
+                [name, self._condition(name).model_dump(mode="json") if is_new else None]
+            )
+        inputs = {
+            name: self.run_file(run, paths.RUN_FILES[name]) for name in ("record", "test", "model")
+        }
+        if model.circuit:
+            inputs["kernels"] = paths.KERNELS.format(precision=protocol.precision)
+        rows = (
+            len(changed) * self.dataset(self.dataset_name(run)).extent.rows if model.circuit else 0
+        )
+        return Step(
+            "test_model",
+            self.run_file(replace(run, test_under=self.tested_under[0]), "run.json"),
+            dict(inputs),
+            {"run": run.columns, "conditions": changed},
+            costs.noisy_simulation(run.qubits, run.layers, rows),
+            stage="testing",
+        )
+
     def train_front_end(self, name: str, repeat: str) -> Step:
         drawn = RunKey.parse(f"cnn/q0_l0/{repeat}")
         run = replace(self.front_ends[name], seed=drawn.seed, fold=drawn.fold)
@@ -256,6 +306,8 @@ class Supervised(WithFeatures[SupervisedSettings]):
 
     def measure_trained(self, key: str) -> Step:
         run, rows = RunKey.parse(key), self.given.measured_rows
+        # The state is measured without noise, and tables list it with the first test.
+        columns = replace(run, test_under=next(iter(self.tested_under), None)).columns
         trained = {name: self.run_file(run, f"{name}.h5") for name in ("test", "weights")}
         return Step(
             "measure_trained",
@@ -265,7 +317,7 @@ class Supervised(WithFeatures[SupervisedSettings]):
                 "kernels": paths.DOUBLE_KERNELS,
                 **trained,
             },
-            {"run": run.columns, "taken": self.given.taken, "measured_rows": rows},
+            {"run": columns, "taken": self.given.taken, "measured_rows": rows},
             costs.entanglement(run.qubits, run.layers, 2 * rows),
             stage="entanglement",
         )
@@ -306,6 +358,11 @@ class Supervised(WithFeatures[SupervisedSettings]):
             unused=tuple(unused),
             but="models.own_learners" if model.own else f"models.{folder}.{model.kind}",
         )
+
+    def _condition(self, name: str) -> Condition:
+        if name not in (known := self.catalog.all_conditions):
+            raise QStudyError(f"unknown condition {name!r}; {nearest(name, known)}")
+        return known[name]
 
     def _usual_front_end(self, name: str) -> str:
         dataset = self.dataset(name)

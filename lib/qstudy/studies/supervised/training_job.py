@@ -22,6 +22,7 @@ from qstudy.data.feature_map import MAP_ARRAYS
 from qstudy.data.features import Vectors, stored_splits, with_all_columns
 from qstudy.data.splitting import split_dataset
 from qstudy.models.blueprint import Blueprint, Setup
+from qstudy.models.circuit_gradients import circuits_per_row
 from qstudy.models.front_ends import DENSE_UNITS, pretrained_activations
 from qstudy.models.learners import adapted, learner_for
 from qstudy.models.network_learner import TrainedNetwork
@@ -103,6 +104,8 @@ class TrainingJob:
         record = run_record(self.learner, self.objective, choice, parts, test)
         record["settings"] |= {"simulator": self.protocol.simulator}
         record["settings"] |= {"precision": self.protocol.precision}
+        if self.protocol.model.kind == "circuit":
+            record["device_cost"] = self._device_cost(record)
         if "notes" in self.dataset:
             record["data_notes"] = read(self.dataset["notes"]).tolist()
             record["has_own_split"] = bool(read(self.dataset["parts"]).any())
@@ -112,6 +115,18 @@ class TrainingJob:
         save_arrays(outputs["test"], test)
         save_arrays(outputs["model"], self._whole_model(place, choice, weights))
         write_record(outputs["record"], self.runs[place].columns, record)
+
+    def _device_cost(self, record: Mapping[str, Any]) -> dict[str, int]:
+        """Of the training that was tested, had a device run it."""
+        circuit, settings, rows = self.blueprint.circuit, record["settings"], record["rows"]
+        assert circuit
+        epochs, validated = len(record["history"]["epoch"]), rows.get("validation", 0)
+        trained = circuits_per_row(
+            circuit, settings["circuit_optimiser"], self.protocol.trains_front_end
+        )
+        circuits = rows["train"] * trained + validated * circuits_per_row(circuit, None)
+        jobs = math.ceil(rows["train"] / settings["batch_size"]) + (1 if validated else 0)
+        return {"device_circuits": epochs * circuits, "device_jobs": epochs * jobs}
 
     def _splits(self, place: int) -> list[dict[str, Any]]:
         """A run's split, and then its inner folds."""

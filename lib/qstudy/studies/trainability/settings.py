@@ -24,6 +24,9 @@ class Trainability(Sweep):
     features: Annotated[Choices, choices_of(Features, ())] = Field(
         {}, validate_default=True, description="See below."
     )
+    train_under: Annotated[list[str], *ONE_OR_MORE] = Field(
+        ["exact"], description="The [conditions](noise.md) that gradients are taken under."
+    )
     draws: Draws = Field(100, description="Random weights per run.")
     rows: Annotated[Count, Field(le=MAX_GRADIENT_ROWS)] = Field(
         10, description="Inputs behind each gradient."

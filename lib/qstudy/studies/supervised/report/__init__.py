@@ -29,6 +29,10 @@ _ROC = (
     "each curve is the mean over each class against the rest."
 )
 _PREDICTIONS = "Predicted against true values, for the first seed's test rows. Dotted: equality."
+_CONDITIONS = (
+    "The mean test score under simulated noise or shots, with 95 % intervals. The grey line is the "
+    "best classical model, if there is one."
+)
 _EPOCHS = "Learning curves, with a line for each seed and fold. A line ends where its run stopped."
 
 
@@ -47,6 +51,12 @@ def _has_epochs(settings: Settings) -> bool:
     return any(kinds.get(name, {}).get("has_epochs", True) for name in settings["study"]["models"])
 
 
+def _conditions(settings: Settings) -> Section:
+    figures = {"condition_curves": _CONDITIONS} if settings["curves"] else {}
+    tables = ["training_effects", "conditions"] if len(settings["conditions"]) > 1 else []
+    return Section("conditions", "Noise and shots", figures, tables)
+
+
 def sections(settings: Settings) -> list[Section]:
     study, has_datasets = settings["study"], _is_swept(settings["study"]["dataset"])
     is_regression, found = study["kind"] == "regress", []
@@ -57,6 +67,8 @@ def sections(settings: Settings) -> list[Section]:
         found.append(Section("ranks", "Across data sets", figures, ["ranks", "rank_differences"]))
     name = "scores" if is_regression else "accuracy"
     found.append(Section("scores", "Scores", {name: _SCORES}, [], has_datasets))
+    if settings.get("conditions"):
+        found.append(_conditions(settings))
     if any(settings["controls"].values()):
         found.append(Section("controls", "What the controls show", {}, ["controls"], has_datasets))
     tables = [name, "differences"]
@@ -75,6 +87,9 @@ def sections(settings: Settings) -> list[Section]:
         )
     curves = {"learning_curves": _EPOCHS} if _has_epochs(settings) else {}
     found.append(Section("training", "Training", curves, ["choices", "entanglement"], True))
+    if any(own["kind"] == "circuit" for own in settings.get("model_kinds", {}).values()):
+        is_folded = not settings.get("conditions")
+        found.append(Section("device_cost", "The cost on a device", {}, ["device_cost"], is_folded))
     return [*found, CIRCUITS]
 
 

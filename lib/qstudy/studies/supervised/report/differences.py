@@ -29,7 +29,8 @@ _QUESTIONS = {
 
 
 def _tests(results: Results, scale: Scale, of_controls: bool) -> pd.DataFrame:
-    return at(results.comparisons, metric=scale.metric, control=of_controls)
+    tests = at(results.comparisons, metric=scale.metric, control=of_controls)
+    return Standing(results).off_curves(tests)
 
 
 def _caption(start: str, scale: Scale, tests: pd.DataFrame) -> str:

@@ -49,6 +49,7 @@ def _details(records: Sequence[Record]) -> pd.DataFrame:
             "test": len(record["test"]["row"]),
         }
         own = {key: split[key] for key in ("test_rows", "unit", "pool", "test")}
+        own |= record.get("device_cost", {})
         return [{"name": record.get("label"), "score": record.get("score"), **own}]
 
     return stacked(tested, row)

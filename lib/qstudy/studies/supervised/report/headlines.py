@@ -9,6 +9,7 @@ from qstudy.core.wording import ALPHA, counted
 from qstudy.report.results import Results, at
 from qstudy.report.tables import between, p_clause
 from qstudy.studies.supervised.report.classes import majority_scores
+from qstudy.studies.supervised.report.conditions import effect_sentences
 from qstudy.studies.supervised.report.ranks import Ranks
 from qstudy.studies.supervised.report.standing import Standing
 
@@ -108,6 +109,7 @@ def headline(results: Results) -> str:
 
     found = [f"{first}{standing.where}."]
     found += _sentences(standing, means, standing.tests, scale.text, gap) + _elsewhere(standing)
+    found += effect_sentences(results)[:1]
     majority = majority_scores(standing, standing.given.get("dataset"))
     if majority and majority.is_unbalanced:
         value = scale.text(majority.scores[standing.score])

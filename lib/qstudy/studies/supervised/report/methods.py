@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from qstudy.config.choices import Choices
-from qstudy.core.wording import counted, listing
+from qstudy.core.wording import condition_text, counted, listing
 from qstudy.report import Record, Settings
 from qstudy.report.results import Results
 from qstudy.studies.supervised.report.data_wording import data_sentences, feature_sentence
@@ -24,10 +24,21 @@ _TESTS = {
     "the choice of those causes to the variance over seeds (Obuchowski and Rockette 1995; "
     "Hillis 2007).",
 }
+_NOISE = (
+    "Channels followed each two-qubit gate on both wires, and each run of one-qubit gates; a "
+    "device had its fake backend's calibrated errors instead. Shots were drawn for each row and "
+    "basis, and gradients under shots were parameter shifts with shots of their own."
+)
+_OPTIMISERS = {
+    "spsa": "SPSA (Spall 1998)",
+    "qng": "the quantum natural gradient (Stokes et al. 2020) with the full noiseless metric",
+    "adam": "Adam",
+}
 
 
 def methods(results: Results, records: Sequence[Record]) -> list[str]:
     standing, runs = Standing(results), [record for record in records if "rows" in record]
+    runs = [run for run in runs if run["run"].get("test_under") == standing.given.get("test_under")]
     fed = [run for run in runs if run["run"]["model"] in (standing.quantum or results.listed)]
     paragraphs = [
         [
@@ -174,22 +185,20 @@ def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
             f"Circuit weights had a {_value(training['circuit_start'])} start, unless a circuit "
             f"names its own, and a rate of {_value(training['circuit_learning_rate'])}."
         )
+    if (chosen := training.get("circuit_optimiser", "adam")) != "adam":
+        names = map(_OPTIMISERS.__getitem__, chosen if isinstance(chosen, list) else [chosen])
+        yield f"Their optimiser was {' or '.join(names)}."
     simulator = f"PennyLane's {study['simulator']}"
     if study["simulator"] == "qstudy":
         simulator = f"qstudy's simulator in {study['precision']}"
-    conditions = {
-        name: {key: value for key, value in own.items() if value}
-        for name, own in results.settings.get("conditions", {}).items()
-    }
-    if any(conditions.values()):
-        named = listing(
-            f"{name} ({_keys(own) or 'no noise or shots'})" for name, own in conditions.items()
-        )
-        yield f"Circuits were simulated on {simulator}, under the conditions {named}."
+    if results.settings.get("conditions"):
+        yield f"Circuits were simulated on {simulator}."
+        yield f"Of the conditions, {'; '.join(condition_text(results.settings))}."
+        yield _NOISE
         for key, verb in [("train_under", "trained"), ("test_under", "tested")]:
             if under := study.get(key):
                 names = under if isinstance(under, list) else [under]
-                yield f"They were {verb} under {listing(names)}."
+                yield f"Circuits were {verb} under {listing(names)}."
     else:
         yield f"Circuits were simulated exactly, without noise or shots, on {simulator}."
     yield "Nothing ran on quantum hardware."

@@ -52,7 +52,11 @@ def plot_dots(panel: Axes, results: Results, models: Sequence[str], dots: pd.Dat
 def score_figure(results: Results) -> Figure:
     """A panel for each setting or, if they are many, for the one that findings are of."""
     standing = Standing(results)
-    scale, models, table = standing.scale, standing.ordered, standing.everywhere
+    scale, models, table = (
+        standing.scale,
+        standing.ordered,
+        standing.off_curves(standing.everywhere),
+    )
     if "train_rows" in table:  # which has a figure of its own
         table = table[table["train_rows"] == table.groupby("model")["train_rows"].transform("max")]
     if table.groupby(results.axes).ngroups > MOST_PANELS:
@@ -118,7 +122,7 @@ def score_table(results: Results) -> Table:
     )
     names = [name for name in _BESIDE if f"test_{name}" in means and name != standing.score]
     others = [standing.scale_of(name) for name in names]
-    table = standing.everywhere.join(means, on=keys)
+    table = standing.off_curves(standing.everywhere).join(means, on=keys)
     table["setting"] = table.groupby(results.axes, sort=False).ngroup()
     table["place"] = table["model"].map(standing.ordered.index)
     rows = [

@@ -78,6 +78,14 @@ class Standing:
     def here(self, table: pd.DataFrame, but: str = "") -> pd.DataFrame:
         return at(table, **{key: value for key, value in self.setting.items() if key != but})
 
+    def off_curves(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Without the points of curves, which have a figure and a table of their own."""
+        curves = self.results.settings.get("curves", {}).values()
+        points = {point for curve in curves for point in curve["values"]}
+        for key in self.given.keys() & {"train_under", "test_under"}:
+            table = table[~table[key].isin(points - {self.given[key]})]
+        return table
+
     @property
     def where(self) -> str:
         """To follow a claim or a caption; empty if the study has one setting."""

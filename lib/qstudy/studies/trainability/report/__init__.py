@@ -12,6 +12,8 @@ GRADIENT_LABELS = {
 }
 
 _CAPTIONS = {
+    "variance_under_conditions": "Variance of the gradient of the loss under each simulated "
+    "condition, with 95 % bootstrap intervals. All other figures are of the first condition.",
     "variance": "Gradient variance of each circuit, with 95 % bootstrap intervals, at "
     "the size nearest to 8 qubits and 1 layer.",
     "variance_scans": "Variance of the gradient of the summed outputs, against each size that"
@@ -26,7 +28,11 @@ def _shown(*names: str) -> dict[str, str]:
 
 
 def sections(settings: Settings) -> list[Section]:
+    under = Section(
+        "conditions", "Noise and shots", _shown("variance_under_conditions"), ["conditions"]
+    )
     return [
+        *([under] if len(settings.get("conditions", ())) > 1 else []),
         Section("trends", "The trend", _shown("loss_variance_scans"), ["loss_variance"]),
         Section("outputs", "The gradient of the outputs", _shown("variance_scans"), ["variance"]),
         Section("forms", "All five variances", _shown("variance")),

@@ -8,12 +8,15 @@ from qstudy.studies.trainability.report import GRADIENT_LABELS
 USUAL_SIZE = {"qubits": 8, "layers": 1}
 
 
-def variances(results: Results) -> pd.DataFrame:
-    """The `mean` over seeds, and the `low` and `high` percentiles of that mean of replicates."""
-    keys = ["model", *SIZE, "metric"]
+def variances(results: Results, under_all: bool = False) -> pd.DataFrame:
+    """The `mean` over seeds, and the `low` and `high` percentiles of that mean of replicates.
+    They are those under the first condition, unless `under_all`."""
+    keys = ["model", *results.axes, "metric"]
     replicates = results.draws.groupby([*keys, "draw"])["value"].mean().groupby(keys)
     ends = {"low": replicates.quantile(0.025), "high": replicates.quantile(0.975)}
     means = results.summary[results.summary["metric"].isin(GRADIENT_LABELS)]
+    if "train_under" in means and not under_all:
+        means = at(means, train_under=means["train_under"].iloc[0])
     return means[[*keys, "mean"]].join(pd.DataFrame(ends), on=keys)
 
 
@@ -37,7 +40,7 @@ def scans(table: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
 def ratio(results: Results, a: pd.Series, b: pd.Series) -> tuple[float, float, float]:
     """Of two rows of `variances`, with its 95 % bootstrap interval."""
     top, bottom = (
-        at(results.draws, **row[["model", *SIZE, "metric"]]).groupby("draw")["value"].mean()
+        at(results.draws, **row[["model", *results.axes, "metric"]]).groupby("draw")["value"].mean()
         for row in (a, b)
     )
     low, high = (top / bottom).quantile([0.025, 0.975])

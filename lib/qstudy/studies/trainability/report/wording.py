@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from qstudy.config.training import SMALL_START
-from qstudy.core.wording import setting_name, upper_first
+from qstudy.core.wording import condition_text, setting_name, upper_first
 from qstudy.report import Record
 from qstudy.report.results import Results, at
 from qstudy.studies.supervised.report.data_wording import data_sentences, feature_sentence
@@ -100,7 +100,9 @@ def findings(results: Results, metric: str = _LOSS) -> list[str]:
 
 
 def methods(results: Results, runs: Sequence[Record]) -> list[str]:
-    study = Trainability(**results.study)
+    study, how = Trainability(**results.study), "exactly in float64, without noise or shots"
+    if results.settings.get("conditions"):
+        how = f"in float64, where {'; '.join(condition_text(results.settings))}"
     text = (
         f"Each seed ({', '.join(map(str, study.seeds))}) drew {study.draws:,} sets of weights "
         f"uniform in [0, 2π), each with {study.rows} fresh inputs. A value is each weight's "
@@ -110,8 +112,7 @@ def methods(results: Results, runs: Sequence[Record]) -> list[str]:
         "same cost on training rows. Loss: their mean cross-entropy behind a random linear layer; "
         f"near zero, with weights from N(0, {SMALL_START}²). {data_sentences(results.settings)} "
         f"{feature_sentence(study.features, runs)} Intervals resample the draws. Circuits "
-        "were simulated exactly in float64, without noise or shots; nothing ran on quantum "
-        "hardware."
+        f"were simulated {how}; nothing ran on quantum hardware."
     )
     return [text]
 
