@@ -3,8 +3,6 @@
 import numpy as np
 import pennylane as qml
 import pytest
-from tasks import gate_list, prepare, results, trained
-
 from qstudy.circuits.loading import checked_trace
 from qstudy.config.conditions import Condition
 from qstudy.core.hdf5 import load_arrays
@@ -16,6 +14,7 @@ from qstudy.simulator.conditions import simulator_for
 from qstudy.studies.config import validate
 from qstudy.studies.supervised.testing_job import run_tests
 from qstudy.studies.supervised.training_job import train
+from tasks import gate_list, prepare, results, trained
 
 CONDITIONS = {"noisy": {"depolarizing": 0.01}, "few": {"shots": [4, 64]}}
 
@@ -30,7 +29,9 @@ def test_a_test_condition_changes_no_training():
     key = plain.runs[0].folder
     assert plain.train_model(key) == tested.train_model(key)
     assert tested.axes["test_under"] == ["noisy", "few-4", "few-64"]
-    assert tested.resolved["curves"] == {"few": {"key": "shots", "values": {"few-4": 4, "few-64": 64}}}
+    assert tested.resolved["curves"] == {
+        "few": {"key": "shots", "values": {"few-4": 4, "few-64": 64}}
+    }
     assert "train_under" not in tested.axes and "conditions" not in plain.resolved
 
 
@@ -77,7 +78,9 @@ def test_a_trained_run_is_tested_under_other_conditions(tmp_path):
     run_tests(job[0][0], conditions, inputs, outputs)
     same, exact, mixed, few = (load_arrays(path)["scores"] for path in outputs["test"])
     assert np.array_equal(same, own.test["scores"]) and np.array_equal(exact, same)
-    np.testing.assert_allclose(mixed, np.broadcast_to(own.weights["head.bias"], mixed.shape), atol=1e-6)
+    np.testing.assert_allclose(
+        mixed, np.broadcast_to(own.weights["head.bias"], mixed.shape), atol=1e-6
+    )
     records = [read_record(path) for path in outputs["record"]]
     assert records[1]["metrics"] == own.record["metrics"]
     assert records[3]["metrics"]["test_accuracy"] < own.record["metrics"]["test_accuracy"] - 0.1
@@ -87,7 +90,9 @@ def test_a_trained_run_is_tested_under_other_conditions(tmp_path):
 
     # Two shifts for each of 16 weights, beside the circuit itself.
     rows = own.record["rows"]
-    assert own.record["device_cost"]["device_circuits"] == 3 * (33 * rows["train"] + rows["validation"])
+    assert own.record["device_cost"]["device_circuits"] == 3 * (
+        33 * rows["train"] + rows["validation"]
+    )
 
 
 @pytest.mark.parametrize(

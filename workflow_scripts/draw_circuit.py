@@ -1,3 +1,4 @@
+from qstudy.circuits.channels import without_channels
 from qstudy.circuits.gate_list import GateList
 from qstudy.core.job import Job
 from qstudy.report.drawing import draw_circuit
@@ -5,4 +6,7 @@ from qstudy.report.style import make_figure
 
 
 def main(job: Job) -> None:
-    make_figure(lambda: draw_circuit(GateList.load(job.input["circuit"])), job.output.values())
+    make_figure(
+        lambda: draw_circuit(without_channels(GateList.load(job.input["circuit"]))),
+        job.output.values(),
+    )

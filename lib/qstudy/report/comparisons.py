@@ -46,8 +46,8 @@ class Series:
         return self.keys.assign(n=n, mean=mean, std=spread, ci_low=low, ci_high=high)
 
     def comparisons(self, pairs: Sequence[Pair]) -> pd.DataFrame:
-        """Each pair at each setting. Holm's family is one metric's rows, with the rows of controls
-        as a family of their own."""
+        """Each pair at each setting. Holm's family is one metric's rows under one pair of
+        conditions, with the rows of controls as a family of their own."""
         shared = list(self.keys.columns.drop("model"))
         keys = self.keys[~self.keys["metric"].str.fullmatch(_DESCRIPTIVE)].reset_index(names="a")
         named = pd.DataFrame(pairs, columns=["model_a", "model_b", "control"])
@@ -57,7 +57,8 @@ class Series:
             table = table.merge(own.astype({f"model_{side}": object}))
         rows, others = table.pop("a").to_numpy(), table.pop("b").to_numpy()
         a, b, control = self.values[rows], self.values[others], table.pop("control")
-        families = [table["metric"], control]
+        conditions = [table[key] for key in ("train_under", "test_under") if key in table]
+        families = [table["metric"], control, *conditions]
         found = self.test(rows, others, families)
         table = table.assign(n_a=moments(a).n, n_b=moments(b).n, difference=found.pop("difference"))
         for name in ("welch", "paired"):

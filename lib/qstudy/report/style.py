@@ -138,7 +138,7 @@ def scale_for_curve(panel: Axes, values: Sequence[float]) -> None:
         panel.set_xscale("log")
     elif values[-1] >= 10 * least:
         panel.set_xscale("symlog", linthresh=least, linscale=0.4)
-        panel.set_xlim(-0.25 * least, 1.25 * values[-1])
+        panel.set_xlim(-0.3 * least, 1.35 * values[-1])
     shown = values[:: -(-len(values) // 7)]
     panel.set_xticks(shown, [f"{value:,.6g}" for value in shown])
     panel.xaxis.minorticks_off()

@@ -73,12 +73,18 @@ def curve_figure(results: Results) -> Figure:
     looks = {n: own for n, own in model_looks(results.listed).items() if n in standing.quantum}
     line = {"color": GREY, "linestyle": "--"}
     for place, (panel, (curve, axis, others, rows)) in enumerate(zip(panels, shown, strict=False)):
-        for model, look in looks.items():
+        scale_for_curve(panel, sorted(rows["value"].unique()))
+        spacing = panel.xaxis.get_transform()
+        gap = 0.012 * np.ptp(spacing.transform(rows["value"].to_numpy(float)))
+        for number, (model, look) in enumerate(looks.items()):
             own = at(rows, model=model).sort_values("value")
-            plot_means(panel, own["value"], own, scale.factor, **look)
+            shift = gap * (number - (len(looks) - 1) / 2)  # so that no interval hides another
+            x = spacing.inverted().transform(
+                spacing.transform(own["value"].to_numpy(float)) + shift
+            )
+            plot_means(panel, x, own, scale.factor, **look)
         if classical:
             panel.axhline(scale.factor * standing.means[classical], **line)
-        scale_for_curve(panel, sorted(rows["value"].unique()))
         verb = "training" if axis == "train_under" else "testing"
         panel.set_xlabel(f"{curve_label(curve['key'])} in {verb}")
         panel.set_title(upper_first(fill(results.setting_text(others), 40)))
