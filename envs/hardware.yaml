@@ -16,6 +16,7 @@ dependencies:
       - qiskit-aer==0.18.4
       - qiskit-ibm-runtime==0.52.1
       - scikit-learn==1.9.1
+      - scipy==1.17.1
       - skops==0.16.0
       - threadpoolctl==3.8.0
       - torch==2.13.0

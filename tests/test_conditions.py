@@ -141,7 +141,8 @@ def test_spsa_estimates_the_gradient():
 
 def test_the_natural_gradient_divides_by_pennylanes_metric():
     def function(inputs, weights):
-        qml.AngleEmbedding(inputs, range(2))
+        qml.RX(inputs[0], 0)
+        qml.RX(inputs[1], 1)
         qml.RY(weights[0], 0)
         qml.CRX(weights[1], [0, 1])
         qml.RZ(weights[2], 1)

@@ -13,7 +13,7 @@ from qstudy.core.files import atomic
 from qstudy.core.hdf5 import Arrays, load_arrays, save_arrays
 from qstudy.core.records import read_record, write_record
 from qstudy.models.network_learner import TrainedNetwork
-from qstudy.models.saved import SavedModel
+from qstudy.models.stored import StoredModel
 from qstudy.studies.run_key import RunKey
 from qstudy.studies.supervised.run_record import test_sections
 from qstudy.tasks import task_for
@@ -39,7 +39,7 @@ def run_tests(
                 shutil.copyfile(inputs["test"], draft)
         else:
             # It trusts only what this study has just trained from the user's own files.
-            model = SavedModel(load_arrays(inputs["model"]), trust=True, condition=condition)
+            model = StoredModel(load_arrays(inputs["model"]), trust=True, condition=condition)
             # Each condition has its own shots, whichever others the study lists.
             generator = np.random.default_rng([run.seed, run.fold or 0, crc32(name.encode())])
             own = {**test, "scores": _scores(model, test, generator)}
@@ -53,8 +53,9 @@ def run_tests(
         write_record(outputs["record"][place], replace(run, test_under=name).columns, record)
 
 
-def _scores(model: SavedModel, test: Arrays, generator: np.random.Generator) -> Array:
+def _scores(model: StoredModel, test: Arrays, generator: np.random.Generator) -> Array:
     predictor = model.predictor
-    assert isinstance(predictor, TrainedNetwork)
+    if not isinstance(predictor, TrainedNetwork):
+        return predictor(test["circuit_inputs"])
     predictor.weights.shots = generator
     return predictor.from_layer("circuit", test["circuit_inputs"])
