@@ -8,6 +8,7 @@ import pytest
 import yaml
 from pages import compile_tables, open_in_browser
 from qstudy.manifold.shapes import sphere
+from qstudy.studies.results import load_results
 from workflows import copy_project, edit, planned, snakemake
 
 
@@ -52,6 +53,8 @@ def test_the_quickstart(project):
     output = snakemake(project)
     study = project / "results/digits"
     assert f"Report: {study / 'report.html'}" in output
+    assert f"digits: {load_results(study).finding}" in output
+    assert len(output.splitlines()) <= 60
     assert "Nothing to be done" in snakemake(project)
 
     runs = pd.read_csv(study / "runs.csv")
@@ -143,14 +146,14 @@ def test_a_users_cloud_beside_its_peers(project):
     snakemake(project)
     folder = project / "results/surface"
     rows = pd.read_csv(folder / "embeddings.csv").query("dataset == 'mine' and model != 'heat'")
-    assert rows.loc[rows["x"].isna(), "row"].tolist() == [3, 3]
+    assert rows.loc[rows["x"].isna(), "row"].tolist() == [3, 3, 3]  # with the control, Dijkstra
     assert set(rows["name"]) == {"'=1+1", "<b>$"}
     assert "have no result: 3." in (folder / "report.html").read_text()
     errors = pd.read_csv(folder / "runs.csv").query("metric == 'distance_error'")
     assert errors.set_index("model")["value"]["heat"] < 0.1
     assert len([*folder.glob("figures/*.pdf")]) == 4
     edit(project / "my cloud.csv", "=1+1", "north")
-    assert planned(project)["learn_manifold"] == 3
+    assert planned(project)["learn_manifold"] == 4
 
 
 def test_one_run_of_the_published_grid_is_a_target(project):
@@ -198,7 +201,7 @@ use rule * from qstudy as qstudy_*
 
 
 def test_a_typo_stops_the_workflow_with_one_message(project):
-    edit(project / "config.yaml", "qubits:", "qbits:")
+    edit(project / "config.yaml", "mlp]\n    qubits:", "mlp]\n    qbits:")
     *_, last = output = snakemake(project, succeeds=False).splitlines()
     assert last.endswith("studies.digits.qbits: unknown key; did you mean 'qubits'?")
     assert len(output) <= 2
