@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pandas as pd
 import pytest
@@ -9,7 +10,7 @@ import yaml
 from pages import compile_tables, open_in_browser
 from qstudy.manifold.shapes import sphere
 from qstudy.studies.results import load_results
-from workflows import copy_project, edit, planned, snakemake
+from workflows import ROOT, copy_project, edit, planned, snakemake
 
 
 @pytest.fixture
@@ -206,3 +207,29 @@ def test_a_typo_stops_the_workflow_with_one_message(project):
     assert last.endswith("studies.digits.qbits: unknown key; did you mean 'qubits'?")
     assert len(output) <= 2
     assert not (project / "results").exists()
+
+
+def test_a_new_kind_is_one_folder_and_a_new_model_or_score_one_file(project):
+    library = project / "lib/qstudy"
+    shutil.copytree(ROOT / "tests/new_kind", library / "studies/gates")
+    wide = (library / "models/networks/mlp.py").read_text().replace("= 32", "= 100")
+    (library / "models/networks/wide.py").write_text(wide)
+    (library / "tasks/scores/classify/kappa.py").write_text("""
+from sklearn.metrics import cohen_kappa_score
+from qstudy.tasks.task import Score
+SCORE = Score("Kappa", lambda y, outputs: cohen_kappa_score(y, outputs.argmax(1)), is_share=False)
+""")
+    size = {"qubits": 2, "layers": 1, "seeds": 1}
+    trial = {"kind": "classify", "dataset": "iris", "models": "wide", "score": "kappa"}
+    studies = {"count": size | {"kind": "gates", "circuits": ["qcnn", "sim_1"]}}
+    studies["trial"] = size | trial | {"training": {"epochs": 3}}
+    (project / "config.yaml").write_text(yaml.safe_dump({"studies": studies}))
+    output = snakemake(project)
+    assert "count: sim_1 has the fewest gates: 6." in output and "test kappa" in output.lower()
+    runs = pd.read_csv(project / "results/trial/runs.csv", index_col="metric")["value"]
+    assert runs["weights"] == 3 * 100 + 101 * 3 and runs["validation_kappa"] > 0.5
+
+
+def test_a_study_cannot_take_a_rules_name(project):
+    edit(project / "config.yaml", "  small_grid:", "  train_model:")
+    assert "studies.train_model: a rule has that name" in snakemake(project, succeeds=False)
