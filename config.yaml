@@ -6,6 +6,21 @@ datasets:
   small_roll: {kind: swiss_roll, points: 1500}
   sphere: {points: 1000}
   regular_sphere: {points: 1000}
+  linearly_separable_2: {kind: linearly_separable, features: 2}
+  linearly_separable_3: {kind: linearly_separable, features: 3}
+  linearly_separable_4: {kind: linearly_separable, features: 4}
+  linearly_separable_5: {kind: linearly_separable, features: 5}
+  linearly_separable_6: {kind: linearly_separable, features: 6}
+  hidden_manifold_2: {kind: hidden_manifold, features: 2}
+  hidden_manifold_3: {kind: hidden_manifold, features: 3}
+  hidden_manifold_4: {kind: hidden_manifold, features: 4}
+  hidden_manifold_5: {kind: hidden_manifold, features: 5}
+  hidden_manifold_6: {kind: hidden_manifold, features: 6}
+  two_curves_2: {kind: two_curves, features: 2}
+  two_curves_3: {kind: two_curves, features: 3}
+  two_curves_4: {kind: two_curves, features: 4}
+  two_curves_5: {kind: two_curves, features: 5}
+  two_curves_6: {kind: two_curves, features: 6}
 
 circuits:
   # Park's study measures the convolutions alone, and classifies from one number.
@@ -14,6 +29,72 @@ circuits:
   qcnn_z: {builtin: qcnn, readout: first_z}
   dilated_z: {builtin: dilated_qcnn, readout: first_z}
   enc_reupload_half: {builtin: enc_reupload, input_scale: 0.5}
+
+  # Of the study `benchmark`. Each list under `settings` is searched.
+  circuit_centric:
+    file: &circuits published/benchmark_circuits.py
+    function: circuit_centric
+    settings: {copies: [1, 2, 3], layers: [1, 5, 10]}
+    features: &unscaled {scaling: none}
+    head: bias
+  data_reuploading:
+    file: *circuits
+    function: data_reuploading
+    settings: {layers: [1, 5, 10, 15], read: [single, half, full]}
+    start: unit
+    head: weighted_fidelity
+  dressed:
+    file: *circuits
+    function: dressed
+    settings: {layers: [1, 5, 10, 15]}
+    features: {standardise: true, scaling: none}
+    start: {dense: scaled}
+    head: matrix
+  iqp_variational:
+    file: *circuits
+    function: iqp_variational
+    settings: {layers: [1, 5, 10, 15], repeats: [1, 5, 10]}
+    head: none
+  tree_tensor: {file: *circuits, function: tree_tensor, features: *unscaled, head: bias}
+  separable_variational:
+    file: *circuits
+    function: separable_variational
+    settings: {layers: [1, 3, 5, 10]}
+    head: none
+  iqp_embedding: {builtin: iqp, settings: {layers: [1, 5, 10]}}
+  heisenberg_embedding:
+    file: *circuits
+    function: heisenberg_embedding
+    settings: {time: [0.01, 0.1, 1], layers: [1, 3, 5]}
+  separable_embedding:
+    file: *circuits
+    function: separable_embedding
+    settings: {layers: [1, 3, 5, 10]}
+
+models:
+  # Of the study `benchmark`.
+  iqp_kernel:
+    kernel: fidelity
+    circuit: iqp_embedding
+    settings: &svm {C: [0.1, 1, 10, 100], bandwidth: 1}
+  projected_kernel:
+    kernel: projected
+    circuit: heisenberg_embedding
+    settings: {<<: *svm, gamma: [0.1, 1, 10]}
+  separable_kernel: {kernel: fidelity, circuit: separable_embedding, settings: *svm}
+  sklearn_mlp:
+    file: published/benchmark_models.py
+    function: mlp
+    features: *unscaled
+    settings:
+      alpha: [0.01, 0.001, 0.0001]
+      hidden_layer_sizes: [[100], [10, 10, 10, 10], [50, 10, 5]]
+      learning_rate_init: [0.001, 0.01, 0.1]
+  svc:
+    file: published/benchmark_models.py
+    function: svc
+    features: *unscaled
+    settings: {C: [0.1, 1, 10, 100], gamma: [0.001, 0.01, 0.1, 1]}
 
 conditions:
   noisy: {depolarizing: 0.03, amplitude_damping: 0.03, readout: 0.02}
@@ -252,3 +333,70 @@ studies:
     dimensions: 3
     paths: [[50, 950], [150, 750]]
     published: {logepsilon: -4.5, alpha: 1, dt: 0.1, nProp: 15, nColl: 20}
+
+  # Eleven models on fifteen data sets (Bowles, Ahmed and Schuld). See docs/benchmark.md.
+  benchmark:
+    kind: classify
+    models:
+      - circuit_centric
+      - data_reuploading
+      - dressed
+      - iqp_variational
+      - tree_tensor
+      - iqp_kernel
+      - projected_kernel
+      - separable_variational
+      - separable_kernel
+      - sklearn_mlp
+      - svc
+    dataset:
+      - linearly_separable_2
+      - linearly_separable_3
+      - linearly_separable_4
+      - linearly_separable_5
+      - linearly_separable_6
+      - hidden_manifold_2
+      - hidden_manifold_3
+      - hidden_manifold_4
+      - hidden_manifold_5
+      - hidden_manifold_6
+      - two_curves_2
+      - two_curves_3
+      - two_curves_4
+      - two_curves_5
+      - two_curves_6
+    controls: []
+    qubits: columns
+    layers: 1
+    seeds: [1, 2, 3, 4, 5]
+    score: accuracy
+    features: {standardise: false, reducer: none, clip: false}
+    tuning: {folds: 5, shuffle: false, once: true, ties: first}
+    training:
+      batch_size: 32
+      epoch_steps: 200
+      epochs: 50
+      convergence: 200
+      learning_rate: [0.001, 0.01, 0.1]
+      circuit_learning_rate: null
+      circuit_start: uniform
+    overrides:
+      circuit_centric: &squared {loss: squared_error}
+      data_reuploading: *squared
+      tree_tensor: *squared
+      iqp_variational: {loss: hinge}
+      dressed: {epochs: 500}
+    precision: float64
+    skip: *entanglement
+    labels:
+      circuit_centric: Circuit-centric
+      data_reuploading: Data re-uploading
+      dressed: Dressed circuit
+      iqp_variational: IQP variational
+      tree_tensor: Tree tensor
+      iqp_kernel: IQP kernel
+      projected_kernel: Projected kernel
+      separable_variational: Separable variational
+      separable_kernel: Separable kernel
+      sklearn_mlp: MLP
+      svc: SVC

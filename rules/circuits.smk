@@ -34,6 +34,25 @@ rule trace_circuit:
         steps.run("trace_circuit", locals())
 
 
+rule trace_grid:
+    """The same for each combination of the settings that a circuit lists."""
+    input:
+        unpack(steps.inputs("trace_grid")),
+    output:
+        grid=f"{CIRCUIT}/grid.json",
+    log:
+        "results/_logs/trace_grid/{model}/q{qubits}_l{layers}.log",
+    priority: 1
+    group:
+        steps.group("trace_grid")
+    conda:
+        "../envs/circuits.yaml"
+    resources:
+        **steps.resources("trace_grid"),
+    run:
+        steps.run("trace_grid", locals())
+
+
 rule draw_circuit:
     """Draw a gate list."""
     input:

@@ -11,7 +11,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def copy_project(folder):
-    for name in ("lib", "rules", "workflow_scripts", "envs", "profiles", "examples"):
+    for name in ("lib", "rules", "workflow_scripts", "envs", "profiles", "examples", "published"):
         shutil.copytree(ROOT / name, folder / name)
     for name in ("Snakefile", "config.yaml"):
         shutil.copy(ROOT / name, folder)

@@ -8,12 +8,14 @@ if TYPE_CHECKING:
     from qstudy.api import run
     from qstudy.estimators import QuantumClassifier, QuantumRegressor
     from qstudy.layer.torch_layer import TorchLayer
+    from qstudy.models.kernels.quantum_kernel import QuantumKernel
     from qstudy.models.saved import load_model
     from qstudy.studies.results import load_results
 
 __all__ = [
     "SNAKEFILE",
     "QuantumClassifier",
+    "QuantumKernel",
     "QuantumRegressor",
     "TorchLayer",
     "load_model",
@@ -28,6 +30,7 @@ _MODULES = {
     "load_model": "models.saved",
     "QuantumClassifier": "estimators",
     "QuantumRegressor": "estimators",
+    "QuantumKernel": "models.kernels.quantum_kernel",
     "TorchLayer": "layer.torch_layer",
 }
 _PACKAGE = Path(__file__).parent

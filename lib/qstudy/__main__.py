@@ -9,6 +9,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 import qstudy
+from qstudy.config.shipped import FOLDER
 from qstudy.errors import QStudyError
 
 _WORKFLOW = Path(qstudy.SNAKEFILE).parent
@@ -22,6 +23,8 @@ def init(folder: Path, published: bool) -> None:
     copies = {target: _WORKFLOW / "config.yaml" if published else starter}
     for name in ("profiles/slurm/config.yaml", "profiles/perlmutter/config.yaml"):
         copies[folder / name] = _WORKFLOW / name
+    if published:
+        copies |= {folder / FOLDER / own.name: own for own in (_WORKFLOW / FOLDER).glob("*.py")}
     for copy, source in copies.items():
         if not copy.exists():
             copy.parent.mkdir(parents=True, exist_ok=True)
@@ -53,7 +56,7 @@ def _parser() -> ArgumentParser:
         parsers[command].set_defaults(command=command)
     parsers[init].add_argument("folder", type=Path, metavar="DIR", nargs="?", default=Path())
     parsers[init].add_argument(
-        "--published", action="store_true", help="the four published studies, not a small starter"
+        "--published", action="store_true", help="the published studies, not a small starter"
     )
     parsers[manifold].add_argument("file", type=Path, metavar="FILE")
     parsers[manifold].add_argument(

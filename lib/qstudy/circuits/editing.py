@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qstudy.circuits.channels import CHANNEL, TRANSFER_MATRIX
-from qstudy.circuits.gate_list import Gate, GateList, Node, Preparation
+from qstudy.circuits.gate_list import Gate, GateList, Measurement, Node, PauliTerm, Preparation
 
 # Under each square root, so that amplitudes of zero have finite gradients.
 _TINY = 1e-60
@@ -38,6 +38,15 @@ class Editor:
         if (key := entries.tobytes()) not in self._matrices:
             self._matrices[key] = self.apply(TRANSFER_MATRIX, *map(self.constant, entries))
         return Gate(CHANNEL, wires, self._matrices[key])
+
+
+def measured_in_xyz(circuit: GateList) -> GateList:
+    measurements = (
+        Measurement("expval", (wire,), (PauliTerm(1, axis, (wire,)),))
+        for wire in range(circuit.wire_count)
+        for axis in "XYZ"
+    )
+    return replace(circuit, measurements=tuple(measurements))
 
 
 def prepared_by_gates(circuit: GateList) -> GateList:

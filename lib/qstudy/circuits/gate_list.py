@@ -109,3 +109,14 @@ class GateList:
         from pydantic import TypeAdapter
 
         return TypeAdapter(cls).validate_python(read_json(path, FORMAT_VERSION))
+
+
+def save_grid(path: StrPath, circuits: list[GateList]) -> None:
+    """A gate list for each combination of a circuit's settings."""
+    write_json(path, {"circuits": [vars(own) for own in circuits]}, FORMAT_VERSION)
+
+
+def load_grid(path: StrPath) -> list[GateList]:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(list[GateList]).validate_python(read_json(path, FORMAT_VERSION)["circuits"])

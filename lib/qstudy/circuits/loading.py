@@ -35,8 +35,11 @@ from qstudy.tracing.randomness import GlobalRandomState
 
 def gate_list_of(settings: CircuitSettings, qubits: int, layers: int) -> GateList:
     """The checked gate list of an entry of the `circuits` section."""
+    structure = settings.structure
+    arguments = structure.pop("settings", {})
+    layers = arguments.pop("layers", layers)
     if not isinstance(settings, UserCircuit):
-        circuit = _builtin(settings.module, json.dumps(settings.structure), qubits, layers)
+        circuit = _builtin(settings.module, json.dumps(structure | arguments), qubits, layers)
         return replace(circuit, weight_shapes=dict(circuit.weight_shapes))  # its one mutable part
     inputs = input_count(settings, qubits)
     if not settings.is_python:
@@ -48,7 +51,7 @@ def gate_list_of(settings: CircuitSettings, qubits: int, layers: int) -> GateLis
                 raise QStudyError(f"it has {circuit.num_qubits} qubits, and the study {qubits}")
             return _of_built(circuit, inputs, settings.input_names)
     with user_file(settings.file) as namespace:
-        built = namespace[settings.function](qubits, layers)
+        built = namespace[settings.function](qubits, layers, **arguments)
         return _of_built(built, inputs, settings.input_names, settings.function)
 
 

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Collection, Mapping
 from itertools import product
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from qstudy.config.base import Misplaced, Section
 from qstudy.core.limits import MAX_CANDIDATES
@@ -22,6 +22,23 @@ def candidate_count(choices: Mapping[str, Any]) -> int:
     return math.prod(map(len, listed(choices).values()))
 
 
+def combinations(choices: Mapping[str, Any]) -> list[Choices]:
+    """Every combination of the lists, in which the last one varies fastest."""
+    lists = listed(choices)
+    return [{**choices, **dict(zip(lists, own, strict=True))} for own in product(*lists.values())]
+
+
+def check_grid(choices: Choices) -> Choices:
+    if not (count := candidate_count(choices)):
+        raise ValueError("expected at least one entry in each list")
+    if count > MAX_CANDIDATES:
+        raise ValueError(f"this is {count:,} combinations; the limit is {MAX_CANDIDATES:,}")
+    return choices
+
+
+Grid = Annotated[Choices, AfterValidator(check_grid)]
+
+
 def candidates(section: type[S], choices: Mapping[str, Any]) -> list[S]:
     """Every combination of the lists.
 
@@ -29,11 +46,7 @@ def candidates(section: type[S], choices: Mapping[str, Any]) -> list[S]:
     >>> [(c.epochs, c.patience) for c in candidates(Training, {"epochs": [1, 2], "patience": 3})]
     [(1, 3), (2, 3)]
     """
-    lists = listed(choices)
-    return [
-        section.model_validate({**choices, **dict(zip(lists, values, strict=True))})
-        for values in product(*lists.values())
-    ]
+    return [section.model_validate(own) for own in combinations(choices)]
 
 
 def choices_of(
@@ -50,8 +63,7 @@ def choices_of(
                 raise Misplaced(f"expected one value, got {values}", key)
             if not values:
                 raise Misplaced("expected at least one entry", key)
-        if (count := candidate_count(given)) > MAX_CANDIDATES:
-            raise ValueError(f"this is {count:,} combinations; the limit is {MAX_CANDIDATES:,}")
+        check_grid(given)
         checked = [vars(candidate) for candidate in candidates(section, given)]
         choices = {}
         for key in section.model_fields if with_defaults else given:

@@ -1,14 +1,25 @@
 """The `circuits` section."""
 
-from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, TypeAdapter, field_validator, model_validator
+from pydantic import (
+    Discriminator,
+    Field,
+    Tag,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
-from qstudy.config.base import AS_LIST, Count, Misplaced, Section, missing_file
+from qstudy.config.base import AS_LIST, Count, Misplaced, Section, missing_file, nearest
+from qstudy.config.choices import Grid, combinations
 from qstudy.config.own_models import Head
 from qstudy.config.python_files import check_defines
+from qstudy.config.shipped import CodeFile
+from qstudy.config.splits import OwnFeatures
 from qstudy.config.starts import Start, check_start
+from qstudy.core.limits import MAX_LAYERS
 
 INPUT_NAMES = ("x", "input", "inputs")
 Readout = Literal["pauli", "xyz", "z", "first_z"]
@@ -21,7 +32,7 @@ _ENTANGLEMENT = "Two-wire gates join all pairs, neighbours, or neighbours in a r
 
 
 class Circuit(Section):
-    """Keys of every circuit. They matter in training alone."""
+    """Keys of every circuit. All but `settings` matter in training alone."""
 
     start: Start | dict[str, Start] | None = Field(
         None,
@@ -31,10 +42,18 @@ class Circuit(Section):
     head: Head = Field(
         "linear",
         description="What turns the measurements into the model's outputs: a `linear` layer; "
-        "`attention`, a linear layer on the unscaled features weighted by their softmax; `none`, "
-        "to use them directly; or `{file: my_head.py}`, a "
-        "[module of your own](training.md#your-own-models).",
+        "a `matrix`, which has no bias; `attention`, a linear layer on the unscaled features "
+        "weighted by their softmax; `none`, to use them directly; `bias`, to add a trained number "
+        "to each; [`weighted_fidelity`](benchmark.md#features-that-any-study-can-use); or "
+        "`{file: my_head.py}`, a [module of your own](training.md#your-own-models).",
     )
+    settings: Grid = Field(
+        {},
+        description="Arguments of the function that builds it. `layers` here takes the place of "
+        "the study's. A list is several values for a model's search to try; audits, drawings and "
+        "studies that do not train take the first.",
+    )
+    features: OwnFeatures = {}  # noqa: RUF012
 
     module: ClassVar[str] = ""  # in circuits/builtin
 
@@ -52,8 +71,42 @@ class Circuit(Section):
 
     @property
     def structure(self) -> dict[str, Any]:
-        """The settings that its gates depend on."""
-        return self.model_dump(mode="json", exclude=set(Circuit.model_fields))
+        """The settings that its gates depend on, with the first value of each list."""
+        return self.structures[0]
+
+    @property
+    def structures(self) -> list[dict[str, Any]]:
+        fixed = self.model_dump(mode="json", exclude=set(Circuit.model_fields))
+        return [fixed | {"settings": own} if own else fixed for own in combinations(self.settings)]
+
+    def depths(self, usual: list[int]) -> list[int]:
+        """The layers that it is built with, in a study that has these."""
+        if "layers" not in self.settings:
+            return usual
+        return [own["layers"] for own in combinations(self.settings)]
+
+    @model_validator(mode="after")
+    def _check_settings(self) -> Self:
+        for own in combinations(self.settings):
+            layers = own.pop("layers", 1)
+            if type(layers) is not int or not 1 <= layers <= MAX_LAYERS:
+                message = f"expected a whole number from 1 to {MAX_LAYERS:,}, got {layers!r}"
+                raise Misplaced(message, "settings", "layers")
+            if own and self.module:
+                self._check_builtin_arguments(own)
+        return self
+
+    def _check_builtin_arguments(self, arguments: dict[str, Any]) -> None:
+        keys = [key for key in type(self).model_fields if key not in Circuit.model_fields]
+        for key, value in arguments.items():
+            if key not in keys[1:]:  # the first is `builtin`
+                raise Misplaced(
+                    f"unknown key; {nearest(key, ['layers', *keys[1:]])}", "settings", key
+                )
+            try:
+                self.model_validate(self.model_dump(include={*keys}) | {key: value})
+            except ValidationError as error:
+                raise Misplaced(f"{value!r}: {error.errors()[0]['msg']}", "settings", key) from None
 
 
 class Qcnn(Circuit):
@@ -132,7 +185,7 @@ class Sim(Circuit):
 class UserCircuit(Circuit):
     """A PennyLane function or a Qiskit circuit from a Python file, or an OpenQASM or QPY file."""
 
-    file: Path = Field(
+    file: CodeFile = Field(
         description="A `.py`, `.qasm` or `.qpy` file, relative to the working directory."
     )
     function: str = Field(
@@ -156,6 +209,8 @@ class UserCircuit(Circuit):
             raise Misplaced(missing_file(self.file), "file")
         if self.is_python:
             check_defines(self.file, self.function)
+        elif self.settings:
+            raise Misplaced("only a Python file has a function to take them", "settings")
         return self
 
 

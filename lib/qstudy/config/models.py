@@ -5,7 +5,7 @@ from typing import Any, Literal
 from qstudy.config.base import Section
 from qstudy.config.choices import Choices
 from qstudy.config.conditions import EXACT, Condition
-from qstudy.config.own_models import FrontEnd, Head, ModelFile, ModelSettings
+from qstudy.config.own_models import FrontEnd, Head, ModelFile, ModelSettings, OwnModel
 from qstudy.config.splits import Split, Tuning
 from qstudy.config.starts import Start
 from qstudy.config.training import Backend, Device, Precision
@@ -13,14 +13,17 @@ from qstudy.core.plugins import names_in
 
 # Each is a file in models/. A network is trained by epochs, and an estimator is fitted at once.
 NETWORKS, ESTIMATORS = names_in("models.networks"), names_in("models.estimators")
+KERNEL_KINDS = "kernel", "kernel_no_entanglement"
 
 
 class Model(Section):
     """What a name in a study stands for."""
 
-    kind: str  # a network, an estimator, or `own`
+    kind: str  # a network, an estimator, `own`, or one of KERNEL_KINDS
     training: Choices = {}  # noqa: RUF012
     circuit: str | None = None  # the name of the circuit that it runs
+    circuit_settings: Choices = {}  # noqa: RUF012
+    features: Choices = {}  # noqa: RUF012
     starts: dict[str, Start] = {}  # noqa: RUF012
     inputs: int | None = None  # by default, one per qubit
     head: Head = "linear"
@@ -33,7 +36,7 @@ class Model(Section):
 
     @property
     def reads_all_columns(self) -> bool:
-        if self.own:
+        if isinstance(self.own, OwnModel):
             return self.own.reads == "all_columns"
         return self.kind in ("all_columns", "mean", "last_value")
 

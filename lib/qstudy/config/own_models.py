@@ -3,22 +3,25 @@
 from importlib import import_module
 from importlib.util import find_spec
 from inspect import signature
-from itertools import product
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from qstudy.config.base import Misplaced, Section, nearest
-from qstudy.config.choices import candidate_count, listed
+from qstudy.config.choices import Choices, Grid, choices_of, combinations
 from qstudy.config.python_files import check_defines
-from qstudy.core.limits import MAX_CANDIDATES
+from qstudy.config.shipped import CodeFile
+from qstudy.config.splits import OwnFeatures
+
+KERNEL_GRID = {"C": [0.1, 1.0, 10.0, 100.0], "bandwidth": [0.1, 0.2, 0.5, 1.0], "gamma": [0.1, 1.0]}
+RBF_GRID = {"C": KERNEL_GRID["C"], "gamma": [0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0]}
+DIAGNOSED_ROWS, GEOMETRIC_RIDGE = 300, 0.01
 
 
 class ModelFile(Section):
     """A Python file of your own, whose function makes a PyTorch module or an estimator."""
 
-    file: Path = Field(description="Relative to the working directory.")
+    file: CodeFile = Field(description="Relative to the working directory.")
     function: str = Field("build", description="The function of `inputs` and `outputs` to call.")
 
     @model_validator(mode="after")
@@ -40,44 +43,70 @@ def name_or_file(*names: str) -> BeforeValidator:
     return BeforeValidator(validate)
 
 
-Head = Annotated[
-    Literal["linear", "attention", "none"] | ModelFile, name_or_file("linear", "attention", "none")
-]
+_HeadName = Literal["linear", "matrix", "attention", "none", "bias", "weighted_fidelity"]
+Head = Annotated[_HeadName | ModelFile, name_or_file(*get_args(_HeadName))]
 FrontEnd = Annotated[
     Literal["none", "joint", "pretrained"] | ModelFile, name_or_file("none", "joint", "pretrained")
 ]
 
 
-class OwnModel(Section):
-    """Keys of every [model of your own](training.md#your-own-models)."""
+class NamedModel(Section):
+    """Keys of every entry under `models`."""
 
-    settings: dict[str, Any] = Field(
+    settings: Grid = Field(
         {},
         description="Its arguments. A list is several values to try; write an argument that is "
         "itself a list as a list of lists.",
     )
-    reads: Literal["features", "all_columns"] = Field(
-        "features", description="The circuit's features, or all of the data set's columns."
+    features: OwnFeatures = {}  # noqa: RUF012
+
+    @property
+    def grid(self) -> list[dict[str, Any]]:
+        return combinations(self.settings)
+
+    def check_task(self, kind: str) -> None:
+        """Refuse a model that cannot serve a study of this kind, as far as that shows already."""
+
+
+class KernelSettings(Section):
+    """Any key may be a list of values to try."""
+
+    C: float = Field(1, gt=0, description="The support vector machine's penalty on errors.")
+    bandwidth: float = Field(1, gt=0, description="Multiplies the circuit's inputs.")
+    gamma: float = Field(1, gt=0, description="Of a projected kernel.")
+
+
+class KernelModel(NamedModel):
+    """A support vector machine on the [kernel](kernels.md) of a circuit."""
+
+    kernel: Literal["fidelity", "projected"] = Field(description="The kind of kernel.")
+    circuit: str = Field(description="A built-in circuit, or a name under `circuits`.")
+    settings: Annotated[Choices, choices_of(KernelSettings, with_defaults=False)] = Field(
+        {},
+        description="One value or a list for `C`, `bandwidth` and, of a projected kernel, `gamma`. "
+        f"A key that is not given tries {', '.join(f'{k} {v}' for k, v in KERNEL_GRID.items())}.",
     )
 
     @property
     def grid(self) -> list[dict[str, Any]]:
-        lists = listed(self.settings)
-        return [
-            self.settings | dict(zip(lists, own, strict=True)) for own in product(*lists.values())
-        ]
+        usual = dict(KERNEL_GRID)
+        if self.kernel == "fidelity":
+            del usual["gamma"]
+        return combinations(usual | self.settings)
 
     @model_validator(mode="after")
-    def _check_grid(self) -> Self:
-        if not (count := candidate_count(self.settings)):
-            raise Misplaced("expected at least one entry in each list", "settings")
-        if count > MAX_CANDIDATES:
-            message = f"this is {count:,} combinations; the limit is {MAX_CANDIDATES:,}"
-            raise Misplaced(message, "settings")
+    def _check_gamma(self) -> Self:
+        if self.kernel == "fidelity" and "gamma" in self.settings:
+            raise Misplaced("a fidelity kernel has none; tune `bandwidth`", "settings", "gamma")
         return self
 
-    def check_task(self, kind: str) -> None:
-        """Refuse a model that cannot serve a study of this kind, as far as that shows already."""
+
+class OwnModel(NamedModel):
+    """Keys of every [model of your own](training.md#your-own-models)."""
+
+    reads: Literal["features", "all_columns"] = Field(
+        "features", description="The circuit's features, or all of the data set's columns."
+    )
 
 
 class SklearnModel(OwnModel):
@@ -125,14 +154,16 @@ class FileModel(OwnModel, ModelFile):
 
 def _source(given: Any) -> str | None:
     keys = vars(given) if isinstance(given, Section) else given if isinstance(given, dict) else ()
-    return next((f"<{key}>" for key in ("sklearn", "file") if key in keys), None)
+    return next((f"<{key}>" for key in ("sklearn", "file", "kernel") if key in keys), None)
 
 
 ModelSettings = Annotated[
-    Annotated[SklearnModel, Tag("<sklearn>")] | Annotated[FileModel, Tag("<file>")],
+    Annotated[SklearnModel, Tag("<sklearn>")]
+    | Annotated[FileModel, Tag("<file>")]
+    | Annotated[KernelModel, Tag("<kernel>")],
     Discriminator(
         _source,
         custom_error_type="model_source",
-        custom_error_message="expected 'sklearn' or 'file' as a key",
+        custom_error_message="expected 'sklearn', 'file' or 'kernel' as a key",
     ),
 ]

@@ -8,6 +8,7 @@ from unicodedata import normalize
 from pydantic import Field, StrictInt, model_validator
 
 from qstudy.config.base import AS_LIST, DISTINCT, Count, Misplaced, Section, nearest
+from qstudy.config.choices import Choices, choices_of
 from qstudy.core.limits import MAX_FOLDS
 
 PARTS = ("train", "validation", "test")
@@ -79,6 +80,22 @@ class Tuning(Section):
         description="Cross-validate each setting on the training rows. The best is then trained on "
         "all of them, for the mean of its best epochs.",
     )
+    shuffle: bool = Field(True, description="`false` cuts those folds in the rows' own order.")
+    once: bool = Field(
+        False,
+        description="Search with the first seed alone, and train its choice with every seed. The "
+        "data set must fix the test rows.",
+    )
+    ties: Literal["loss", "first"] = Field(
+        "loss", description="Of settings with equal scores, take the least loss, or the first."
+    )
+
+    @model_validator(mode="after")
+    def _need_folds(self) -> Self:
+        for key in ("shuffle", "once"):
+            if not self.folds and getattr(self, key) != Tuning.model_fields[key].default:
+                raise Misplaced("this needs `folds`", key)
+        return self
 
 
 class Features(Section):
@@ -102,12 +119,18 @@ class Features(Section):
         description="A component x becomes an angle in plus or minus `max_angle`, "
         "pi sigmoid(x), or x itself.",
     )
-    max_angle: float = Field(
-        math.pi / 2, gt=0, description="For `minmax`. Unseen rows are clipped to it."
-    )
+    max_angle: float = Field(math.pi / 2, gt=0, description="For `minmax`.")
+    clip: bool = Field(True, description="Whether unseen rows are clipped to `max_angle`.")
     fit_on: Literal["limited", "all"] = Field(
         "limited", description="The training rows within `split.limits`, or all of them."
     )
+
+
+OwnFeatures = Annotated[
+    Choices,
+    choices_of(Features, lists=(), with_defaults=False),
+    Field(description="Keys of the study's `features` that differ for this model."),
+]
 
 
 def class_positions(wanted: Sequence[int | str], names: Sequence[str]) -> list[int]:

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 
 from qstudy.config.base import nearest
 
-NamedStart = Literal["normal", "uniform", "small", "zero", "ones"]
+NamedStart = Literal["normal", "uniform", "unit", "small", "scaled", "zero", "ones"]
 
 
 def check_start(given: Any) -> Any:

@@ -1,7 +1,7 @@
 """How a model is trained."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -24,6 +24,17 @@ class Training(Section):
 
     epochs: Count = Field(60, description="The most passes over the training rows.")
     patience: Count = Field(20, description="Stop after this many epochs without a better one.")
+    epoch_steps: Count | None = Field(
+        None,
+        description="An epoch is so many batches, drawn with replacement, and not one pass over "
+        "the rows.",
+    )
+    convergence: Annotated[Count, Field(ge=2, le=100_000)] | None = Field(
+        None,
+        description="Stop when the mean batch loss of the latest so many steps is within half a "
+        "standard error of that of the same number before, and keep the last weights. It takes "
+        "the place of `patience`. A setting that does not converge is chosen only if none does.",
+    )
     monitor: str = Field(
         "score",
         description="What picks the epoch, on the validation rows: the study's `score`, the "
@@ -41,7 +52,9 @@ class Training(Section):
         description="For classical weights. Where it is not given, a model without a joint front "
         "end tries 0.01, 0.05 and 0.2.",
     )
-    circuit_learning_rate: float = Field(0.01, gt=0, description="For the circuit's weights.")
+    circuit_learning_rate: float | None = Field(
+        0.01, gt=0, description="For the circuit's weights; `null` gives them `learning_rate`."
+    )
     circuit_optimiser: CircuitOptimiser = Field(
         "adam",
         description="For the circuit's weights: Adam, [SPSA or the quantum natural gradient]"
@@ -66,7 +79,9 @@ class Training(Section):
     dropout: float = Field(0, ge=0, lt=1, description="The share dropped before the last layer.")
     circuit_start: Start = Field(
         "normal",
-        description=f"Circuit weights start as N(0, 1), U[0, 2 pi), N(0, {SMALL_START}^2) or 0.",
+        description="Circuit weights start `normal`, as N(0, 1); `uniform`, as U[0, 2 pi); `unit`, "
+        f"as U[0, 1); `small`, as N(0, {SMALL_START}^2); `scaled`, as N(0, 1 / n^2) for a weight "
+        "whose last axis has length n; at `zero` or `ones`; or at a number.",
     )
 
 

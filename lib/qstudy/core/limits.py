@@ -17,6 +17,7 @@ MIN_NORMAL_SHOTS = 100  # for a normal distribution to stand in, past those wire
 MAX_EXECUTIONS = 10_000_000  # circuits times shots in one job, as IBM allows
 MAX_PUBLISHED_POINTS = 10_000  # the published manifold method then takes about 5 GB
 MAX_DENSE_POINTS = 20_000  # for a matrix of all distances, which is then 3.2 GB
+MAX_KERNEL_ROWS = 20_000  # for a Gram matrix, likewise
 MAX_LAYOUT_POINTS = 5_000  # for the graph layout, whose time grows with their square
 MAX_TABLE_BYTES = 2 << 30
 MAX_TABLE_CELLS = 50_000_000  # in a sheet

@@ -186,7 +186,7 @@ def _fit_map(train: Array, count: int, settings: Features) -> dict[str, Array]:
         "gain": gain,
         "shift": shift,
         "scaling": np.array(settings.scaling),
-        "max_angle": np.array(settings.max_angle),
+        "max_angle": np.array(settings.max_angle if settings.clip else np.inf),
     }
 
 

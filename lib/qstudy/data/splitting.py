@@ -28,14 +28,16 @@ def split_dataset(
     fold: int | None = None,
     inner_folds: int | None = None,
     exact_rows: int | None = None,
+    shuffle: bool = True,
 ) -> list[dict[str, NDArray[Any]]]:
     """The split, and then each of its inner folds, which take the place of its validation part.
 
     Each has its parts' `_rows` and `_labels` or `_targets`, and the training rows before their
     limit. The first also has the `classes`, and describes itself in `split`. Folds count from 1.
-    `exact_rows` is the size that the run is listed under in a learning curve.
+    `exact_rows` is the size that the run is listed under in a learning curve. Without `shuffle`,
+    the inner folds follow the order of the rows.
     """
-    splits = _Draw(dataset, split, seed, fold, inner_folds).splits()
+    splits = _Draw(dataset, split, seed, fold, inner_folds).splits(shuffle)
     if exact_rows and (count := len(splits[0]["train_rows"])) < exact_rows:
         raise QStudyError(
             f"split.limits.train: {exact_rows:,} is more than the {count:,} training rows"
@@ -75,13 +77,14 @@ class _Draw:
             strata = np.zeros(len(self.targets), int)
         self.splitter = splitter_for(self.dataset, strata)
 
-    def splits(self) -> list[dict[str, NDArray[Any]]]:
+    def splits(self, shuffle: bool) -> list[dict[str, NDArray[Any]]]:
         parts = self._without_duplicates(self._cross_validated() if self.fold else self._held_out())
         outer = self._limited(parts)
         self._check_classes(parts["train"], outer["train"])
         found = [self._arrays(outer, np.sort(parts["train"])) | self._description(outer)]
         if self.inner_folds:
-            for rest, own in self._folds(outer["train"], self.inner_folds, "tuning.folds"):
+            seed = self.seed if shuffle else None
+            for rest, own in self._folds(outer["train"], self.inner_folds, seed, "tuning.folds"):
                 inner = self._without_duplicates({"train": rest, "validation": own})
                 found.append(self._arrays(inner, inner["train"]))
         return found
@@ -117,13 +120,14 @@ class _Draw:
                 "split.folds: the data set marks its own parts. Remove `folds`, or the data set's "
                 "`split`; `tuning.folds` cross-validates within the training rows"
             )
-        train, test = self._folds(self.rows, self.split.folds, "split.folds")[self.fold - 1]
+        folds = self._folds(self.rows, self.split.folds, self.seed, "split.folds")
+        train, test = folds[self.fold - 1]
         if self.inner_folds:
             return {"train": train, "test": test}
         train, validation = self.splitter.cut(train, [self.split.validation], self.seed)
         return {"train": train, "validation": validation, "test": test}
 
-    def _folds(self, rows: Rows, count: int, key: str) -> list[tuple[Rows, Rows]]:
+    def _folds(self, rows: Rows, count: int, seed: int | None, key: str) -> list[tuple[Rows, Rows]]:
         if self.classes is not None:
             counts = np.bincount(self.targets[rows], minlength=len(self.classes))
             if counts.min() < count:
@@ -132,7 +136,7 @@ class _Draw:
                     f"{self.classes[counts.argmin()]!r} has {counts.min()}"
                 )
         try:
-            return self.splitter.folds(rows, count, self.seed)
+            return self.splitter.folds(rows, count, seed)
         except QStudyError as error:
             raise QStudyError(f"{key}: {error}") from None
 

@@ -37,7 +37,7 @@ class Blueprint(BaseModel):
     circuit: GateList | None = None
     circuit_width: int | None = None  # outputs of the circuit that a control stands in for
     head: UserFunction | str = "linear"
-    own: UserFunction | str | None = None  # a user's file, or the name of an estimator's class
+    own: UserFunction | str | None = None  # a user's file, an estimator's class, or a kernel
     options: dict[str, Any] = {}  # the arguments that a user's model was given
     new_rows: dict[str, Any] = {}  # the arguments of `NewRows`
 

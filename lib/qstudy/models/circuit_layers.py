@@ -1,7 +1,7 @@
 """A gate list as a layer."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -26,13 +26,36 @@ from qstudy.training.network import Backward, Layer, Stack, Weights
 
 
 def starting_weights(count: int, start: Start) -> torch.Tensor:
-    if start == "uniform":
-        return 2 * math.pi * torch.rand(count)
+    if start in ("uniform", "unit"):
+        return torch.rand(count) if start == "unit" else 2 * math.pi * torch.rand(count)
     drawn = torch.randn(count)  # also for a constant, so that later layers start the same
-    if start in ("normal", "small"):
-        return drawn if start == "normal" else SMALL_START * drawn
+    if start in ("normal", "small", "scaled"):
+        return SMALL_START * drawn if start == "small" else drawn
     constant = {"zero": 0, "ones": 1}[start] if isinstance(start, str) else start
     return torch.full((count,), constant, dtype=torch.float64)
+
+
+def circuit_start(circuit: GateList, usual: Start, named: Mapping[str, Start]) -> torch.Tensor:
+    """Flat weights, drawn from PyTorch's global generator."""
+    flat = starting_weights(circuit.weight_count, usual).double()
+    spans = dict(zip(circuit.weight_shapes, circuit.weight_spans, strict=True))
+    for name, start in named.items():
+        if name not in spans:
+            raise QStudyError(f"start: the circuit has no weight {name!r}; {nearest(name, spans)}")
+        span, shape = spans[name]
+        flat[span] = starting_weights(math.prod(shape), start)
+    for name, (span, shape) in spans.items():
+        if shape and named.get(name, usual) == "scaled":
+            flat[span] /= shape[-1]
+    return flat
+
+
+def check_inputs(circuit: GateList, width: int) -> None:
+    if width != circuit.input_count:
+        raise QStudyError(
+            f"the circuit takes {circuit.input_count} features, and the data have {width} "
+            f"columns; set `qubits` or the circuit's `inputs` to {width}"
+        )
 
 
 @dataclass
@@ -48,16 +71,9 @@ class Circuit(Layer):
         self.is_random = self.setup.condition.shots is not None
 
     def initialise(self, weights: Weights) -> None:
-        settings, names = weights.settings, [*self.circuit.weight_shapes]
-        flat = starting_weights(self.circuit.weight_count, settings.circuit_start).double()
-        for name, start in self.setup.starts.items():
-            if name not in names:
-                raise QStudyError(
-                    f"start: the circuit has no weight {name!r}; {nearest(name, names)}"
-                )
-            span, shape = self.circuit.weight_spans[names.index(name)]
-            flat[span] = starting_weights(math.prod(shape), start)
-        rate = None if self.is_frozen else settings.circuit_learning_rate
+        settings = weights.settings
+        flat = circuit_start(self.circuit, settings.circuit_start, self.setup.starts)
+        rate = None if self.is_frozen else settings.circuit_learning_rate or settings.learning_rate
         weights.add("circuit.weights", flat, rate)
         weights.add("circuit.start", flat)  # saved, for comparison
 

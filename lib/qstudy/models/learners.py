@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from qstudy.config.models import NETWORKS
+from qstudy.config.models import KERNEL_KINDS, NETWORKS
 from qstudy.models.blueprint import Blueprint, Setup
 from qstudy.training.learner import Learner
 
@@ -19,8 +19,8 @@ def adapted(blueprint: Blueprint) -> Blueprint:
 
 def learner_class(kind: str) -> Any:
     """Imported by name, so that a job rests on no other model's code."""
-    if kind == "own":
-        return import_module(f"qstudy.models.{kind}_learners").LEARNER
+    if kind in ("own", *KERNEL_KINDS):
+        return import_module(f"qstudy.models.{kind.partition('_')[0]}_learners").LEARNER
     if kind in NETWORKS:
         return import_module(f"qstudy.models.networks.{kind}").LEARNER
     return import_module(f"qstudy.models.estimators.{kind}").LEARNER

@@ -16,6 +16,7 @@ from qstudy.core.hdf5 import Arrays
 from qstudy.errors import QStudyError
 from qstudy.models.blueprint import Blueprint, Setup, UserFunction
 from qstudy.models.front_ends import front_end_layers
+from qstudy.models.heads import Bias, Matrix, WeightedFidelity
 from qstudy.models.layers import Dropout, Linear, Module, TargetUnits, TwoClasses
 from qstudy.models.user_functions import user_module
 from qstudy.tasks.task import Array
@@ -99,13 +100,20 @@ class NetworkLearner(Learner):
         if isinstance(head, UserFunction):
             make = user_module(head, self.setup, width, outputs)
             return [Dropout(), Module("head", lambda _: make(), outputs)]
-        if head != "none":
+        if head in ("linear", "attention"):
             return [Dropout(), Linear("head", width, outputs)]
+        if head == "matrix":
+            return [Dropout(), Matrix(width, outputs)]
+        if head == "weighted_fidelity":
+            if outputs != 2:
+                raise QStudyError("head: weighted_fidelity is for two classes")
+            return [WeightedFidelity(width)]
+        layers: list[Layer] = [Bias(width)] if head == "bias" else []
         if width == outputs:
-            return []
+            return layers
         if (width, outputs) == (1, 2):
-            return [TwoClasses()]
-        raise QStudyError(f"head: none needs {outputs} outputs of the circuit, got {width}")
+            return [*layers, TwoClasses()]
+        raise QStudyError(f"head: {head} needs {outputs} outputs of the circuit, got {width}")
 
     def candidates(self, rows: Rows) -> list[Settings]:
         keys = listed(self.setup.training)
@@ -119,8 +127,8 @@ class NetworkLearner(Learner):
         settings = [self._settings(member) for member in members]
         alike = defaultdict(list)
         for place, (member, own) in enumerate(zip(members, settings, strict=True)):
-            key = len(member.train), own.batch_size, own.loss, repr(self._options(member))
-            alike[key].append(place)
+            batches = len(member.train), own.batch_size, own.epoch_steps, own.convergence
+            alike[batches, own.loss, repr(self._options(member))].append(place)
         for places in alike.values():
             network = self.network(self._options(members[places[0]]))
             circuit = self.blueprint.circuit
@@ -140,8 +148,10 @@ class NetworkLearner(Learner):
 
     def _settings(self, member: Member) -> Training:
         tried = {key: member.tried[key] for key in listed(self.setup.training)}
-        epochs = {"epochs": member.epochs} if member.epochs else {}
-        return Training.model_validate(self.setup.training | tried | epochs)
+        settings = Training.model_validate(self.setup.training | tried)
+        if member.epochs and not settings.convergence:
+            return settings.model_copy(update={"epochs": member.epochs})
+        return settings
 
     def _fit_stack(
         self, network: Network, members: list[tuple[Member, Training]], objective: Objective
@@ -163,6 +173,8 @@ class NetworkLearner(Learner):
         settings["device"] = "cuda" if trainee.uses_gpu else "cpu"
         metrics = {name: stopping.best.get(name) for name in stopping.columns if "valid" in name}
         metrics.pop("validation_loss", None)
+        if weights.settings.convergence or weights.settings.epoch_steps:
+            metrics["steps"] = trainee.moments.steps
         return Fit(
             TrainedNetwork(network, weights),
             settings | {"threads": torch.get_num_threads()},
@@ -175,6 +187,7 @@ class NetworkLearner(Learner):
                 "circuit_weights": weights.count("circuit."),
             },
             {name: [epoch[name] for epoch in stopping.history] for name in stopping.columns},
+            bool(weights.settings.convergence) and not stopping.has_converged,
         )
 
 

@@ -1,7 +1,6 @@
 """Reads the models that versions 0.2 and 0.3 stored."""
 
 from dataclasses import dataclass
-from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from qstudy.core.hdf5 import Arrays
 from qstudy.models.blueprint import Blueprint
 from qstudy.models.estimator_learner import with_unseen_classes
+from qstudy.models.kernels.machine import decision_values
 from qstudy.tasks.task import Array
 from qstudy.training.rows import Inputs
 
@@ -48,16 +48,10 @@ class StoredEstimator:
         return self.weights
 
     def _decision_values(self, rows: Array) -> Array:
-        """As scikit-learn's: the votes of each pair's machine, with ties broken by its margin."""
-        weights = self.weights
-        support, dual = weights["support"], weights["coefficients"]
+        weights, support = self.weights, self.weights["support"]
         squares = (rows**2).sum(1)[:, None] - 2 * rows @ support.T + (support**2).sum(1)
-        kernel, edges = np.exp(-squares / rows.shape[1]), np.cumsum([0, *weights["support_counts"]])
-        sums = [kernel[:, a:b] @ dual[:, a:b].T for a, b in pairwise(edges)]
-        votes, margins = np.zeros((2, len(rows), len(sums)))
-        pairs = combinations(range(len(sums)), 2)
-        for (first, second), intercept in zip(pairs, weights["intercepts"], strict=True):
-            margin = sums[first][:, second - 1] + sums[second][:, first] + intercept
-            votes[:, [first, second]] += np.column_stack([margin > 0, margin <= 0])
-            margins[:, [first, second]] += np.column_stack([margin, -margin])
-        return margins[:, 1:] if len(sums) == 2 else votes + margins / (3 * (abs(margins) + 1))
+        coefficients, intercepts = weights["coefficients"], weights["intercepts"]
+        if len(intercepts) == 1:  # stored with the sign of the first class
+            coefficients, intercepts = -coefficients, -intercepts
+        gram = np.exp(-squares / rows.shape[1])
+        return decision_values(gram, coefficients, intercepts, weights["support_counts"])

@@ -29,7 +29,7 @@ def check_circuits(
             faults.add(f"unknown {key[:-1]} {name!r}; {nearest(name, [*circuits, *others])}", key)
         if isinstance(circuit, Qcnn):
             with faults.at():
-                _check_qcnn_size(name, min(sweep.qubits), max(sweep.layers))
+                _check_qcnn_size(name, min(sweep.qubits), max(circuit.depths(sweep.layers)))
         if isinstance(circuit, StronglyEntangling) and max(sweep.qubits) > MAX_WIRES:
             faults.add(f"in {name}, {too_wide(max(sweep.qubits))}", "qubits")
         if needs_inputs and not getattr(circuit, "input_names", True):

@@ -12,6 +12,7 @@ from pydantic import Field, model_validator
 
 from qstudy.config.base import Faults, Name, nearest
 from qstudy.config.catalog import Catalog
+from qstudy.config.own_models import KernelModel
 from qstudy.config.study import StudySettings
 from qstudy.config.validation import validated
 from qstudy.core.limits import MAX_RUNS
@@ -59,6 +60,13 @@ class Config(Catalog):
         faults, studies = Faults(), self.all_studies
         for name in sorted(self.models.keys() & self.circuits.keys()):
             faults.add("a circuit has that name; choose another", "models", name)
+        for name, model in self.models.items():
+            if isinstance(model, KernelModel) and model.circuit not in self.all_circuits:
+                hint = nearest(model.circuit, self.all_circuits)
+                if model.circuit == name:
+                    hint = "this model's name hides it, so choose another name"
+                faults.add(f"unknown circuit {model.circuit!r}; {hint}", "models", name, "circuit")
+                faults.raise_any()
         # A study that names other studies is checked only once they are sound.
         for builds_on_others in (False, True):
             for name, study in studies.items():

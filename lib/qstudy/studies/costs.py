@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from qstudy.config.choices import candidate_count
 from qstudy.config.data_forms import Extent
 from qstudy.config.metrics import Sampling
-from qstudy.config.models import Protocol
-from qstudy.core.limits import MAX_NOISY_WIRES, MAX_WIRES
+from qstudy.config.models import KERNEL_KINDS, Protocol
+from qstudy.core.limits import MAX_KERNEL_ROWS, MAX_NOISY_WIRES, MAX_WIRES
 
 START_MB, START_SECONDS = 1500, 45  # libraries, read from a shared file system
 MIN_MINUTES = 5  # on a busy shared disk, imports alone can take minutes
@@ -70,11 +70,18 @@ def training(
     model, choices = protocol.model, protocol.model.training
     rows = min(extent.rows, limit or extent.rows)
     repeats = (protocol.tuning.folds or 0) + 1
-    repeats *= candidate_count(model.own.settings) if model.own else 1
+    repeats *= candidate_count(model.circuit_settings) * (len(model.own.grid) if model.own else 1)
+    layers = _most(model.circuit_settings.get("layers", layers), max)
+    if model.kind in ("rbf", *KERNEL_KINDS):
+        return _kernel(
+            rows, qubits if model.circuit else 1, layers, repeats * (4 if model.own else 32)
+        )
     values = rows * min(extent.values, 4096) if model.reads_all_columns else rows * qubits
     if not model.has_epochs:
         return Cost(1000 + 2e-5 * values, repeats * protocol.budget * (2e-4 * rows + 2e-6 * values))
     epochs, batch = _most(choices["epochs"], max), _most(choices["batch_size"], min)
+    if steps := choices.get("epoch_steps"):
+        rows = _most(steps, max) * _most(choices["batch_size"], max)
     passes = repeats * rows * epochs * candidate_count(choices)
     simulate = noisy_simulation if protocol.condition.is_noisy else simulation
     # Parameter shifts, or the metric, run the circuit for each of about 3 weights a wire and layer.
@@ -87,6 +94,13 @@ def training(
         megabytes += 1500 + 1e-4 * extent.values * _most(choices["batch_size"], max)
         seconds += passes * extent.values * _PIXEL_SECONDS
     return Cost(megabytes + 2e-5 * values, seconds + passes / batch * _STEP_SECONDS)
+
+
+def _kernel(rows: int, qubits: int, layers: int, fits: int) -> Cost:
+    megabytes, seconds = simulation(qubits, layers, rows)
+    pairs = min(rows, MAX_KERNEL_ROWS) ** 2
+    seconds += pairs * (2e-8 + 1e-10 * 2 ** min(qubits, MAX_WIRES))
+    return Cost(1000 + megabytes + 32e-6 * pairs, fits * seconds / 4)
 
 
 def _most(choice: Any, pick: Any) -> int:

@@ -1,6 +1,7 @@
 """Every step of a configuration: those of its studies, and those that studies share."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -146,6 +147,18 @@ class Plan:
             code_files=[circuit.file] if isinstance(circuit, UserCircuit) else (),
             unused=("circuits.builtin.*", *(() if is_own else ["tracing.from_q*"])),
             but=f"circuits.builtin.{circuit.module}",
+        )
+
+    def trace_grid(self, model: str, qubits: str, layers: str) -> Step:
+        first, size = self.trace_circuit(model, qubits, layers), (int(qubits), int(layers))
+        circuit = self.config.all_circuits[model]
+        megabytes, seconds = costs.simulation(size[0], max(circuit.depths([size[1]])), rows=100)
+        return replace(
+            first,
+            script="trace_grid",
+            output=paths.circuit_file((model, *size), "grid.json"),
+            settings={"circuits": circuit.structures, "size": size},
+            cost=costs.Cost(2 * megabytes, (1 + seconds) * len(circuit.structures)),
         )
 
     def draw_circuit(self, model: str, qubits: str, layers: str) -> Step:

@@ -53,7 +53,9 @@ _SECTIONS: dict[str, type[Section]] = {
     "`circuits.NAME`: feature maps": circuits.FeatureMap,
     "`circuits.NAME`: Sim et al.": circuits.Sim,
     "`circuits.NAME`: your own": circuits.UserCircuit,
-    "`models.NAME`": own_models.OwnModel,
+    "`models.NAME`": own_models.NamedModel,
+    "`models.NAME`: a kernel": own_models.KernelModel,
+    "`models.NAME`: your own": own_models.OwnModel,
     "`models.NAME`: an estimator": own_models.SklearnModel,
     "`models.NAME`, a head or a front end: a file": own_models.ModelFile,
     "`conditions.NAME`": conditions.Condition,
@@ -87,6 +89,7 @@ _SHARED = (
     StudySettings,
     Sweep,
     SupervisedSettings,
+    own_models.NamedModel,
     own_models.OwnModel,
     Training,
 )  # listed once

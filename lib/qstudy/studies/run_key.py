@@ -28,7 +28,8 @@ _RUN = re.compile(
 )
 _CLOUD_RUN = re.compile(rf"(?P<model>{_NAME})/(?P<dataset>{_NAME})/seed(?P<seed>\d+)")
 _FEATURES = re.compile(
-    "".join(_axis(axis, _BEFORE_SEED[axis], after="/") for axis in ("dataset", "train_rows"))
+    _axis("model", "for-", after="/")
+    + "".join(_axis(axis, _BEFORE_SEED[axis], after="/") for axis in ("dataset", "train_rows"))
     + rf"n(?P<inputs>\d+){_VARIANT}_seed(?P<seed>\d+)(?:_fold(?P<fold>\d+))?"
 )
 # For Snakemake's wildcards, which cannot hold named groups.
@@ -68,7 +69,7 @@ class RunKey:
         """The axes that features depend on, and how many features there are."""
         values = _values(_FEATURES.fullmatch(name))
         count = values.pop("inputs")
-        return cls("", **values), count
+        return cls(**{"model": ""} | values), count
 
     @property
     def folder(self) -> str:
@@ -78,9 +79,12 @@ class RunKey:
         before, after = self._folders(_BEFORE_SEED), self._folders(_AFTER_SEED)
         return "/".join([self.model, size, *before, f"seed{self.seed}", *after])
 
-    def features_name(self, count: int) -> str:
+    def features_name(self, count: int, owner: str | None = None) -> str:
+        """`owner` is the model whose own settings they follow, if not the study's."""
         fold = f"_fold{self.fold}" if self.fold else ""
         folders = replace(self, train_under=None)._folders(_BEFORE_SEED)
+        if owner:
+            folders.insert(0, f"for-{owner}")
         return "/".join([*folders, f"n{count}{self._variant}_seed{self.seed}{fold}"])
 
     @property

@@ -49,13 +49,18 @@ class Study(ABC, Generic[Settings]):
 
     @property
     def axes(self) -> dict[str, list[Any]]:
-        """The values of each axis of `RunKey` that it varies. Each combination is a run."""
+        """The values of each axis of `RunKey` that it varies."""
         return {"model": self.models}
 
     @cached_property
     def runs(self) -> list[RunKey]:
         axes = self.axes
-        return [RunKey(**dict(zip(axes, own, strict=True))) for own in product(*axes.values())]
+        every = (RunKey(**dict(zip(axes, own, strict=True))) for own in product(*axes.values()))
+        return [run for run in every if self.has_run(run)]
+
+    def has_run(self, run: RunKey) -> bool:
+        """Whether this combination of its axes is run."""
+        return True
 
     @property
     def dataset_names(self) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 from qstudy.config.choices import Choices
 from qstudy.config.circuits import input_count
 from qstudy.config.data_forms import Dataset, Extent
-from qstudy.config.splits import Split
+from qstudy.config.splits import Split, Tuning
 from qstudy.studies import costs, paths
 from qstudy.studies.run_key import RunKey
 from qstudy.studies.step import Step
@@ -24,8 +24,9 @@ class WithFeatures(Study[Settings]):
     @abstractmethod
     def features_of(self, run: RunKey) -> Choices: ...
 
-    def inner_folds(self) -> int | None:
-        return None
+    @property
+    def tuning(self) -> Tuning:
+        return Tuning()
 
     def activations(self, run: RunKey) -> str | None:
         """The file of a pretrained front end's outputs, if the study has one."""
@@ -55,19 +56,19 @@ class WithFeatures(Study[Settings]):
             files["embedded"] = activations
         return files
 
-    def features_file(self, run: RunKey, count: int) -> str:
-        return paths.FEATURES.format(study=self.name, features=run.features_name(count))
+    def features_file(self, run: RunKey, count: int, owner: str | None = None) -> str:
+        return paths.FEATURES.format(study=self.name, features=run.features_name(count, owner))
 
     def extract_features(self, features: str) -> Step:
         run, count = RunKey.parse_features(features)
         settings, extent = self.features_of(run), self.dataset(self.dataset_name(run)).extent
         if self.activations(run):
             extent = Extent(extent.rows, PRETRAINED_UNITS)
-        draw = {"seed": run.seed, "fold": run.fold, "inner_folds": self.inner_folds()}
-        draw["exact_rows"] = run.train_rows
         dataset, circuits = self.dataset(self.dataset_name(run)), self.catalog.all_circuits
         widths = {input_count(circuits[name], qubits) for name, qubits, _ in self.circuits}
         is_unchecked = not dataset.is_extent_exact and settings["reducer"] in (None, "none")
+        draw = {"seed": run.seed, "fold": run.fold, "inner_folds": self.tuning.folds}
+        draw |= {"exact_rows": run.train_rows, "shuffle": self.tuning.shuffle}
         megabytes, seconds = costs.features(extent, settings["reducer"])
         return Step(
             "extract_features",
@@ -76,7 +77,7 @@ class WithFeatures(Study[Settings]):
             {"count": count, "features": settings, "draw": draw}
             | {"is_for_a_circuit": is_unchecked and count in widths}
             | {"split": self.split_of(run).model_dump(mode="json")},
-            costs.Cost(megabytes, seconds * (1 + (self.inner_folds() or 0))),
+            costs.Cost(megabytes, seconds * (1 + (self.tuning.folds or 0))),
             stage="features",
             unused=() if settings["reducer"] == "manifold" else ("manifold.*",),
         )

@@ -3,11 +3,27 @@
 import math
 
 from qstudy.config.training import Training
+from qstudy.tasks.task import Array
 from qstudy.training.learner import Objective
 
 PLATEAU_GAIN = 1e-4  # relative, as in PyTorch's ReduceLROnPlateau
 
 Epoch = dict[str, float]  # a row of history.csv
+
+
+def converged(losses: Array) -> Array:
+    """For each row of batch losses, whether the means of its halves are within half a standard
+    error of the later one. A row that still holds NaN has not converged.
+
+    >>> import numpy as np
+    >>> converged(np.array([[1, 2, 2, 1], [3, 4, 1, 2], [np.nan, 1, 1, 1]])).tolist()
+    [True, False, False]
+    """
+    window = losses.shape[1] // 2
+    later = losses[:, window:]
+    total = later.sum(1)
+    gaps, deviations = total - losses[:, :window].sum(1), later - total[:, None] / window
+    return 4 * gaps * gaps <= (deviations * deviations).sum(1)
 
 
 class EarlyStopping:
@@ -29,12 +45,13 @@ class EarlyStopping:
         self.columns = [own for own in columns if has_validation or "validation" not in own]
         self.history: list[Epoch] = []
         self.best: Epoch = {}
-        self.rate_factor = 1.0
+        self.rate_factor, self.has_converged = 1.0, False
         self._to_beat, self._stalled = -math.inf, 0
 
     def add(self, latest: Epoch) -> None:
         self.history.append(latest)
-        if not (self.best and self._has_validation) or self._improves(latest):
+        keeps_last = self._settings.convergence or not self._has_validation
+        if keeps_last or not self.best or self._improves(latest):
             self.best = latest
         if (merit := self._merit(latest, self._plateau_monitor)) > self._to_beat:
             self._to_beat, self._stalled = merit + PLATEAU_GAIN * abs(merit), 0
@@ -46,7 +63,8 @@ class EarlyStopping:
     @property
     def is_over(self) -> bool:
         done, best = len(self.history), self.best.get("epoch", 0)
-        return done >= self._settings.epochs or done - best >= self._settings.patience
+        is_stalled = done - best >= self._settings.patience
+        return done >= self._settings.epochs or is_stalled or self.has_converged
 
     def _improves(self, latest: Epoch) -> bool:
         return self._merit(latest, self._monitor) > self._merit(self.best, self._monitor)

@@ -56,6 +56,7 @@ class Fit:
     loss: float | None = None
     metrics: dict[str, float] = field(default_factory=dict)
     history: dict[str, list[float]] = field(default_factory=dict)
+    has_failed: bool = False  # to converge, where that was asked for
 
 
 class Learner(ABC):
@@ -76,3 +77,7 @@ class Learner(ABC):
     @abstractmethod
     def restore(self, arrays: Arrays) -> Predictor:
         """The predictor that gave these arrays."""
+
+    def diagnose(self, predictor: Predictor, train: Rows) -> dict[str, float | Array]:
+        """Further metrics of the model that was chosen. An array is recorded as draws."""
+        return {}

@@ -1,7 +1,8 @@
 """The one training loop. It steps a stack of members at once, and is never shown the test rows.
 
 Each member has its own rows, rates, random streams and early stop, and ends bit for bit as it
-would alone. Members of one stack have as many rows, and the same batch size and loss.
+would alone. Members of one stack have as many rows, and the same batches, loss and test of
+convergence.
 """
 
 import math
@@ -13,6 +14,7 @@ from qstudy.core.progress import Progress, log
 from qstudy.errors import QStudyError
 from qstudy.tasks.task import Array
 from qstudy.training.checkpoints import Checkpoints
+from qstudy.training.early_stopping import converged
 from qstudy.training.learner import Objective
 from qstudy.training.network import Network
 from qstudy.training.optimiser import Adam
@@ -29,7 +31,7 @@ def train(
     """Leaves each member's weights at its best epoch."""
     if checkpoints:
         checkpoints.resume(trainees, label)
-    steps = math.ceil(len(trainees[0].member.train) / trainees[0].weights.settings.batch_size)
+    steps = math.ceil(trainees[0].epoch_rows / trainees[0].weights.settings.batch_size)
     most = max(own.weights.settings.epochs - own.position[0] for own in trainees)
     progress = Progress(label, most * steps)
     while active := [own for own in trainees if not own.stopping.is_over]:
@@ -54,8 +56,9 @@ class Loop:
         self._optimiser = Adam([own.moments for own in trainees])
         self._first_trained = network.first_trained(trainees[0].weights)
         self._sums = np.stack([own.sums for own in trainees])
-        for own, row in zip(trainees, self._sums, strict=True):
-            own.sums = row
+        self._latest_losses = np.stack([own.latest_losses for own in trainees])
+        for own, sums, losses in zip(trainees, self._sums, self._latest_losses, strict=True):
+            own.sums, own.latest_losses = sums, losses
 
         # All members' rows in one table, so that one look-up gives the batches of all.
         sources = {own.member.train: own for own in trainees}
@@ -69,8 +72,10 @@ class Loop:
         self._offsets = [[*sources].index(o.member.train) * len(o.member.train) for o in trainees]
 
     def run_epoch(self, progress: Progress, checkpoints: Checkpoints | None) -> None:
+        """A member that converges ends its epoch there, and the others go on in a new stack."""
+        ending = self._trainees
         first, size = self._trainees[0], self._settings.batch_size
-        orders = np.stack([own.next_order() for own in self._trainees])
+        orders = np.stack([own.order() for own in self._trainees])
         orders += np.array(self._offsets)[:, None]
         self._optimiser.scale_rates([own.stopping.rate_factor for own in self._trainees])
         status = f"epoch {first.position[0] + 1} of {self._settings.epochs}"
@@ -78,9 +83,12 @@ class Loop:
             for start in range(first.steps * size, orders.shape[1], size):
                 self.step(orders[:, start : start + size])
                 progress.step(status)
+                if finished := self._converged():
+                    ending = finished if start + size < orders.shape[1] else ending
+                    break
                 if checkpoints:
                     checkpoints.save_if_due(after_epoch=False)
-            for own in self._trainees:
+            for own in ending:
                 own.end_epoch(self._network)
                 self._check(own.stopping.history[-1].get("validation_loss", 0), own.position[0])
         if checkpoints:
@@ -96,11 +104,25 @@ class Loop:
             gradient = steps[place](gradient, place > self._first_trained)
         self._optimiser.step()
         assert self._score.per_row
-        self._sums[:, 0] += (losses * row_weights).sum(1)
+        totals = (losses * row_weights).sum(1)
+        if (penalty := self._optimiser.stack.penalty) is not None:
+            totals += penalty
+        self._sums[:, 0] += totals
+        if self._settings.convergence:
+            self._latest_losses[:, :-1] = self._latest_losses[:, 1:]
+            self._latest_losses[:, -1] = totals / batches.shape[1]
         self._sums[:, 1] += self._score.per_row(targets, outputs).sum(1)
         self._check(sum(self._sums[:, 0].tolist()), self._trainees[0].position[0] + 1)
         for own in self._trainees:
             own.steps += 1
+
+    def _converged(self) -> list[Trainee]:
+        if not self._settings.convergence:
+            return []
+        found = [self._trainees[place] for place in converged(self._latest_losses).nonzero()[0]]
+        for own in found:
+            own.stopping.has_converged = True
+        return found
 
     def _check(self, loss: float, epoch: int) -> None:
         if not math.isfinite(loss):

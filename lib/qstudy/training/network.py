@@ -84,6 +84,7 @@ class Stack:
     gradients: dict[str, Array] = field(default_factory=dict)
     is_training: bool = False
     steps: int = 0  # that its members have taken
+    penalty: Array | None = None  # what a layer adds to each member's loss, summed over rows
     measured: Array | None = None  # a device's outputs, to stand in for the circuit's
 
     @classmethod

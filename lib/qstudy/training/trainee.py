@@ -9,7 +9,7 @@ import torch
 
 from qstudy.core.hdf5 import Arrays, prefixed, under
 from qstudy.tasks.task import Array
-from qstudy.training.early_stopping import EarlyStopping
+from qstudy.training.early_stopping import EarlyStopping, converged
 from qstudy.training.learner import Member, Objective
 from qstudy.training.network import Network, Weights
 from qstudy.training.optimiser import Moments
@@ -23,9 +23,11 @@ class Trainee:
         self.best_weights: Arrays = {}
         self.steps = 0  # in the current epoch, as are the next two
         self.sums = np.zeros(2)  # of the loss and of the basic score, over rows
+        self.latest_losses = np.full(2 * (weights.settings.convergence or 0), math.nan)
         self.uses_gpu = any(tensor.is_cuda for _, tensor in weights.parameters())
         # A generator of its own gives every model of a seed the same batches.
         self._order = torch.Generator().manual_seed(member.seed)
+        self._epoch_order: Array | None = None
 
     @property
     def position(self) -> tuple[int, int]:
@@ -40,12 +42,27 @@ class Trainee:
         assert self.member.validation is not None
         return self.row_weights(self.member.validation.targets)
 
-    def next_order(self) -> Array:
-        return torch.randperm(len(self.member.train), generator=self._order).numpy()
+    @property
+    def epoch_rows(self) -> int:
+        steps, size = self.weights.settings.epoch_steps, self.weights.settings.batch_size
+        return steps * size if steps else len(self.member.train)
+
+    def order(self) -> Array:
+        """The rows of the current epoch."""
+        if self._epoch_order is None:
+            self._epoch_order = self._next_order()
+        return self._epoch_order
+
+    def _next_order(self) -> Array:
+        rows = len(self.member.train)
+        if self.weights.settings.epoch_steps:
+            return torch.randint(rows, (self.epoch_rows,), generator=self._order).numpy()
+        return torch.randperm(rows, generator=self._order).numpy()
 
     def end_epoch(self, network: Network) -> None:
         task, stopping = self._objective.task, self.stopping
-        loss, score = (self.sums / len(self.member.train)).tolist()
+        seen = min(self.epoch_rows, self.steps * self.weights.settings.batch_size)
+        loss, score = (self.sums / seen).tolist()
         found = {"epoch": len(stopping.history) + 1, "rate_factor": stopping.rate_factor}
         found |= {"train_loss": loss, f"train_{task.basic_score}": score}
         if (rows := self.member.validation) is not None:
@@ -59,7 +76,7 @@ class Trainee:
         stopping.add(latest := {column: found[column] for column in stopping.columns})
         if stopping.best is latest:
             self.best_weights = self.weights.copy()
-        self.steps, self.sums[:] = 0, 0
+        self.steps, self.sums[:], self._epoch_order = 0, 0, None
 
     def snapshot(self) -> Arrays:
         arrays = {
@@ -71,6 +88,8 @@ class Trainee:
             "random_cpu": self.weights.generator.get_state().numpy(),
             "random_shots": np.array(json.dumps(self.weights.shots.bit_generator.state)),
         }
+        if len(self.latest_losses):
+            arrays["latest_losses"] = self.latest_losses
         if self.uses_gpu:
             arrays["random_gpu"] = torch.cuda.get_rng_state().numpy()
         return arrays
@@ -81,9 +100,12 @@ class Trainee:
         self.best_weights = under("best", saved)
         for epoch, *values in saved["history"].tolist():
             self.stopping.add(dict(zip(self.stopping.columns, [int(epoch), *values], strict=True)))
-            self.next_order()
+            self._next_order()
         self.steps, self.sums = int(saved["position"][0]), saved["position"][1:]
         self.weights.generator.set_state(torch.from_numpy(saved["random_cpu"]))
+        if "latest_losses" in saved:
+            self.latest_losses = saved["latest_losses"]
+            self.stopping.has_converged = bool(converged(self.latest_losses[None])[0])
         if "random_shots" in saved:
             self.weights.shots.bit_generator.state = json.loads(saved["random_shots"].item())
         if self.uses_gpu:

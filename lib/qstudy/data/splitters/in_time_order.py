@@ -22,7 +22,7 @@ class InTimeOrder(Splitter):
         *parts, rest = np.split(latest_first, np.cumsum(part_sizes(len(latest_first), shares)))
         return [self._at(rows, times) for times in (rest, *parts)]
 
-    def folds(self, rows: Rows, count: int, seed: int) -> list[tuple[Rows, Rows]]:
+    def folds(self, rows: Rows, count: int, seed: int | None) -> list[tuple[Rows, Rows]]:
         times = np.unique(self.units[rows])
         if len(times) <= count:
             raise QStudyError(f"{count} rolling folds need more than {len(times)} times")

@@ -25,8 +25,8 @@ class Splitter(ABC):
         """The rest, then a part for each share."""
 
     @abstractmethod
-    def folds(self, rows: Rows, count: int, seed: int) -> list[tuple[Rows, Rows]]:
-        """For each fold, the rows to learn from and the fold's own."""
+    def folds(self, rows: Rows, count: int, seed: int | None) -> list[tuple[Rows, Rows]]:
+        """For each fold, the rows to learn from and the fold's own. No seed, no shuffling."""
 
     def count(self, rows: Rows) -> int:
         return len(rows) if self.unit == "rows" else len(np.unique(self.units[rows]))

@@ -29,13 +29,15 @@ class Stratified(Splitter):
             parts.append(part)
         return [rows[np.isin(units, part)] for part in (rest, *parts)]
 
-    def folds(self, rows: Rows, count: int, seed: int) -> list[tuple[Rows, Rows]]:
+    def folds(self, rows: Rows, count: int, seed: int | None) -> list[tuple[Rows, Rows]]:
         units, classes = self._numbered(rows)
         if len(classes) < count:
             raise QStudyError(f"{count} folds need as many {self.unit}, got {len(classes)}")
         kind = StratifiedKFold if np.bincount(classes).max() >= count else KFold
         with warnings.catch_warnings(action="ignore"):  # of a class that leads in few groups
-            folds = list(kind(count, shuffle=True, random_state=seed).split(classes, classes))
+            folds = list(
+                kind(count, shuffle=seed is not None, random_state=seed).split(classes, classes)
+            )
         return [(rows[np.isin(units, rest)], rows[np.isin(units, own)]) for rest, own in folds]
 
     def _numbered(self, rows: Rows) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -1,7 +1,7 @@
 """A variational circuit."""
 
 from qstudy.errors import QStudyError
-from qstudy.models.circuit_layers import Circuit, CircuitAttention
+from qstudy.models.circuit_layers import Circuit, CircuitAttention, check_inputs
 from qstudy.models.layers import Linear
 from qstudy.models.network_learner import NetworkLearner
 from qstudy.training.network import Layer
@@ -14,11 +14,7 @@ class Variational(NetworkLearner):
     def body(self, width: int) -> tuple[list[Layer], int]:
         blueprint, circuit = self.blueprint, self.blueprint.circuit
         assert circuit
-        if width != circuit.input_count:
-            raise QStudyError(
-                f"the circuit takes {circuit.input_count} features, and the data have {width} "
-                f"columns; set `qubits` or the circuit's `inputs` to {width}"
-            )
+        check_inputs(circuit, width)
         layers: list[Layer] = [Circuit(circuit, self.setup, blueprint.precision, self.is_frozen)]
         outputs = blueprint.circuit_width or circuit.output_count
         if blueprint.circuit_width:

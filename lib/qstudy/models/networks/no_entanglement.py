@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from qstudy.circuits.channels import without_channels
-from qstudy.circuits.gate_list import Gate, GateList, Measurement, Node, PauliTerm
+from qstudy.circuits.editing import measured_in_xyz
+from qstudy.circuits.gate_list import Gate, GateList, Measurement, Node
 from qstudy.models.blueprint import Blueprint, Setup
 from qstudy.models.networks.circuit import Variational
 from qstudy.simulator.runner import Simulator
@@ -30,7 +31,7 @@ def without_entanglement(circuit: GateList) -> GateList:
         own_seen, own_rank = _sensitivity(product)
         if own_rank >= rank and not (seen & ~own_seen).any():
             return product
-    lost = np.flatnonzero(seen & ~_sensitivity(_measured_everywhere(product))[0]).tolist()
+    lost = np.flatnonzero(seen & ~_sensitivity(measured_in_xyz(product))[0]).tolist()
     wires, nodes = circuit.wire_count, len(circuit.nodes)
     widened = replace(
         product,
@@ -38,22 +39,13 @@ def without_entanglement(circuit: GateList) -> GateList:
         nodes=(*circuit.nodes, *(Node("input", (), place) for place in lost)),
         gates=(*gates, *(Gate("RY", (wires + n,), nodes + n) for n in range(len(lost)))),
     )
-    return _measured_everywhere(widened)
+    return measured_in_xyz(widened)
 
 
 def _is_local(measurement: Measurement) -> bool:
     if measurement.kind == "expval":
         return all(len(term.wires) < 2 for term in measurement.terms)
     return len(measurement.wires) < 2
-
-
-def _measured_everywhere(circuit: GateList) -> GateList:
-    measurements = (
-        Measurement("expval", (wire,), (PauliTerm(1, axis, (wire,)),))
-        for wire in range(circuit.wire_count)
-        for axis in "XYZ"
-    )
-    return replace(circuit, measurements=tuple(measurements))
 
 
 def _sensitivity(circuit: GateList) -> tuple[Array, int]:
@@ -77,7 +69,7 @@ class NoEntanglement(Variational):
         super().__init__(blueprint, setup)
         self.description = "the circuit without its two-wire gates"
         assert blueprint.circuit
-        if blueprint.circuit.measurements == _measured_everywhere(blueprint.circuit).measurements:
+        if blueprint.circuit.measurements == measured_in_xyz(blueprint.circuit).measurements:
             self.description += ", measured in X, Y and Z on every wire so that no input is lost"
 
     @classmethod

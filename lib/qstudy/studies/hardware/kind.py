@@ -28,7 +28,7 @@ class HardwareStudy(Study[Hardware]):
         circuits = [model for model in given.models if model in self.catalog.all_circuits]
         return {
             "models": circuits,
-            "qubits": given.qubits,
+            "qubits": self.source.axes["qubits"],
             "layers": given.layers,
             "seeds": given.seeds,
         }
@@ -64,6 +64,9 @@ class HardwareStudy(Study[Hardware]):
         axes = {axis: values for axis, values in self.source.axes.items() if axis != "test_under"}
         chosen: Any = {"qubits": own.qubits, "layers": own.layers, "seed": own.seeds}
         return axes | {"model": self.models, **chosen} | ({"fold": [1]} if "fold" in axes else {})
+
+    def has_run(self, run: RunKey) -> bool:
+        return self.source.has_run(run)
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"task": self.source.given.kind}

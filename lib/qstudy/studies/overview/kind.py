@@ -19,7 +19,7 @@ class OverviewStudy(Study[Overview]):
             varied = [
                 own for axis, own in study.axes.items() if axis not in ("model", "seed", "fold")
             ]
-            size = study.given.qubits, study.given.layers
+            size = study.axes["qubits"], study.given.layers
             if math.prod(map(len, varied)) > 1 or size != (first.qubits, first.layers):
                 message = f"expected one size and scaling, the same in all; see {study.name}"
                 raise Misplaced(message, "studies")

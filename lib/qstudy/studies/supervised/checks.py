@@ -22,6 +22,14 @@ def check_budgets(given: SupervisedSettings, filled: SupervisedSettings) -> None
             raise Misplaced(message + "give all the same number", "overrides", model)
 
 
+def _has_fixed_test_rows(study: SupervisedSettings, dataset: Dataset) -> bool:
+    if study.split.folds:
+        return False
+    if dataset.has_held_out_rows:
+        return study.split.held_out == "test"
+    return any(getattr(dataset, key, None) is not None for key in ("split", "time"))
+
+
 def check_models(
     study: SupervisedSettings, name: str, dataset: Dataset, models: Mapping[str, Model]
 ) -> None:
@@ -36,6 +44,9 @@ def check_models(
     if front_end == "pretrained" and study.tuning.folds:
         message = "a pretrained front end would have learnt the labels of the inner folds"
         faults.add(message, "tuning", "folds")
+    if study.tuning.once and not _has_fixed_test_rows(study, dataset):
+        message = f"each seed draws its own test rows of {name}, which the first seed's search saw"
+        faults.add(message, "tuning", "once")
     is_joint = front_end not in ("none", "pretrained")
     if is_joint and any(isinstance(value, list) for value in study.features.values()):
         faults.add("a joint front end makes its own features", "features")
@@ -43,7 +54,7 @@ def check_models(
         if model.kind == "cnn" and front_end != "pretrained":
             faults.add("cnn is the front end alone, and needs front_end: pretrained", "models")
         if is_joint and not (model.reads_all_columns or (model.has_epochs and not model.own)):
-            hint = "; or give it reads: all_columns" if model.own else ""
+            hint = "; or give it reads: all_columns" if model.kind == "own" else ""
             faults.add(f"{key} {NEEDS_FEATURES}{hint}", "models")
         if model.kind in ("mean", "last_value") and study.kind != "regress":
             faults.add(f"{key} is a model of regression", "models")
@@ -51,6 +62,10 @@ def check_models(
             faults.add(
                 f"last_value needs a data set with a `time` column, and {name} has none", "models"
             )
+        if model.head == "weighted_fidelity" and study.kind == "regress":
+            faults.add(f"the head of {key} is for two classes", "models")
+        if model.features and (is_joint or model.reads_all_columns):
+            faults.add(f"{key} has `features`, and would not read them", "models")
         if model.own:
             with faults.at():
                 model.own.check_task(study.kind)

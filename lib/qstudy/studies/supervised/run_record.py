@@ -38,6 +38,8 @@ def run_record(
         "split": split,
         **tested,
     }
+    if fit.has_failed:
+        record["has_converged"] = False
     if fit.history:
         record["history"] = {name: [*map(_number, own)] for name, own in fit.history.items()}
     if "classes" in parts:

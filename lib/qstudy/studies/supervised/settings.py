@@ -1,20 +1,26 @@
 """The settings that classify and regress studies share."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, TypeAdapter, model_validator
 
 from qstudy.config.base import AS_LIST, DISTINCT, ONE_OR_MORE, Count, Faults, nearest
 from qstudy.config.choices import Choices, choices_of
 from qstudy.config.metrics import ENTANGLEMENT, Entanglement
 from qstudy.config.own_models import FrontEnd
 from qstudy.config.splits import Features, Split, Tuning
-from qstudy.config.study import Sweep
+from qstudy.config.study import Qubits, Sweep
 from qstudy.config.training import Backend, Device, Precision, Pretraining, Training
 from qstudy.tasks import score_names
 
+_WIDTHS = TypeAdapter[list[int]](Annotated[list[Qubits], *ONE_OR_MORE])
 _UNWRAPPED = BeforeValidator(lambda own: own[0] if isinstance(own, list) and len(own) == 1 else own)
+
+
+def _check_qubits(given: Any) -> Any:
+    """One message for a wrong value, where the union would give one for each of its members."""
+    return given if given == "columns" else _WIDTHS.validate_python(given)
 
 
 class SupervisedSettings(Sweep):
@@ -29,6 +35,10 @@ class SupervisedSettings(Sweep):
         "`circuits` or `models`."
     )
     controls: Sequence[str] = ()  # each kind names its own
+    qubits: Annotated[list[Qubits] | Literal["columns"], PlainValidator(_check_qubits)] = Field(  # type: ignore[assignment]
+        [8],
+        description="One width or a list; or `columns`, for as many as each data set has columns.",
+    )
     score: str | None = Field(
         None,
         description="The [score](training.md#scores) that picks epochs and settings, and heads the "

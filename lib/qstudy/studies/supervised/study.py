@@ -10,9 +10,10 @@ from qstudy.config.base import Faults, Misplaced, nearest
 from qstudy.config.choices import Choices, candidate_count, listed
 from qstudy.config.conditions import Condition
 from qstudy.config.metrics import check_measurable
-from qstudy.config.models import ESTIMATORS, Model, Protocol
+from qstudy.config.models import ESTIMATORS, KERNEL_KINDS, Model, Protocol
 from qstudy.config.own_models import ModelFile
-from qstudy.config.splits import Split
+from qstudy.config.splits import Split, Tuning
+from qstudy.config.study import Sweep
 from qstudy.config.training import PLAIN_STEP_RATE, SEARCHED_RATES, Training
 from qstudy.core.files import fingerprint
 from qstudy.core.limits import MAX_WIRES
@@ -38,11 +39,20 @@ class Supervised(WithFeatures[SupervisedSettings]):
 
     def check(self) -> None:
         given, catalog, faults = self.given, self.catalog, Faults()
-        with faults.at():
-            check_circuits(catalog, given, given.models, "models", [*catalog.models, *BASELINES])
         for name in self.dataset_names:
             with faults.at():
-                checked_dataset(catalog, name, self.task, given.split)
+                dataset = checked_dataset(catalog, name, self.task, given.split)
+                if given.qubits == "columns" and not dataset.is_extent_exact:
+                    message = (
+                        f"the columns of {name} are not known before it is read; give a number"
+                    )
+                    raise Misplaced(message, "qubits")
+        if given.qubits == "columns":
+            faults.raise_any()
+        with faults.at():
+            others = [*catalog.models, *BASELINES]
+            names = [getattr(catalog.models.get(own), "circuit", own) for own in given.models]
+            check_circuits(catalog, self._sweep(*self.dataset_names), names, "models", others)
         faults.raise_any()
         if given.front_end is None and len({*map(self._usual_front_end, self.dataset_names)}) > 1:
             raise Misplaced("images and other data sets need one setting here", "front_end")
@@ -50,14 +60,16 @@ class Supervised(WithFeatures[SupervisedSettings]):
         if given.simulator != "qstudy" and {*self.trained_under, *self.tested_under} != {"exact"}:
             raise Misplaced("conditions need qstudy's own simulator", "simulator")
         models = {name: self.lineup.models[name] for name in given.models}
-        narrow = [name for name, model in models.items() if not model.reads_all_columns]
+        narrow = [m.circuit or name for name, m in models.items() if not m.reads_all_columns]
         for name in self.dataset_names:
             check_models(self.settings, name, self.dataset(name), models)
             if not self.trains_front_end:
                 reducer = given.features["reducer"]
-                check_width(catalog, self.dataset(name), narrow, given, reducer, "models")
-        if self.lineup.controls:
-            check_measurable(max(given.qubits), given.taken)
+                check_width(
+                    catalog, self.dataset(name), narrow, self._sweep(name), reducer, "models"
+                )
+        if self._measured:
+            check_measurable(max(self.axes["qubits"]), given.taken)
 
     @cached_property
     def settings(self) -> SupervisedSettings:
@@ -97,7 +109,7 @@ class Supervised(WithFeatures[SupervisedSettings]):
     @cached_property
     def axes(self) -> dict[str, list[Any]]:
         given = self.given
-        axes = sweep_axes(self.models, given)
+        axes = sweep_axes(self.models, self._sweep(*self.dataset_names))
         if listed(given.features):
             lists = {key: [value] for key, value in given.features.items()} | listed(given.features)
             axes |= {"scaling": lists["scaling"], "whiten": lists["whiten"]}
@@ -113,6 +125,18 @@ class Supervised(WithFeatures[SupervisedSettings]):
             axes["test_under"] = self.tested_under
         return axes
 
+    def has_run(self, run: RunKey) -> bool:
+        if self.given.qubits != "columns":
+            return True
+        return run.qubits == self.dataset(self.dataset_name(run)).extent.values
+
+    @cached_property
+    def circuits(self) -> list[tuple[str, int, int]]:
+        """With those of its kernels."""
+        used = {name: self.lineup.models[name].circuit for name in self.given.models}
+        sized = ((own, r.qubits, r.layers) for r in self.runs if (own := used.get(r.model)))
+        return [*dict.fromkeys(sized)]
+
     @cached_property
     def trained_under(self) -> list[str]:
         return conditions.points_of(self.catalog, self.given.train_under, "train_under")
@@ -125,7 +149,7 @@ class Supervised(WithFeatures[SupervisedSettings]):
 
     @cached_property
     def records(self) -> list[str]:
-        measured = self.lineup.controls if self.given.taken else {}
+        measured = self._measured if self.given.taken else []
         records = []
         for run in self.runs:
             records.append(self.run_file(run, "run.json"))
@@ -171,10 +195,11 @@ class Supervised(WithFeatures[SupervisedSettings]):
             features["standardise"] = self.has_units(self.dataset_name(run))
         if run.scaling:
             features |= {"scaling": run.scaling, "whiten": run.whiten}
-        return features
+        return features | self.model(run.model).features if run.model else features
 
-    def inner_folds(self) -> int | None:
-        return self.given.tuning.folds
+    @property
+    def tuning(self) -> Tuning:
+        return self.given.tuning
 
     def activations(self, run: RunKey) -> str | None:
         is_pretrained = self.settings.front_end == "pretrained"
@@ -204,8 +229,11 @@ class Supervised(WithFeatures[SupervisedSettings]):
             own["precision"] = study.precision
         elif model.kind in ESTIMATORS and not model.reads_all_columns:
             own["budget"] = candidate_count(study.training)
-        if model.circuit:
+        if model.kind in ("rbf", *KERNEL_KINDS):
+            own |= {"precision": "float64", "budget": 1}
+        elif model.circuit:
             own["simulator"] = study.simulator
+        if model.circuit:
             own["condition"] = self._condition(run.train_under or self.trained_under[0])
         if dataset.is_embedded:
             own["encoder"] = dataset.embedding
@@ -220,7 +248,7 @@ class Supervised(WithFeatures[SupervisedSettings]):
         first = {"model": next(same, run.model), "layers": axes["layers"][0]}
         if "train_under" in axes:
             first["train_under"] = axes["train_under"][0]
-        if model.inputs or model.reads_all_columns:
+        if (model.inputs or model.reads_all_columns) and self.given.qubits != "columns":
             first["qubits"] = axes["qubits"][0]
         if model.reads_all_columns and "scaling" in axes:
             first |= {"scaling": axes["scaling"][0], "whiten": axes["whiten"][0]}
@@ -256,14 +284,19 @@ class Supervised(WithFeatures[SupervisedSettings]):
 
         inputs: dict[str, str | list[str]] = {"dataset": self.data_files(run)["dataset"]}
         if protocol.split is None:
-            count = model.inputs or run.qubits
-            inputs["features"] = [self.features_file(own, count) for own in runs]
+            count, owner = model.inputs or run.qubits, self._owner_of_features(run.model)
+            inputs["features"] = [self.features_file(own, count, owner) for own in runs]
         elif "embedded" in self.data_files(run):
             inputs["embedded"] = [self.data_files(own)["embedded"] for own in runs]
         if self.activations(run):
             inputs["front_end"] = [self._front_end_file(own, "weights.h5") for own in runs]
         if model.circuit:
-            inputs["circuit"] = paths.circuit_file((model.circuit, run.qubits, run.layers))
+            name, file = (
+                ("grid", "grid.json") if model.circuit_settings else ("circuit", "gates.json")
+            )
+            inputs[name] = paths.circuit_file((model.circuit, run.qubits, run.layers), file)
+        if self.tuning.once and run.seed != self.given.seeds[0]:
+            inputs["searched"] = self.run_file(replace(run, seed=self.given.seeds[0]), "run.json")
         if model.circuit and protocol.simulator == "qstudy":
             inputs["kernels"] = paths.KERNELS.format(precision=protocol.precision)
         return self._training_step(output, inputs, settings, protocol, runs)
@@ -308,15 +341,11 @@ class Supervised(WithFeatures[SupervisedSettings]):
         run, rows = RunKey.parse(key), self.given.measured_rows
         # The state is measured without noise, and tables list it with the first test.
         columns = replace(run, test_under=next(iter(self.tested_under), None)).columns
-        trained = {name: self.run_file(run, f"{name}.h5") for name in ("test", "weights")}
+        trained = {name: self.run_file(run, f"{name}.h5") for name in ("test", "weights", "model")}
         return Step(
             "measure_trained",
             self.run_file(run, "entanglement.json"),
-            {
-                "circuit": paths.circuit_file(run.circuit),
-                "kernels": paths.DOUBLE_KERNELS,
-                **trained,
-            },
+            {"kernels": paths.DOUBLE_KERNELS, **trained},
             {"run": columns, "taken": self.given.taken, "measured_rows": rows},
             costs.entanglement(run.qubits, run.layers, 2 * rows),
             stage="entanglement",
@@ -345,6 +374,11 @@ class Supervised(WithFeatures[SupervisedSettings]):
         if protocol.simulator == "qstudy":
             unused.append("tracing.*")
         folder = "estimators" if model.kind in ESTIMATORS else "networks"
+        but = (
+            f"models.{model.kind.partition('_')[0]}_learners"
+            if model.own
+            else f"models.{folder}.{model.kind}"
+        )
         files = (model.own, model.head, protocol.front_end)
         return Step(
             "train_model",
@@ -356,13 +390,31 @@ class Supervised(WithFeatures[SupervisedSettings]):
             threads=4 if on_gpu or is_large or is_wide else 1,
             code_files=[own.file for own in files if isinstance(own, ModelFile)],
             unused=tuple(unused),
-            but="models.own_learners" if model.own else f"models.{folder}.{model.kind}",
+            but=but,
         )
 
     def _condition(self, name: str) -> Condition:
         if name not in (known := self.catalog.all_conditions):
             raise QStudyError(f"unknown condition {name!r}; {nearest(name, known)}")
         return known[name]
+
+    @property
+    def _measured(self) -> list[str]:
+        """The trained circuits."""
+        return [name for name in self.given.models if self.lineup.models[name].kind == "circuit"]
+
+    def _sweep(self, *datasets: str) -> Sweep:
+        """With the widths that it has on these data sets."""
+        if self.given.qubits != "columns":
+            return self.given
+        widths = sorted({self.dataset(name).extent.values for name in datasets})
+        return self.given.model_copy(update={"qubits": widths})
+
+    def _owner_of_features(self, name: str) -> str | None:
+        """Models with the same settings of their own share the features of the first."""
+        if not (features := self.model(name).features):
+            return None
+        return next((n for n, own in self.lineup.models.items() if own.features == features), name)
 
     def _usual_front_end(self, name: str) -> str:
         dataset = self.dataset(name)

@@ -11,18 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from qstudy.circuits.gate_list import GateList
+from qstudy.circuits.gate_list import GateList, load_grid
+from qstudy.config.choices import combinations
 from qstudy.config.models import Protocol
-from qstudy.config.own_models import ModelFile, SklearnModel
+from qstudy.config.own_models import ModelFile
 from qstudy.config.splits import PARTS
 from qstudy.core.files import fingerprint
 from qstudy.core.hdf5 import Arrays, load_arrays, open_arrays, prefixed, read, save_arrays, under
-from qstudy.core.records import write_record
+from qstudy.core.records import read_record, write_record
 from qstudy.data.feature_map import MAP_ARRAYS
 from qstudy.data.features import Vectors, stored_splits, with_all_columns
 from qstudy.data.splitting import split_dataset
+from qstudy.errors import QStudyError
 from qstudy.models.blueprint import Blueprint, Setup
 from qstudy.models.circuit_gradients import circuits_per_row
+from qstudy.models.circuit_grid import CircuitGrid
 from qstudy.models.front_ends import DENSE_UNITS, pretrained_activations
 from qstudy.models.learners import adapted, learner_for
 from qstudy.models.network_learner import TrainedNetwork
@@ -33,7 +36,7 @@ from qstudy.tasks import task_for
 from qstudy.training.checkpoints import Checkpoints
 from qstudy.training.learner import Learner, Objective
 from qstudy.training.rows import Rows, StoredRows, inputs_of
-from qstudy.training.search import Choice, Fold, search
+from qstudy.training.search import Choice, Fold, Try, repeat_choice, search
 
 # A path for the data set and the circuit, and for all else a list with a path for each run.
 Files = Mapping[str, Any]
@@ -78,18 +81,23 @@ class TrainingJob:
         first = self.splits[0][0]
         score = protocol.score or json.loads(first["split"].item())["default_score"]
         self.objective = Objective.of(self.task, score, protocol.class_weights)
-        self.blueprint = adapted(self._blueprint(first))
-        self.learner: Learner = learner_for(self.blueprint, self._setup())
+        blueprints = [adapted(self._blueprint(first, own)) for own in self._circuits()]
+        self.blueprint, self.learner = blueprints[0], self._learner(blueprints)
 
     def search(self) -> list[Choice]:
-        folds = []
+        folds, seed, ties = [], self.runs[0].seed, self.protocol.tuning.ties
         for outer, *inner in self.splits:
             pairs = [(self._rows(own, "train"), self._rows(own, "validation")) for own in inner]
             validation = None if inner else self._rows(outer, "validation")
             folds.append(Fold(self._rows(outer, "train"), validation, pairs))
         has_epochs = self.learner.has_epochs
         with self.checkpoints.saving_on_sigterm() if has_epochs else nullcontext():
-            return search(self.learner, folds, self.runs[0].seed, self.objective)
+            if "searched" in self.inputs:
+                train = folds[0].train
+                return [
+                    repeat_choice(self.learner, train, seed, self.objective, *self._searched(train))
+                ]
+            return search(self.learner, folds, seed, self.objective, ties == "loss")
 
     def write(self, place: int, choice: Choice, outputs: Mapping[str, str]) -> None:
         """Tests the chosen model, once, and saves it."""
@@ -99,13 +107,18 @@ class TrainingJob:
         test["scores"] = predictor(rows.inputs)
         if self.blueprint.circuit and isinstance(predictor, TrainedNetwork):
             test["circuit_inputs"] = predictor.inputs_of("circuit", rows.inputs)
+        elif self.blueprint.circuit:
+            test["circuit_inputs"] = rows.inputs
         if "test_units" in parts:
             test["units"] = parts["test_units"]
         record = run_record(self.learner, self.objective, choice, parts, test)
         record["settings"] |= {"simulator": self.protocol.simulator}
         record["settings"] |= {"precision": self.protocol.precision}
         if self.protocol.model.kind == "circuit":
-            record["device_cost"] = self._device_cost(record)
+            record["device_cost"] = self._device_cost(record, self._chosen(choice))
+        for name, value in self.learner.diagnose(predictor, self._rows(parts, "train")).items():
+            section = "draws" if np.ndim(value) else "metrics"
+            record.setdefault(section, {})[name] = np.asarray(value).tolist()
         if "notes" in self.dataset:
             record["data_notes"] = read(self.dataset["notes"]).tolist()
             record["has_own_split"] = bool(read(self.dataset["parts"]).any())
@@ -116,17 +129,51 @@ class TrainingJob:
         save_arrays(outputs["model"], self._whole_model(place, choice, weights))
         write_record(outputs["record"], self.runs[place].columns, record)
 
-    def _device_cost(self, record: Mapping[str, Any]) -> dict[str, int]:
+    def _device_cost(self, record: Mapping[str, Any], blueprint: Blueprint) -> dict[str, int]:
         """Of the training that was tested, had a device run it."""
-        circuit, settings, rows = self.blueprint.circuit, record["settings"], record["rows"]
+        circuit, settings, rows = blueprint.circuit, record["settings"], record["rows"]
         assert circuit
         epochs, validated = len(record["history"]["epoch"]), rows.get("validation", 0)
         trained = circuits_per_row(
             circuit, settings["circuit_optimiser"], self.protocol.trains_front_end
         )
-        circuits = rows["train"] * trained + validated * circuits_per_row(circuit, None)
-        jobs = math.ceil(rows["train"] / settings["batch_size"]) + (1 if validated else 0)
-        return {"device_circuits": epochs * circuits, "device_jobs": epochs * jobs}
+        steps, seen = (
+            epochs * math.ceil(rows["train"] / settings["batch_size"]),
+            epochs * rows["train"],
+        )
+        if "steps" in record["metrics"]:  # its epochs were not whole passes
+            steps = record["metrics"]["steps"]
+            seen = steps * settings["batch_size"]
+        circuits = seen * trained + epochs * validated * circuits_per_row(circuit, None)
+        return {"device_circuits": circuits, "device_jobs": steps + (epochs if validated else 0)}
+
+    def _chosen(self, choice: Choice) -> Blueprint:
+        if isinstance(self.learner, CircuitGrid):
+            return self.learner.blueprint_of(choice.tries[choice.chosen].settings)
+        return self.blueprint
+
+    def _circuits(self) -> Sequence[GateList | None]:
+        if "grid" in self.inputs:
+            return load_grid(self.inputs["grid"])
+        return [GateList.load(self.inputs["circuit"]) if self.protocol.model.circuit else None]
+
+    def _learner(self, blueprints: list[Blueprint]) -> Learner:
+        if settings := self.protocol.model.circuit_settings:
+            return CircuitGrid(combinations(settings), blueprints, self._setup())
+        return learner_for(blueprints[0], self._setup())
+
+    def _searched(self, train: Rows) -> tuple[list[Try], int]:
+        """The tries of the first seed, and its choice."""
+        record, parts = read_record(self.inputs["searched"]), self.splits[0][0]
+        if json.loads(parts["split"].item())["test_rows"] != "fixed":
+            raise QStudyError(
+                "tuning.once: the data set marks no test rows, so each seed draws its own"
+            )
+        epochs, tries = record["metrics"].get("best_epoch"), []
+        for settings, row in zip(self.learner.candidates(train), record["tuning"], strict=True):
+            score = row[f"validation_{self.objective.score}"]
+            tries.append(Try(settings, math.nan if score is None else score, 0, epochs))
+        return tries, [row["chosen"] for row in record["tuning"]].index(True)
 
     def _splits(self, place: int) -> list[dict[str, Any]]:
         """A run's split, and then its inner folds."""
@@ -134,7 +181,9 @@ class TrainingJob:
         if protocol.split is None:
             return stored_splits(load_arrays(self.inputs["features"][place]))
         draw = run.seed, run.fold, protocol.tuning.folds
-        splits = split_dataset(self.dataset, protocol.split, *draw, exact_rows=run.train_rows)
+        splits = split_dataset(
+            self.dataset, protocol.split, *draw, run.train_rows, protocol.tuning.shuffle
+        )
         if self.is_on_images:
             return splits
         vectors = Vectors.of(self.dataset, self.embedded[place] if self.embedded else None)
@@ -156,11 +205,11 @@ class TrainingJob:
             table = table.astype(self.protocol.precision, copy=False)
         return Rows(table, targets)
 
-    def _blueprint(self, parts: Arrays) -> Blueprint:
+    def _blueprint(self, parts: Arrays, circuit: GateList | None) -> Blueprint:
         protocol, model, raw = self.protocol, self.protocol.model, self.dataset["inputs"]
         shape = raw.shape[1:] if self.is_on_images else parts["train_features"].shape[1:]
         width = (model.inputs or self.runs[0].qubits) if protocol.trains_front_end else shape[0]
-        own = model.own.sklearn if isinstance(model.own, SklearnModel) else model.own
+        own = getattr(model.own, "sklearn", None) or getattr(model.own, "kernel", model.own)
         files = {"front_end": protocol.front_end, "head": model.head, "own": own}
         return Blueprint(
             task=protocol.task,
@@ -170,7 +219,7 @@ class TrainingJob:
             reads_all_columns=protocol.split is not None,
             raw_shape=shape,
             precision=protocol.precision,
-            circuit=GateList.load(self.inputs["circuit"]) if model.circuit else None,
+            circuit=circuit,
             **{key: described(f) if isinstance(f, ModelFile) else f for key, f in files.items()},
         )
 
@@ -214,7 +263,9 @@ class TrainingJob:
             new_rows["encoder_identity"] = read(source["encoder_identity"]).item()
         tried = choice.tries[choice.chosen].settings
         options = {key: tried[key] for key in model.own.settings} if model.own else {}
-        blueprint = self.blueprint.model_copy(update={"new_rows": new_rows, "options": options})
+        blueprint = self._chosen(choice).model_copy(
+            update={"new_rows": new_rows, "options": options}
+        )
         arrays = {
             "blueprint": np.array(blueprint.model_dump_json()),
             **prefixed("weights", weights),

@@ -33,6 +33,10 @@ _CONDITIONS = (
     "The mean test score under simulated noise or shots, with 95 % intervals. The grey line is the "
     "best classical model, if there is one."
 )
+_SPECTRA = (
+    "The eigenvalues of each kernel's Gram matrix as shares of its trace, averaged over seeds and "
+    "folds. A kernel with a flat spectrum finds all rows equally unlike, and cannot generalise."
+)
 _EPOCHS = "Learning curves, with a line for each seed and fold. A line ends where its run stopped."
 
 
@@ -84,6 +88,10 @@ def sections(settings: Settings) -> list[Section]:
     else:
         found.append(
             Section("classes", "Classes", {"confusion": _CONFUSION, "roc": _ROC}, ["classes"])
+        )
+    if any(own["kind"] == "kernel" for own in settings.get("model_kinds", {}).values()):
+        found.append(
+            Section("kernels", "Kernels", {"spectra": _SPECTRA}, ["kernels"], has_datasets)
         )
     curves = {"learning_curves": _EPOCHS} if _has_epochs(settings) else {}
     found.append(Section("training", "Training", curves, ["choices", "entanglement"], True))

@@ -62,7 +62,7 @@ def feature_sentence(choices: Choices, runs: Sequence[Record]) -> str:
     if any(features.whiten for features in every):
         steps.append("whitened" if all(own.whiten for own in every) else "whitened or not")
     scalings = {
-        "minmax": f"scaled to ±{first.max_angle:.3g}",
+        "minmax": f"scaled to ±{first.max_angle:.3g}{'' if first.clip else ' without clipping'}",
         "sigmoid": "mapped by π sigmoid(x)",
         "none": "used as angles unscaled",
     }

@@ -136,11 +136,19 @@ def _by_adam(study: Settings, training: Choices) -> str:
     }
     if penalties:
         clauses.append(f"with {_keys(penalties)}")
-    sentence = (
-        f"{', '.join(clauses)}, for at most {text['epochs']} epochs. Training stopped after "
-        f"{text['patience']} epochs without a better validation {text['monitor']}, and kept "
-        "the best."
-    )
+    sentence = f"{', '.join(clauses)}, for at most {text['epochs']} epochs"
+    if training.get("epoch_steps"):
+        sentence += f" of {text['epoch_steps']} batches, drawn with replacement"
+    if training.get("convergence"):
+        sentence += (
+            f". Training stopped when the mean loss of {text['convergence']} steps was within half "
+            "a standard error of that of the same number before, and kept the last weights."
+        )
+    else:
+        sentence += (
+            f". Training stopped after {text['patience']} epochs without a better validation "
+            f"{text['monitor']}, and kept the best."
+        )
     if training["plateau"]:
         sentence += (
             f" Rates halved after {text['plateau']} epochs without a better validation "
@@ -153,6 +161,11 @@ def _training(standing: Standing, runs: Sequence[Record]) -> Iterable[str]:
     results, study = standing.results, standing.results.study
     if any(run.get("history") for run in runs):
         yield f"Models with epochs were trained {_by_adam(study, study['training'])}"
+    for section in ("circuits", "models"):
+        for model, own in results.settings.get(section, {}).items():
+            if own.get("features"):
+                label = results.labels.get(model, model)
+                yield f"The features of {label} differed: {_keys(own['features'])}."
     for model, own in study["overrides"].items():
         yield f"For {results.labels[model]}: {_keys(own)}."
     used = dict.fromkeys(run.get("score", standing.score) for run in runs)
@@ -165,6 +178,8 @@ def _training(standing: Standing, runs: Sequence[Record]) -> Iterable[str]:
         yield "Nothing was tuned, and each model was tested once."
         return
     folds = study.get("tuning", {}).get("folds")
+    if unfinished := sum(run.get("has_converged") is False for run in runs):
+        yield f"In {counted(unfinished, 'run')}, the tested model had not converged."
     judge = (
         f"{folds}-fold cross-validation on the training rows" if folds else "the validation rows"
     )
@@ -173,7 +188,10 @@ def _training(standing: Standing, runs: Sequence[Record]) -> Iterable[str]:
         "was tested."
     )
     if folds:
-        yield "It was first trained anew on all training rows, for the mean of its best epochs."
+        length = "" if study["training"].get("convergence") else ", for the mean of its best epochs"
+        yield f"It was first trained anew on all training rows{length}."
+    if study.get("tuning", {}).get("once"):
+        yield "Only the first seed searched, and the others trained the setting that it chose."
 
 
 def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
@@ -181,9 +199,10 @@ def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
     if not Standing(results).quantum:
         return
     if any(run["metrics"].get("circuit_weights") for run in runs):
+        rate = _value(training["circuit_learning_rate"] or training["learning_rate"])
         yield (
             f"Circuit weights had a {_value(training['circuit_start'])} start, unless a circuit "
-            f"names its own, and a rate of {_value(training['circuit_learning_rate'])}."
+            f"names its own, and a rate of {rate}."
         )
     if (chosen := training.get("circuit_optimiser", "adam")) != "adam":
         names = map(_OPTIMISERS.__getitem__, chosen if isinstance(chosen, list) else [chosen])

@@ -1,0 +1,1 @@
+"""Quantum kernels, their diagnostics, and the support vector machines that use them."""

@@ -1,0 +1,50 @@
+"""Support vector machines on a Gram matrix, as plain arrays."""
+
+from itertools import combinations, pairwise
+
+import numpy as np
+from sklearn import config_context
+from sklearn.svm import SVC, SVR
+
+from qstudy.core.hdf5 import Arrays
+from qstudy.models.estimator_learner import with_unseen_classes
+from qstudy.tasks.task import Array
+
+
+def fit_machine(
+    gram: Array, targets: Array, strength: float, row_weights: Array | None, is_regression: bool
+) -> tuple[Array, dict[str, Array]]:
+    """The places of the support vectors, and the machine. Regression standardises its targets."""
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        if not is_regression:
+            svc = SVC(C=strength, kernel="precomputed").fit(gram, targets, row_weights)
+            machine = {"coefficients": svc.dual_coef_, "intercepts": svc.intercept_}
+            return svc.support_, machine | {"counts": svc.n_support_, "labels": svc.classes_}
+        mean, deviation = targets.mean(), targets.std() or 1
+        svr = SVR(C=strength, kernel="precomputed").fit(gram, (targets - mean) / deviation)
+    coefficients, intercepts = deviation * svr.dual_coef_, deviation * svr.intercept_ + mean
+    return svr.support_, {"coefficients": coefficients, "intercepts": intercepts}
+
+
+def machine_outputs(gram: Array, machine: Arrays, outputs: int) -> Array:
+    """`gram` has a column for each support vector."""
+    coefficients, intercepts = machine["coefficients"], machine["intercepts"]
+    if "labels" not in machine:
+        return gram @ coefficients.T + intercepts
+    seen = decision_values(gram, coefficients, intercepts, machine["counts"])
+    seen = np.hstack([0 * seen, seen]) if seen.shape[1] == 1 else seen
+    return with_unseen_classes(seen, machine["labels"], outputs)
+
+
+def decision_values(gram: Array, coefficients: Array, intercepts: Array, counts: Array) -> Array:
+    """As scikit-learn's: the votes of each pair's machine, with ties broken by its margin."""
+    if len(counts) == 2:
+        return gram @ coefficients.T + intercepts
+    sums = [gram[:, a:b] @ coefficients[:, a:b].T for a, b in pairwise(np.cumsum([0, *counts]))]
+    votes, margins = np.zeros((2, len(gram), len(sums)))
+    pairs = combinations(range(len(sums)), 2)
+    for (first, second), intercept in zip(pairs, intercepts, strict=True):
+        margin = sums[first][:, second - 1] + sums[second][:, first] + intercept
+        votes[:, [first, second]] += np.column_stack([margin > 0, margin <= 0])
+        margins[:, [first, second]] += np.column_stack([margin, -margin])
+    return votes + margins / (3 * (abs(margins) + 1))
