@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from qstudy.api import run
     from qstudy.estimators import QuantumClassifier, QuantumRegressor
+    from qstudy.layer.quantum_kernel import QuantumKernel
     from qstudy.layer.torch_layer import TorchLayer
-    from qstudy.models.kernels.quantum_kernel import QuantumKernel
     from qstudy.models.saved import load_model
     from qstudy.studies.results import load_results
 
@@ -30,7 +30,7 @@ _MODULES = {
     "load_model": "models.saved",
     "QuantumClassifier": "estimators",
     "QuantumRegressor": "estimators",
-    "QuantumKernel": "models.kernels.quantum_kernel",
+    "QuantumKernel": "layer.quantum_kernel",
     "TorchLayer": "layer.torch_layer",
 }
 _PACKAGE = Path(__file__).parent

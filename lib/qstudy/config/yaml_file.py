@@ -60,7 +60,9 @@ def parse_yaml(text: str, name: str) -> Any:
         if repeated := [key for mapping in mappings for key in _repeated_keys(mapping)]:
             lines = (f"line {key.start_mark.line + 1}: {key.value!r}" for key in repeated)
             raise QStudyError("\n".join(f"{name}, {line} is given twice" for line in lines))
-        for mapping in mappings:
+        # Under `settings` are the arguments of users' functions, where `time: 0.1` is a number.
+        arguments = {own for m in mappings for key, own in m.value if key.value == "settings"}
+        for mapping in (own for own in mappings if own not in arguments):
             mapping.value = [_with_names(key, value) for key, value in mapping.value]
         return loader.construct_document(document)
     except yaml.MarkedYAMLError as error:

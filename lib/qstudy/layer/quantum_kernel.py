@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
 from qstudy.circuits.gate_list import GateList
-from qstudy.circuits.loading import as_gate_list
 from qstudy.config.base import nearest
 from qstudy.config.conditions import Condition
 from qstudy.config.validation import validated
 from qstudy.errors import QStudyError
+from qstudy.layer.known_circuits import known_gate_list
 from qstudy.models.circuit_layers import circuit_start
 from qstudy.models.kernels.kernel import KERNELS, Kernel, check_size, semidefinite
 from qstudy.tasks.task import Array
@@ -108,16 +108,15 @@ class QuantumKernel(BaseEstimator):
             if not isinstance(value := getattr(self, name), int | np.integer) or value < 1:
                 raise QStudyError(f"{name}: expected a whole number from 1, got {value!r}")
         condition = validated(Condition, self.condition or {})
-        key = self.circuit, self.qubits, self.layers, self.kind, condition, features
+        circuit = known_gate_list(self.circuit, int(self.qubits), int(self.layers), features)
+        if circuit.input_count != features:
+            raise QStudyError(
+                f"the circuit takes {circuit.input_count} features, and X has {features} columns"
+            )
+        key = circuit, self.kind, condition
         if not hasattr(self, "_made") or self._made[0] != key:
-            circuit = as_gate_list(self.circuit, int(self.qubits), int(self.layers), features)
-            if circuit.input_count != features:
-                raise QStudyError(
-                    f"the circuit takes {circuit.input_count} features, and X has {features}"
-                )
-            kernel = KERNELS[self.kind](circuit, condition)
-            self._made: tuple[object, GateList, Kernel] = key, circuit, kernel
-        return self._made[1:]
+            self._made: tuple[object, Kernel] = key, KERNELS[self.kind](circuit, condition)
+        return circuit, self._made[1]
 
     def _weights(self, circuit: GateList) -> Array:
         if self.weights is None:
