@@ -17,7 +17,7 @@ from qstudy.circuits.gates import FIXED, ROTATIONS, matrix_parts
 from qstudy.circuits.loading import checked_trace
 from qstudy.circuits.readout import outputs_from, plan_readout
 from qstudy.circuits.to_qiskit import fake_backend
-from qstudy.config.hardware import Execution, Hardware
+from qstudy.config.hardware import Execution
 from qstudy.errors import QStudyError
 from qstudy.hardware.programs import describe, transpile
 from qstudy.hardware.rehearsal import rehearse
@@ -26,6 +26,7 @@ from qstudy.hardware.verification import verify
 from qstudy.hardware.workload import Workload
 from qstudy.simulator.runner import Simulator
 from qstudy.statistics.samples import fit_line
+from qstudy.studies.config import validate
 from qstudy.studies.hardware.report.summaries import fit_table
 from statsmodels.api import OLS, add_constant
 from tasks import gate_list
@@ -184,8 +185,11 @@ def test_the_fit_finds_t1_decay_as_statsmodels_does():
 
 
 def test_only_a_quick_rehearsal_draws_more_rows_by_default():
-    def rows(**settings):
-        return Hardware(kind="hardware", study="any", **settings).rows_per_class
+    def rows(qubits=8, **settings):
+        trained = {"kind": "classify", "dataset": "digits", "models": "enc_angle", "qubits": qubits}
+        studies = {"trained": trained, "check": {"kind": "hardware", "study": "trained"} | settings}
+        return validate({"studies": studies}).all_studies["check"].settings.rows_per_class
 
     assert [rows(), rows(backend="fake_torino"), rows(rows_per_class=5)] == [20, 20, 5]
+    assert rows(qubits=13) == 5
     assert [rows(backend="ibm_fez"), rows(primitive="estimator")] == [5, 5]

@@ -2,13 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from qstudy.config.base import AS_LIST, ONE_OR_MORE, Count, Section
 from qstudy.config.study import Layers, Qubits, Seed, StudySettings
 from qstudy.core.limits import MAX_SHOTS
 
-REHEARSED_ROWS = 20
+REHEARSED_ROWS, REHEARSED_QUBITS = 20, 12  # on wider circuits, each shot is a simulation of its own
 
 SECONDS_PER_JOB, SECONDS_PER_EXECUTION = 2, 0.35e-3  # IBM's rough rule
 
@@ -57,7 +57,8 @@ class Hardware(Execution, StudySettings):
     rows_per_class: Count = Field(
         5,
         description="Test rows to draw from each class or, in a regression, from each quarter of "
-        f"the sorted targets. A rehearsal with the sampler draws {REHEARSED_ROWS} by default.",
+        f"the sorted targets. A rehearsal with the sampler, of up to {REHEARSED_QUBITS} qubits, "
+        f"draws {REHEARSED_ROWS} by default.",
     )
     rows_per_job: Count = Field(100, description="More rows of one model make several jobs.")
     spend: Annotated[bool, Field(strict=True)] = Field(
@@ -75,21 +76,6 @@ class Hardware(Execution, StudySettings):
         description="The ids of jobs to pay for once more: one that failed, or those of a model "
         "that has been retrained.",
     )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _rehearse_more_rows(cls, given: object) -> object:
-        """The estimator's mitigation takes seconds a row to simulate, so it keeps the default."""
-        if not isinstance(given, dict):
-            return given
-        is_free = str(given.get("backend", "fake_")).startswith("fake_")
-        if is_free and given.get("primitive") != "estimator":
-            return {"rows_per_class": REHEARSED_ROWS} | given
-        return given
-
-    @property
-    def compared(self) -> list[str]:
-        return self.models or []
 
     @property
     def execution(self) -> dict[str, object]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from qstudy.config.base import Misplaced
-from qstudy.config.hardware import Hardware
+from qstudy.config.hardware import REHEARSED_QUBITS, REHEARSED_ROWS, Hardware
 from qstudy.studies import costs, paths
 from qstudy.studies.run_key import RunKey
 from qstudy.studies.step import Step
@@ -49,7 +49,13 @@ class HardwareStudy(Study[Hardware]):
     @cached_property
     def settings(self) -> Hardware:
         usual = self._trained | {"seeds": self._trained["seeds"][:1]}
-        filled = {key: getattr(self.given, key) or values for key, values in usual.items()}
+        filled: dict[str, Any] = {
+            key: getattr(self.given, key) or values for key, values in usual.items()
+        }
+        given = self.given
+        is_quick = given.primitive == "sampler" and max(filled["qubits"]) <= REHEARSED_QUBITS
+        if given.is_simulated and is_quick and "rows_per_class" not in given.model_fields_set:
+            filled["rows_per_class"] = REHEARSED_ROWS
         labels = self.source.given.labels | self.given.labels
         return self.given.model_copy(update={**filled, "labels": labels})
 
