@@ -22,7 +22,7 @@ __all__ = [
     "load_results",
     "run",
 ]
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 _MODULES = {
     "run": "api",

@@ -79,7 +79,7 @@ def _download(url: str, path: Path) -> None:
         response.raise_for_status()
         length = int(response.headers.get("Content-Length", 0))
         progress = Progress(f"Downloading {path.name}", length)
-        log.info("Downloading %s%s", url, f" ({length / 1e6:,.1f} MB)" * bool(length))
+        log.info("Downloading %s%s", url, f" ({length / 1e6:,.1f} MB)" if length else "")
         with path.open("ab" if response.status_code == 206 else "wb") as file:
             for chunk in response.iter_content(CHUNK_BYTES):
                 file.write(chunk)
