@@ -97,6 +97,8 @@ def test_the_control_of_a_one_number_readout_has_one_number_too():
         (1, 12),
         (10, 1),
     )
+    kept = sum(gate.angle is not None and len(gate.wires) == 1 for gate in circuit.gates) - 4
+    assert control.record["metrics"]["circuit_weights"] <= kept < circuit.weight_count
     scores = SavedModel(control.model).scores(DIGITS["inputs"][control.test["rows"]])
     np.testing.assert_allclose(scores, control.test["scores"], atol=1e-5)
 

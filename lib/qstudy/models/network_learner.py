@@ -67,6 +67,7 @@ class NetworkLearner(Learner):
     """A model's file overrides `body`."""
 
     has_epochs = has_logits = True
+    unused_weights = 0  # of the circuit, which no gate reads
 
     def __init__(self, blueprint: Blueprint, setup: Setup) -> None:
         self.blueprint, self.setup = blueprint, setup
@@ -183,8 +184,8 @@ class NetworkLearner(Learner):
             {
                 **{name: value for name, value in metrics.items() if value is not None},
                 "best_epoch": stopping.best["epoch"],
-                "weights": weights.count(),
-                "circuit_weights": weights.count("circuit."),
+                "weights": weights.count() - self.unused_weights,
+                "circuit_weights": weights.count("circuit.") - self.unused_weights,
             },
             {name: [epoch[name] for epoch in stopping.history] for name in stopping.columns},
             bool(weights.settings.convergence) and not stopping.has_converged,

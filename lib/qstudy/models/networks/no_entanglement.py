@@ -42,6 +42,19 @@ def without_entanglement(circuit: GateList) -> GateList:
     return measured_in_xyz(widened)
 
 
+def _unused_weights(circuit: GateList) -> int:
+    used = {gate.angle for gate in circuit.gates} | {*circuit.preparation.amplitudes}
+    for place, node in reversed(list(enumerate(circuit.nodes))):
+        if place in used:
+            used.update(node.operands)
+    read = {
+        n.value
+        for place, n in enumerate(circuit.nodes)
+        if place in used and n.operation == "weight"
+    }
+    return circuit.weight_count - len(read)
+
+
 def _is_local(measurement: Measurement) -> bool:
     if measurement.kind == "expval":
         return all(len(term.wires) < 2 for term in measurement.terms)
@@ -69,6 +82,7 @@ class NoEntanglement(Variational):
         super().__init__(blueprint, setup)
         self.description = "the circuit without its two-wire gates"
         assert blueprint.circuit
+        self.unused_weights = _unused_weights(blueprint.circuit)
         if blueprint.circuit.measurements == measured_in_xyz(blueprint.circuit).measurements:
             self.description += ", measured in X, Y and Z on every wire so that no input is lost"
 
