@@ -63,6 +63,7 @@ def test_a_worker_is_reused_and_a_job_leaves_nothing_for_the_next(run, tmp_path)
         ("1 / 0", "ZeroDivisionError: division by zero", True),
         ("sys.exit(3)", "SystemExit: 3", True),
         ("input()", "EOFError", True),
+        ("raise KeyboardInterrupt", "interrupted", False),
         ("os.kill(os.getpid(), signal.SIGKILL)", "SIGKILL, perhaps for want of memory", False),
     ],
 )
@@ -113,7 +114,7 @@ def test_a_terminal_gets_a_bar_with_the_time_left_and_each_cause_once(monkeypatc
     screen.isatty = lambda: True
     monkeypatch.setattr(sys, "stderr", screen)
     monkeypatch.setattr(terminal.time, "monotonic", lambda: clock[0])
-    shown = terminal.Terminal()
+    shown = terminal.Terminal(print)
     assert shown.filter(event("", message="Unlocking")) and not shown.filter(event("run_info"))
     shown.start({1: 10, 2: 20, 3: 10})
     clock[0] = 30

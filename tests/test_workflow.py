@@ -56,7 +56,8 @@ def test_the_quickstart(project):
     assert f"Report: {study / 'report.html'}" in output
     assert f"digits: {load_results(study).finding}" in output
     assert len(output.splitlines()) <= 60
-    assert "Nothing to be done" in snakemake(project)
+    again = snakemake(project)
+    assert "Nothing to be done" in again and f"Report: {study / 'report.html'}" in again
 
     runs = pd.read_csv(study / "runs.csv")
     assert [*runs.columns] == [

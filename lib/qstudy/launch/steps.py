@@ -73,7 +73,7 @@ class Steps:
         if workflow.is_main_process:
             atexit.register(digests.save, DIGESTS.resolve())
         if not self.is_module and (handler := private.terminal_handler(workflow)):
-            self._terminal = Terminal()
+            self._terminal = Terminal(self.list_findings)
             handler.filters.insert(0, self._terminal)
 
     def inputs(self, name: str) -> Callable[[Wildcards], Mapping[str, Any]]:

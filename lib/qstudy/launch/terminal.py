@@ -9,7 +9,7 @@ import shutil
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from pathlib import Path
 
@@ -24,8 +24,9 @@ _TOLD_ALREADY = ("JobFailed", "At least one job did not", "Exiting because a job
 
 
 class Terminal(logging.Filter):
-    def __init__(self) -> None:
+    def __init__(self, when_up_to_date: Callable[[], None]) -> None:
         super().__init__()
+        self._when_up_to_date = when_up_to_date  # Snakemake then calls no handler
         self._is_live, self._lock = sys.stderr.isatty(), threading.RLock()
         self._work: dict[int, float] | None = None  # that is left, by job
         self._jobs, self._all_work, self._tenths = 0, 0.0, 0
@@ -55,6 +56,10 @@ class Terminal(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         event, text = str(getattr(record, "event", "")), str(record.msg or "")
+        if text.startswith("Nothing to be done"):
+            self._print(text)
+            self._when_up_to_date()
+            return False
         if self._work is None:  # it may be that no job will run, as with --list or --unlock
             is_noise = event in ("workflow_started", "run_info", "resources_info")
             return not (is_noise or text.startswith(_BEFORE_THE_START))

@@ -26,6 +26,7 @@ from qstudy.core.progress import log
 from qstudy.core.provenance import note_job, provenance
 from qstudy.errors import QStudyError
 
+INTERRUPTED = 130  # the status after Ctrl-C
 THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")]
 
 
@@ -59,7 +60,7 @@ def main() -> None:
         while True:
             launcher.send(error=run(Job(**json.loads(waiting.get()))))
     except KeyboardInterrupt:
-        os._exit(1)
+        os._exit(INTERRUPTED)
 
 
 def _listen(requests: TextIO, waiting: SimpleQueue[str]) -> None:

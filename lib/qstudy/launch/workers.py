@@ -18,7 +18,7 @@ from pathlib import Path
 import psutil
 
 from qstudy.core.job import Job
-from qstudy.launch.worker import THREAD_VARIABLES
+from qstudy.launch.worker import INTERRUPTED, THREAD_VARIABLES
 
 MOST_IDLE_BYTES = 2 << 30  # a worker that holds more after a job is replaced
 _PACKAGE = Path(__file__).parent.parent
@@ -60,6 +60,16 @@ def follow(replies: Iterable[str], show: Show) -> bool:
     return False
 
 
+def _cause_of(status: int) -> str:
+    if status in (INTERRUPTED, -signal.SIGINT):
+        return "interrupted; the same command goes on from here"
+    if status == -signal.SIGKILL:
+        return "its process was ended by SIGKILL, perhaps for want of memory"
+    if status < 0:
+        return f"its process was ended by {signal.Signals(-status).name}"
+    return f"its process ended with status {status}"
+
+
 class _Worker:
     def __init__(self, environment: Mapping[str, str]) -> None:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -71,12 +81,7 @@ class _Worker:
         with suppress(BrokenPipeError):
             print(json.dumps(asdict(job)), file=self.process.stdin, flush=True)
         if not follow(self.process.stdout, show):
-            status = self.process.wait()
-            cause = f"its process ended with status {status}"
-            if status < 0:
-                cause = f"its process was ended by {signal.Signals(-status).name}"
-            if status == -signal.SIGKILL:
-                cause += ", perhaps for want of memory"
+            cause = _cause_of(self.process.wait())
             with Path(job.log).open("a", encoding="utf-8") as log:
                 print(f"\nError: {cause}", file=log)
             raise JobFailed(cause)
