@@ -72,7 +72,7 @@ class WithFeatures(Study[Settings]):
         megabytes, seconds = costs.features(extent, settings["reducer"])
         return Step(
             "extract_features",
-            self.features_file(run, count),
+            self.features_file(run, count, run.model),
             dict(self.data_files(run)),
             {"count": count, "features": settings, "draw": draw}
             | {"is_for_a_circuit": is_unchecked and count in widths}
