@@ -3,6 +3,7 @@ datasets:
   # To use a mirror or a copy on disk, add a source, as in
   # fashion_mnist: {source: /usr/share/datasets/fashion-mnist}
   eeg: {subjects: 50, rate: 16}
+  eeg_rhythms: {kind: eeg, subjects: 50, rate: 80, band: [8, 30]}
   small_roll: {kind: swiss_roll, points: 1500}
   sphere: {points: 1000}
   regular_sphere: {points: 1000}
@@ -207,7 +208,17 @@ studies:
 
   mnist: {<<: *qcnn_study, dataset: mnist}
 
-  eeg: {<<: *qcnn_study, dataset: eeg, split: {validation: 0.15, test: 0.15}}
+  eeg: &eeg_study
+    <<: *qcnn_study
+    dataset: eeg
+    split: {validation: 0.15, test: 0.15}
+
+  # The published 16 samples a second leave out the motor rhythms; this keeps them.
+  eeg_corrected:
+    <<: *eeg_study
+    dataset: eeg_rhythms
+    controls: [no_entanglement, frozen, no_circuit, all_columns, csp]
+    training: {<<: *qcnn_training, front_end_learning_rate: null}
 
   # CNN, PCA and a variational classifier.
   fashion_mnist: &fashion_study

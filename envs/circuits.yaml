@@ -7,6 +7,7 @@ dependencies:
       - charset-normalizer==3.5.3
       - h5py==3.16.0
       - llvmlite==0.50.0
+      - mne==1.13.2
       - networkx==3.6.1
       - numba==0.68.1
       - numpy==2.4.6

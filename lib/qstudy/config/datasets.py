@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, model_validator
 
 from qstudy.config import official_files
-from qstudy.config.base import ONE_OR_MORE, Count, Faults, nearest
+from qstudy.config.base import ONE_OR_MORE, Count, Faults, Misplaced, nearest
 from qstudy.config.bundled import BreastCancer, Diabetes, Digits, Iris, Wine
 from qstudy.config.clouds import Points, Shape
 from qstudy.config.data_forms import KIND, Builtin, Encoder, Extent, Images
@@ -149,6 +149,7 @@ class Coco(Images, Published):
 
 
 _Subject = Annotated[Count, Field(le=109)]
+_Hertz = Annotated[float, Field(ge=0.1)]  # a lower edge needs a filter as long as a run
 _FIRST_N = BeforeValidator(
     lambda given: [*range(1, min(given, 110) + 1)] if type(given) is int else given
 )
@@ -166,6 +167,11 @@ class Eeg(Published):
     rate: float = Field(
         160, ge=1, le=160, description="Samples a second. The motor rhythms need at least 60."
     )
+    band: tuple[_Hertz, _Hertz] | None = Field(
+        None,
+        description="The lowest and the highest frequency to keep, in Hz, such as `[8, 30]` for "
+        "the motor rhythms. By default nothing is filtered.",
+    )
 
     form, class_names, has_held_out_rows = "images", ("left", "right"), False
     credit = "EEG Motor Movement/Imagery (Schalk et al., 2004; PhysioNet, doi:10.13026/C28G6P)"
@@ -178,6 +184,18 @@ class Eeg(Published):
     @property
     def files(self) -> Files:
         return official_files.eeg_files(sorted(self.subjects))
+
+    @model_validator(mode="after")
+    def _check_band(self) -> Self:
+        if self.band is None:
+            return self
+        low, high = self.band
+        if low >= high:
+            raise Misplaced("expected the lower frequency first, and then a higher one", "band")
+        if high >= self.rate / 2:
+            message = f"{high:g} Hz needs a `rate` above {2 * high:g}, and it is {self.rate:g}"
+            raise Misplaced(message, "band")
+        return self
 
 
 class Texts(Encoder, Published):

@@ -38,7 +38,12 @@ class Model(Section):
     def reads_all_columns(self) -> bool:
         if isinstance(self.own, OwnModel):
             return self.own.reads == "all_columns"
-        return self.kind in ("all_columns", "mean", "last_value")
+        return self.kind in ("all_columns", "mean", "last_value") or self.reads_trials
+
+    @property
+    def reads_trials(self) -> bool:
+        """EEG as it is stored, with no front end and no scaling."""
+        return self.kind == "csp"
 
 
 class Protocol(Section):

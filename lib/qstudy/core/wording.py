@@ -35,6 +35,7 @@ _MODELS = {
     "svm": "SVM",
     "no_circuit": "No circuit",
     "all_columns": "Classical on all columns",
+    "csp": "CSP and LDA",
     "mean": "Training mean",
     "last_value": "Last value",
     "published": "Quantum (as published)",

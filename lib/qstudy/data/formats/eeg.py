@@ -1,7 +1,5 @@
 """PhysioNet's motor-imagery EEG, cut into trials."""
 
-from collections.abc import Sequence
-
 import mne
 import numpy as np
 
@@ -14,25 +12,27 @@ CUES = {"T1": 1, "T2": 2}  # left and right fist, in runs 4, 8 and 12; T0 is res
 FIRST_SECOND, LAST_SECOND = 1.0, 4.1  # after the cue
 
 
-def _trials(path: StrPath, rate: float) -> Part:
-    """Millivolts, unfiltered. A trial that the end of its run cuts short is dropped."""
+def _trials(path: StrPath, dataset: Eeg) -> Part:
+    """In millivolts. A trial that the end of its run cuts short is dropped."""
     with reading(path), mne.use_log_level("error"):
-        run = mne.io.read_raw_edf(path, preload=True).resample(rate)
+        run = mne.io.read_raw_edf(path, preload=True).resample(dataset.rate)
+        if dataset.band:  # on the whole run, so that no trial has a filter's edge in it
+            run.filter(*dataset.band)
         events, _ = mne.events_from_annotations(run, CUES)
         trials = mne.Epochs(run, events, None, FIRST_SECOND, LAST_SECOND, None, preload=True)
         return 1000 * trials.get_data().astype(np.float32), trials.events[:, 2] - 1
 
 
-def eeg_trials(paths: Paths, rate: float, classes: Sequence[str]) -> Arrays:
-    trials, labels = zip(*(_trials(path, rate) for path in paths.values()), strict=True)
+def eeg_trials(paths: Paths, dataset: Eeg) -> Arrays:
+    trials, labels = zip(*(_trials(path, dataset) for path in paths.values()), strict=True)
     subjects = [int(name[1:4]) for name in paths]
     return {
         "inputs": np.concatenate(trials)[..., None],
         "labels": np.concatenate(labels).astype(np.int64),
         "groups": np.repeat(subjects, [*map(len, labels)]),
-        "classes": np.array(classes),
+        "classes": np.array(dataset.class_names),
     }
 
 
 def convert(dataset: Eeg, job: Conversion) -> None:
-    save_arrays(job.target, eeg_trials(job.paths, dataset.rate, dataset.class_names))
+    save_arrays(job.target, eeg_trials(job.paths, dataset))

@@ -9,7 +9,9 @@ from qstudy.studies.step import Step
 from qstudy.studies.supervised.settings import SupervisedSettings
 from qstudy.studies.supervised.study import Supervised
 
-Control = Literal["no_entanglement", "frozen", "no_circuit", "logistic", "svm", "all_columns"]
+Control = Literal[
+    "no_entanglement", "frozen", "no_circuit", "logistic", "svm", "all_columns", "csp"
+]
 
 
 class Classify(SupervisedSettings):
@@ -18,7 +20,7 @@ class Classify(SupervisedSettings):
     kind: Literal["classify"] = Field(description="The kind of study.")
     controls: Annotated[list[Control], AS_LIST] = Field(
         ["no_entanglement", "frozen", "no_circuit", "logistic", "svm", "all_columns"],
-        description="The [controls](training.md#controls) of each circuit.",
+        description="The [controls](training.md#controls) of each circuit. On EEG, also `csp`.",
     )
     class_weights: Literal["balanced", "none"] | None = Field(
         None,

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from qstudy.config.base import Faults, Misplaced
 from qstudy.config.choices import candidate_count
 from qstudy.config.data_forms import Dataset
+from qstudy.config.datasets import Eeg
 from qstudy.config.models import Model
 from qstudy.studies.supervised.settings import SupervisedSettings
 
@@ -50,6 +51,9 @@ def check_models(
     is_joint = front_end not in ("none", "pretrained")
     if is_joint and any(isinstance(value, list) for value in study.features.values()):
         faults.add("a joint front end makes its own features", "features")
+    for key, names in {"models": study.models, "controls": study.controls}.items():
+        if "csp" in names and not isinstance(dataset, Eeg):
+            faults.add(f"csp reads trials of EEG, and {name} is not of `kind: eeg`", key)
     for key, model in models.items():
         if model.kind == "cnn" and front_end != "pretrained":
             faults.add("cnn is the front end alone, and needs front_end: pretrained", "models")

@@ -286,9 +286,9 @@ class Supervised(WithFeatures[SupervisedSettings]):
         if protocol.split is None:
             count, owner = model.inputs or run.qubits, self._owner_of_features(run.model)
             inputs["features"] = [self.features_file(own, count, owner) for own in runs]
-        elif "embedded" in self.data_files(run):
+        elif "embedded" in self.data_files(run) and not model.reads_trials:
             inputs["embedded"] = [self.data_files(own)["embedded"] for own in runs]
-        if self.activations(run):
+        if self.activations(run) and not model.reads_trials:
             inputs["front_end"] = [self._front_end_file(own, "weights.h5") for own in runs]
         if model.circuit:
             name, file = (

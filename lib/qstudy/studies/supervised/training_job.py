@@ -72,7 +72,7 @@ class TrainingJob:
 
     def __post_init__(self) -> None:
         protocol, self.task = self.protocol, task_for(self.protocol.task)
-        self.is_on_images = (
+        self.is_on_images = protocol.model.reads_trials or (
             protocol.trains_front_end
             and not self.embedded
             and len(self.dataset["inputs"].shape) == 4

@@ -16,14 +16,25 @@ def data_sentences(settings: Settings) -> str:
     """Each source and each encoder, once."""
     given = settings.get("datasets", {}).values() or [settings["dataset"]]
     sources = "; ".join(dict.fromkeys(map(_source, given))).rstrip(".")
-    encoders = dict.fromkeys(map(_encoder_sentence, given))
-    return " ".join([f"Data: {sources}.", *filter(None, encoders)])
+    steps = dict.fromkeys([*map(_eeg_sentence, given), *map(_encoder_sentence, given)])
+    return " ".join([f"Data: {sources}.", *filter(None, steps)])
 
 
 def _source(dataset: Settings) -> str:
     if "path" in dataset:  # parsing would look for the file
         return dataset["credit"] or PurePath(dataset["path"]).name
     return parse_dataset(dataset).credit
+
+
+def _eeg_sentence(dataset: Settings) -> str:
+    if dataset["kind"] != "eeg":
+        return ""
+    band = dataset.get("band")
+    kept = f"kept {band[0]:g} to {band[1]:g} Hz" if band else "were not filtered"
+    return (
+        f"The trials of {len(dataset['subjects'])} subjects were resampled to "
+        f"{dataset['rate']:g} samples a second, and {kept}."
+    )
 
 
 def _encoder_sentence(dataset: Settings) -> str:
