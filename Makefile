@@ -1,9 +1,10 @@
 PYTHON ?= python3
 CORES ?= all
 SST2 ?= results/_shared/downloads/sst2/SST-2.zip
+RESULTS ?= results
 BIN := .venv/bin
 
-.PHONY: quickstart install test test-cluster lint format docs bench
+.PHONY: quickstart install test test-cluster lint format docs study-tables bench
 
 quickstart: install
 	$(BIN)/snakemake --cores $(CORES) quickstart
@@ -32,6 +33,9 @@ format: install
 docs: install
 	$(BIN)/python -m qstudy.studies.reference > docs/configuration.md
 	$(BIN)/python -m qstudy.report.gallery docs
+
+study-tables: install
+	$(BIN)/python -m qstudy.studies.page_tables docs/studies.md "$(RESULTS)"
 
 bench: install .venv-peers/installed
 	$(BIN)/python benchmarks/speed.py .venv-peers/bin/python
