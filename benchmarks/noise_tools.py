@@ -26,7 +26,7 @@ class Gate(NamedTuple):
     name: str
     wires: tuple[int, ...]
     source: str = ""  # of its angle: x or w
-    index: int = 0
+    position: int = 0
 
 
 class Case(NamedTuple):

@@ -122,7 +122,7 @@ def condition_text(settings: Mapping[str, Any]) -> list[str]:
     curves = {point: name for name, own in settings["curves"].items() for point in own["values"]}
     phrases = {}
     for name, condition in settings["conditions"].items():
-        values = {}
+        values: dict[str, Any] = {}
         for key, value in condition.items():
             parts = value.items() if isinstance(value, dict) else [("", value)]
             values |= {f"{key}.{part}".rstrip("."): [own] for part, own in parts if own}

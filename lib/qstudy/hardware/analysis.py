@@ -68,7 +68,7 @@ def _of_classes(labels: Array, exact: Array, measured: Array) -> Compared:
 
 
 def _of_numbers(targets: Array, exact: Array, measured: Array) -> Compared:
-    task, metrics, columns = task_for("regress"), {}, {"target": targets}
+    task, metrics, columns = task_for("regress"), dict[str, float](), {"target": targets}
     for side, outputs in {"simulator": exact, "device": measured}.items():
         metrics |= {f"{side}_{n}": own for n, own in task.test_scores(targets, outputs).items()}
         columns[f"{side}_prediction"] = task.predict(outputs)

@@ -95,7 +95,7 @@ def gpu_memory(device: torch.device) -> int:
 def flatten(weights: Sequence[torch.Tensor]) -> Any:
     if len(weights) == 1:
         return weights[0].numpy().ravel()
-    return np.concatenate([weight.numpy() for weight in weights] or [()], axis=None)
+    return np.concatenate([weight.numpy() for weight in weights] or [np.empty(0)], axis=None)
 
 
 def plain_seed(output_gradient: torch.Tensor) -> Any:

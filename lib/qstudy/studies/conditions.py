@@ -9,7 +9,7 @@ from qstudy.config.catalog import Catalog
 
 def points_of(catalog: Catalog, names: Sequence[str], key: str) -> list[str]:
     """The conditions that these names stand for: all the points of a curve, or one by its name."""
-    points = []
+    points: list[str] = []
     for name in names:
         if name in catalog.curves:
             points += catalog.curves[name].points

@@ -69,7 +69,7 @@ class RunKey:
         """The axes that features depend on, and how many features there are."""
         values = _values(_FEATURES.fullmatch(name))
         count = values.pop("inputs")
-        return cls(**{"model": ""} | values), count
+        return cls(values.pop("model", ""), **values), count
 
     @property
     def folder(self) -> str:

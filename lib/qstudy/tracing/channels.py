@@ -18,7 +18,8 @@ def _relaxation(excited: Any, t1: Any, t2: Any, time: Any) -> list[list[Any]]:
 
 
 def _reset(to_zero: Any, to_one: Any) -> list[list[Any]]:
-    return channels.bloch_map(*[_probability(1 - to_zero - to_one)] * 3, to_zero - to_one)
+    kept = _probability(1 - to_zero - to_one)
+    return channels.bloch_map(kept, kept, kept, to_zero - to_one)
 
 
 # For strengths that depend on inputs or weights. Constant ones go by PennyLane's own operators.

@@ -119,7 +119,10 @@ class Loop:
     def _converged(self) -> list[Trainee]:
         if not self._settings.convergence:
             return []
-        found = [self._trainees[place] for place in converged(self._latest_losses).nonzero()[0]]
+        found = [
+            self._trainees[place]
+            for place in np.flatnonzero(converged(self._latest_losses)).tolist()
+        ]
         for own in found:
             own.stopping.has_converged = True
         return found

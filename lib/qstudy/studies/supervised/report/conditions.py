@@ -71,7 +71,7 @@ def curve_figure(results: Results) -> Figure:
     width = COLUMN_INCHES if columns == 1 else PAGE_INCHES
     figure, panels = new_panels(max(1, len(shown)), columns, width, 2.2, 0, sharey=True)
     looks = {n: own for n, own in model_looks(results.listed).items() if n in standing.quantum}
-    line = {"color": GREY, "linestyle": "--"}
+    line: dict[str, Any] = {"color": GREY, "linestyle": "--"}
     for place, (panel, (curve, axis, others, rows)) in enumerate(zip(panels, shown, strict=False)):
         scale_for_curve(panel, sorted(rows["value"].unique()))
         spacing = panel.xaxis.get_transform()

@@ -205,7 +205,7 @@ def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
             f"names its own, and a rate of {rate}."
         )
     if (chosen := training.get("circuit_optimiser", "adam")) != "adam":
-        names = map(_OPTIMISERS.__getitem__, chosen if isinstance(chosen, list) else [chosen])
+        names = [_OPTIMISERS[own] for own in (chosen if isinstance(chosen, list) else [chosen])]
         yield f"Their optimiser was {' or '.join(names)}."
     simulator = f"PennyLane's {study['simulator']}"
     if study["simulator"] == "qstudy":
