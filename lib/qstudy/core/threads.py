@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
 from functools import cache, lru_cache
 from typing import TypeVar
 
@@ -69,7 +70,7 @@ def map_on_threads(
                 waiting.clear()
 
     try:
-        with _libraries(len(sys.modules)).limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             others = [_pool(os.getpid()).submit(work) for _ in range(threads - 1)]
             try:
                 work()
@@ -80,6 +81,11 @@ def map_on_threads(
     for other in others:
         other.result()
     return [results[number] for number in range(len(items))]
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For work that takes turns between small calls of BLAS and `map_on_threads`."""
+    return _libraries(len(sys.modules)).limit(limits=1, user_api="blas")
 
 
 @lru_cache(maxsize=1)

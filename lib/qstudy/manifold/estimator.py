@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qstudy.config.published_manifold import PublishedParameters
 from qstudy.core.limits import MAX_DENSE_POINTS
+from qstudy.core.threads import one_blas_thread
 from qstudy.errors import DataNotice, QStudyError, TooLargeError
 from qstudy.manifold import graphs
 from qstudy.manifold.geodesics import geodesic_graph
@@ -174,7 +175,8 @@ class QuantumManifold(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
                 parameters.scales() if self.scan_ is None else best_scales(self.scan_, points)
             )
             return sparse.csr_array(arrival_times(points, parameters, self.scales_))
-        graph, surface, self.tracked_share_ = geodesic_graph(points)
+        with one_blas_thread():
+            graph, surface, self.tracked_share_ = geodesic_graph(points)
         self.dimension_ = surface.frames.shape[1] if surface.is_flat else None
         self.is_smoothed_ = surface.is_smoothed
         return graph

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from sklearn.metrics import pairwise_distances_argmin
 
 from qstudy.core.limits import MAX_LAYOUT_POINTS
+from qstudy.core.threads import one_blas_thread
 from qstudy.errors import TooLargeError
 from qstudy.manifold.shortest_paths import distances_from
 from qstudy.manifold.waves import Array
@@ -52,7 +53,8 @@ def scale_distances(graph: Any, dimensions: int, seed: Any) -> Array:
     squares **= 2
     among = squares[:, landmarks]
     means = among.mean(1, keepdims=True)
-    values, vectors = np.linalg.eigh(-0.5 * (among - means - means.T + means.mean()))
+    with one_blas_thread():
+        values, vectors = np.linalg.eigh(-0.5 * (among - means - means.T + means.mean()))
     values, vectors = values[::-1][:dimensions], vectors[:, ::-1][:, :dimensions]
     is_real = values > 1e-10 * values[0]
     squares -= means

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from qstudy.core.numba_cache import compiled_on_call
-from qstudy.metrics.states import FloatArray, States, of_each_state, smaller_marginal
+from qstudy.metrics.states import PIECE_BYTES, FloatArray, States, of_each_state, smaller_marginal
 
 
 def meyer_wallach(states: ArrayLike) -> FloatArray:
@@ -39,7 +39,7 @@ def mutual_information(states: ArrayLike) -> FloatArray:
         array([[0., 2.],
                [2., 0.]])
     """
-    return of_each_state(_mutual_information, states, work=4)
+    return of_each_state(_mutual_information, states)
 
 
 def bipartite_entropy(states: ArrayLike) -> FloatArray:
@@ -55,7 +55,8 @@ def bipartite_entropy(states: ArrayLike) -> FloatArray:
         >>> bipartite_entropy(np.array([[1, 0, 0, 0, 0, 0, 1, 0]]) / np.sqrt(2)).round(9)
         array([[1., 0.]])
     """
-    return of_each_state(_bipartite_entropy, states, work=2)
+    # NumPy keeps the GIL for the eigenvalues of only a few matrices.
+    return of_each_state(_bipartite_entropy, states, 4 * PIECE_BYTES)
 
 
 def _meyer_wallach(unit: States, qubits: int) -> FloatArray:

@@ -26,12 +26,11 @@ def pieces(count: int, most: int) -> list[slice]:
 
 
 def of_each_state(
-    function: Callable[[States, int], FloatArray], given: ArrayLike, work: int = 1
+    function: Callable[[States, int], FloatArray], given: ArrayLike, piece_bytes: int = PIECE_BYTES
 ) -> FloatArray:
-    """`function(unit states, qubits)`, in pieces that threads share. More `work` for each
-    amplitude makes the pieces smaller."""
+    """`function(unit states, qubits)`, in pieces that threads share."""
     states = np.atleast_2d(given)
-    own = pieces(len(states), PIECE_BYTES // (16 * work << qubits_of(states)))
+    own = pieces(len(states), piece_bytes // (16 << qubits_of(states)))
     return np.concatenate(map_on_threads(lambda rows: function(*unit_states(states[rows])), own))
 
 
