@@ -1,10 +1,11 @@
 PYTHON ?= python3
 CORES ?= all
+JAQSI_PYTHON ?= $(shell command -v python3.12 || command -v python3.13)
 SST2 ?= results/_shared/downloads/sst2/SST-2.zip
 RESULTS ?= results
 BIN := .venv/bin
 
-.PHONY: quickstart install test test-cluster lint format docs study-tables bench
+.PHONY: quickstart install test test-cluster lint format docs study-tables bench gpu
 
 quickstart: install
 	$(BIN)/snakemake --cores $(CORES) quickstart
@@ -39,6 +40,14 @@ study-tables: install
 
 bench: install .venv-peers/installed
 	$(BIN)/python benchmarks/speed.py .venv-peers/bin/python
+gpu: install
+	$(BIN)/python benchmarks/gpu.py
+
+bench: install .venv-peers/installed .venv-peers-catalyst/installed $(if $(JAQSI_PYTHON),.venv-peers-jaqsi/installed)
+	$(BIN)/python benchmarks/speed.py .venv-peers/bin/python --catalyst .venv-peers-catalyst/bin/python \
+		$(if $(JAQSI_PYTHON),--jaqsi .venv-peers-jaqsi/bin/python)
+	$(BIN)/python benchmarks/stacks.py
+	$(BIN)/python benchmarks/threads.py
 	$(BIN)/python benchmarks/wide.py
 	$(BIN)/python benchmarks/first_call.py
 	$(BIN)/python benchmarks/memory.py
@@ -59,4 +68,10 @@ bench: install .venv-peers/installed
 .venv-peers/installed: benchmarks/requirements.txt
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --requirement benchmarks/requirements.txt
+	touch $@
+
+.venv-peers-jaqsi/installed: override PYTHON := $(JAQSI_PYTHON)
+.venv-peers-%/installed: benchmarks/requirements-%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --requirement $<
 	touch $@

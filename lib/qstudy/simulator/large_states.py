@@ -5,6 +5,7 @@ changes no result. This has a kernel of its own, which compiles when it is first
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -26,6 +27,7 @@ from qstudy.simulator.workspace import divide, from_vector, section_ends
 
 PIECE_BYTES = 1 << 18  # a piece of the state and one of the costate then fit a core's L2 cache
 PIECES_PER_PART, MAX_PARTS = 2, 32
+SPARE_STATE_BYTES = 1 << 27
 
 
 class LargeState:
@@ -45,7 +47,7 @@ class LargeState:
         self._readout_parts = 1 if len(plan.bases) else self._parts
         self._readout = Sweep(0, 0, 0, plan.size)
         self._nothing, self._no_rows = np.empty(0, dtype), np.empty((0, 0), dtype)
-        self._kernel = _compiled(dtype)
+        self._kernel, self._spare = _compiled(dtype), list[Array]()
 
     def final_state(self, inputs: Array, weights: Array) -> Array:
         """For arrays of one row."""
@@ -68,12 +70,22 @@ class LargeState:
     def gradients(self, inputs: Array, weights: Array, state: Array, seed: Array) -> list[Array]:
         """For the inputs and for the weights. This uses up the state."""
         sums = [np.zeros((self._parts, own.shape[1]), self._dtype) for own in (inputs, weights)]
-        arrays = inputs, weights, seed, state, self._new_state(), *sums
+        costate = self._new_state()
+        arrays = inputs, weights, seed, state, costate, *sums
         self._run([self._readout], self._readout_parts, arrays)
         self._run(self._sweeps[::-1], self._parts, arrays)
+        self.give_back(state)
+        self.give_back(costate)
         return [own.sum(axis=0) for own in sums]
 
+    def give_back(self, state: Array) -> None:
+        """Keep its memory for the next pass. Fresh pages can cost more than a shallow circuit."""
+        if state.nbytes <= SPARE_STATE_BYTES and len(self._spare) < 2:
+            self._spare.append(state)
+
     def _new_state(self) -> Array:
+        with suppress(IndexError):
+            return self._spare.pop()
         buffer = np.empty(2 * self._lanes * self._size + self._lanes, self._dtype)
         return buffer[-buffer.ctypes.data % VECTOR_BYTES // buffer.itemsize :]
 

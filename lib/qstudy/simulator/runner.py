@@ -118,8 +118,7 @@ class Simulator:
         if call.is_stack:
             x, table = _all_rows(x), _all_rows(outputs)
         if (layout := call.layout) is None:
-            kept = self._forward_large(call, x, w, table)
-            return Pass(outputs, x, w, kept if keep_states else self._nothing, call)
+            return Pass(outputs, x, w, self._forward_large(call, x, w, table, keep_states), call)
         kept = np.empty(layout.kept_length, dtype) if keep_states else self._nothing
         arrays = x, w, table, kept, self._no_rows, self._no_rows
         if not self._run(call, layout, arrays, 0 if len(kept) else 1, layout.useful_threads[0]):
@@ -188,14 +187,15 @@ class Simulator:
 
         return on_threads(work, threads)
 
-    def _forward_large(self, call: _Call, x: Array, w: Array, outputs: Array) -> Array:
-        """Returns the final state if there is one row."""
+    def _forward_large(self, call: _Call, x: Array, w: Array, outputs: Array, keep: bool) -> Array:
+        """Returns the final state, if there is one row and it is to be kept."""
         for row in range(len(x)):
             given = _one_row(call, x, w, row)
             state = self._large.final_state(*given)
             self._large.measure(*given, state, outputs[row : row + 1])
-            if len(x) == 1:
+            if keep and len(x) == 1:
                 return state
+            self._large.give_back(state)
             del state  # before the next takes as much again
         return self._nothing
 
