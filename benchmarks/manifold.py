@@ -38,15 +38,15 @@ def row(name: str) -> str:
     assert cloud.true_distances
     sources = np.arange(len(cloud.points) if len(cloud.points) <= 2000 else 20)
     truth = cloud.true_distances(sources)
-    QuantumManifold().fit(cloud.points[:200])  # loads the compiled code
+    QuantumManifold().fit(cloud.points[:600])  # loads the compiled code
     began = time.perf_counter()
     distances = QuantumManifold().fit(cloud.points).distances_from(sources)
     seconds, peak = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    cells = [f"{error_text(distances, truth)} in {seconds:.1f} s", f"{peak / 2**20:.2f}"]
+    cells = [f"{error_text(distances, truth)} in {seconds:.2f} s", f"{peak / 2**20:.2f}"]
     for count in NEIGHBOURS:
         began = time.perf_counter()
         distances = dijkstra(kneighbors_graph(cloud.points, count, mode="distance"), False, sources)
-        cells.append(f"{error_text(distances, truth)} in {time.perf_counter() - began:.1f} s")
+        cells.append(f"{error_text(distances, truth)} in {time.perf_counter() - began:.2f} s")
     return f"| {name} | {' | '.join(cells)} |"
 
 

@@ -33,6 +33,8 @@ LANE_BITS = LANES.bit_length() - 1
 
 
 def mean_purities(states: States, qubits: int) -> FloatArray:
+    if not len(states):
+        return np.empty(0)
     # More qubits in |0> change no purity, and let a row fill a vector.
     padded = max(qubits, 2 * LANE_BITS)
     states = np.pad(states, [(0, 0), (0, (1 << padded) - (1 << qubits))])
