@@ -38,8 +38,6 @@ docs: install
 study-tables: install
 	$(BIN)/python -m qstudy.studies.page_tables docs/studies.md "$(RESULTS)"
 
-bench: install .venv-peers/installed
-	$(BIN)/python benchmarks/speed.py .venv-peers/bin/python
 gpu: install
 	$(BIN)/python benchmarks/gpu.py
 

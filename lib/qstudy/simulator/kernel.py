@@ -40,6 +40,7 @@ def _run(
     input_gradient: Array,  # no rows when going forward
     weight_gradient: Array,  # a row for each sample if the weights have one, else for each chunk
     workspace: Array,  # ends in the costate if going backward, and the state unless that is kept
+    is_warm: int,  # the workspace is as the forward pass of this one chunk left it
     rows: int,  # of one member
     chunk_rows: int,
     first_chunk: int,
@@ -70,7 +71,7 @@ def _run(
 
     for chunk in range(first_chunk, last_chunk):
         member, chunk_start = chunk // chunks, chunk % chunks * chunk_rows
-        if chunk == first_chunk or chunk_start == 0:
+        if not is_warm and (chunk == first_chunk or chunk_start == 0):
             evaluate(nodes, 0, shared_nodes, inputs, weights, member, 1, 0, values)
             set_phasors(factors, 0, len(factors), 0, shared_nodes, values, phasors)
             build_blocks(0, shared_blocks)
@@ -79,9 +80,10 @@ def _run(
             row, samples = member * rows + own_row, min(tile_rows, rows - own_row)
             table, tile = outputs[row : row + samples], member * tiles + own_row // tile_rows
             varying = shared_nodes, len(nodes)
-            evaluate(nodes, *varying, inputs, weights, row, samples, lane_bits, values)
-            set_phasors(factors, first_varying, len(factors), *varying, values, phasors)
-            build_blocks(shared_blocks, len(blocks))
+            if not is_warm or tiles > 1:
+                evaluate(nodes, *varying, inputs, weights, row, samples, lane_bits, values)
+                set_phasors(factors, first_varying, len(factors), *varying, values, phasors)
+                build_blocks(shared_blocks, len(blocks))
 
             for cone in range(len(cones) - 1):
                 first, last = cones[cone], cones[cone + 1]
@@ -121,7 +123,7 @@ def _run(
 @cache
 def compiled(dtype: np.dtype[Any]) -> Callable[..., bool]:
     """The kernel for one precision. It returns whether every prepared state had length one."""
-    return entry_point(_run, dtype, dimensions=(2, 2, 2, 1, 2, 2, 1), integers=4)
+    return entry_point(_run, dtype, dimensions=(2, 2, 2, 1, 2, 2, 1), integers=5)
 
 
 def entry_point(

@@ -15,7 +15,7 @@ LONE_STATE_BYTES, LARGE_STATE_BYTES = 1 << 21, 1 << 23
 # Costs count vectors passed through a block, going forward.
 GATE_COST = 8  # building one gate for each sample of a tile
 CHUNK_COST = 1 << 14
-THREAD_COST = 1 << 16  # the least work that repays waking a thread
+THREAD_COST = 1 << 15  # the least work that repays waking a thread
 BACKWARD_FACTOR = 3
 MAX_CHUNKS = 256
 

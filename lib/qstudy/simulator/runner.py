@@ -45,6 +45,7 @@ class Pass:
     weights: Array
     kept: Array
     call: _Call
+    memory: Array | None = None  # of a pass of one chunk, with its block matrices built
 
 
 class Simulator:
@@ -121,9 +122,16 @@ class Simulator:
             return Pass(outputs, x, w, self._forward_large(call, x, w, table, keep_states), call)
         kept = np.empty(layout.kept_length, dtype) if keep_states else self._nothing
         arrays = x, w, table, kept, self._no_rows, self._no_rows
-        if not self._run(call, layout, arrays, 0 if len(kept) else 1, layout.useful_threads[0]):
+        if layout.chunks == call.members == 1 and len(kept):
+            memory = np.empty(layout.workspace_lengths[1], dtype)
+            sizes = call.rows, layout.chunk_rows
+            is_normalised = self._kernel(*layout.tables, *arrays, memory, False, *sizes, 0, 1)
+        else:
+            memory, states = None, 0 if len(kept) else 1
+            is_normalised = self._run(call, layout, arrays, states, layout.useful_threads[0])
+        if not is_normalised:
             raise QStudyError(NOT_NORMALISED)
-        return Pass(outputs, x, w, kept, call)
+        return Pass(outputs, x, w, kept, call, memory)
 
     def backward(self, done: Pass, output_gradient: ArrayLike) -> tuple[Array, Array]:
         """Gradients of sum(outputs * output_gradient) for the inputs and for the weights.
@@ -131,7 +139,8 @@ class Simulator:
         They have the shapes of the inputs and of the weights. `output_gradient` is broadcast.
         """
         x, w, kept, call, dtype = done.inputs, done.weights, done.kept, done.call, self.dtype
-        done.kept = self._nothing  # this pass uses the states up; a second one recomputes them
+        # This pass uses the states up, and a second one recomputes them.
+        memory, done.kept, done.memory = done.memory, self._nothing, None
         seed = np.empty(call.output_shape, dtype)
         seed[...] = output_gradient
         if call.is_stack:
@@ -139,10 +148,12 @@ class Simulator:
         layout, for_inputs = call.layout, np.zeros(x.shape, dtype)
         terms = call.rows if layout is None or call.weights_per_row else layout.chunks
         for_weights = np.zeros((call.members * terms, w.shape[1]), dtype)
+        arrays = x, w, seed, kept, for_inputs, for_weights
         if layout is None:
-            self._backward_large(call, x, w, seed, kept, for_inputs, for_weights)
+            self._backward_large(call, *arrays)
+        elif memory is not None:
+            self._kernel(*layout.tables, *arrays, memory, True, call.rows, layout.chunk_rows, 0, 1)
         else:
-            arrays = x, w, seed, kept, for_inputs, for_weights
             self._run(call, layout, arrays, 1 if len(kept) else 2, layout.useful_threads[1])
         if call.weights_per_row:
             return for_inputs, for_weights
@@ -173,17 +184,13 @@ class Simulator:
         self, call: _Call, layout: Layout, arrays: tuple[Array, ...], states: int, threads: int
     ) -> bool:
         length, chunks = layout.workspace_lengths[states], call.members * layout.chunks
-        if threads == 1:
-            memory = np.empty(length, self.dtype)
-            return self._kernel(
-                *layout.tables, *arrays, memory, call.rows, layout.chunk_rows, 0, chunks
-            )
-        threads = max(1, min(threads, self._threads()))
+        if threads > 1:
+            threads = max(1, min(threads, self._threads()))
 
         def work(thread: int) -> bool:
-            memory = np.empty(length, self.dtype)
+            memory, sizes = np.empty(length, self.dtype), (call.rows, layout.chunk_rows)
             own = thread * chunks // threads, (thread + 1) * chunks // threads
-            return self._kernel(*layout.tables, *arrays, memory, call.rows, layout.chunk_rows, *own)
+            return self._kernel(*layout.tables, *arrays, memory, False, *sizes, *own)
 
         return on_threads(work, threads)
 
