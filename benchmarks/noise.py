@@ -4,6 +4,7 @@ Usage: noise.py PEERS_PYTHON [--jaqsi PYTHON] [--one-core] [--cases NAME ...] [-
 """
 
 import json
+import os
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
@@ -22,8 +23,11 @@ SLOW_TOOLS, MOST_SLOW_QUBITS = ("default.mixed", "MindQuantum"), 6
 def measure(python: str, tool: str, case: str, one_core: bool) -> Any:
     command = [python, str(Path(__file__).with_name("noise_tools.py")), tool, case]
     command.append("one" if one_core else "all")
+    threads = {"OMP_NUM_THREADS": "1"} if one_core else {}
     try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=TIME_LIMIT)
+        done = subprocess.run(
+            command, capture_output=True, text=True, timeout=TIME_LIMIT, env=os.environ | threads
+        )
     except subprocess.TimeoutExpired:
         return f"over {TIME_LIMIT} s"
     if done.returncode:
