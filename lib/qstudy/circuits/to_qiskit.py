@@ -45,7 +45,13 @@ def append_gates(
     """`angles` has a number or a parameter for each node that is a gate's angle."""
     for name, wires, node in in_fewest_layers(gates):
         angle = [] if node is None else [angles[node]]
-        if hasattr(circuit, name.lower()):
+        # The transpiler would sum these gates' global phases as symbols, which takes many minutes.
+        if name == "P" and isinstance(angle[0], Parameter):
+            circuit.rz(*angle, *wires)
+        elif name == "CP" and isinstance(angle[0], Parameter):
+            circuit.crz(*angle, *wires)
+            circuit.rz(angle[0] / 2, wires[0])
+        elif hasattr(circuit, name.lower()):
             getattr(circuit, name.lower())(*angle, *wires)
         elif name != "GPHASE":  # RXY and its like, as an RZZ in other bases
             turns = [(wire, *TO_Z[axis]) for wire, axis in zip(wires, name[1:], strict=True)]
