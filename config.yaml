@@ -98,9 +98,10 @@ models:
     settings: {C: [0.1, 1, 10, 100], gamma: [0.001, 0.01, 0.1, 1]}
 
 conditions:
-  noisy: {depolarizing: 0.03, amplitude_damping: 0.03, readout: 0.02}
+  noisy: &noisy {depolarizing: 0.03, amplitude_damping: 0.03, readout: 0.02}
   strength: {depolarizing: [0, 0.003, 0.01, 0.03, 0.1]}
-  shots: {shots: [4, 16, 64, 256, 1024]}
+  noiseless: {shots: &shots [4, 16, 64, 256, 1024]}
+  with_noise: {<<: *noisy, shots: *shots}
 
 studies:
   # Small studies that need no download.
@@ -164,7 +165,7 @@ studies:
     layers: 2
     seeds: [1, 2, 3, 4, 5]
     train_under: [exact, noisy]
-    test_under: [exact, noisy, strength, shots]
+    test_under: [exact, noisy, strength, noiseless, with_noise]
     skip: *entanglement
 
   # QCNN against dilated QCNN (J. Park).

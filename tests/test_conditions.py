@@ -10,6 +10,7 @@ from qstudy.core.records import read_record
 from qstudy.errors import QStudyError
 from qstudy.metrics.gradient_variance import summed_output_gradients
 from qstudy.models.circuit_gradients import REGULARISATION, NaturalGradient, perturbed_gradients
+from qstudy.models.stored import StoredModel
 from qstudy.simulator.conditions import simulator_for
 from qstudy.studies.config import validate
 from qstudy.studies.supervised.testing_job import run_tests
@@ -120,6 +121,9 @@ def test_each_optimiser_trains_the_circuit(optimiser, condition):
         monitor="loss",
         epochs=12,
     )
+    if not condition.get("shots"):  # a stored model runs as it was trained
+        scores = StoredModel(found.model).predictor(found.test["circuit_inputs"])
+        assert np.array_equal(scores, found.test["scores"])
     losses = found.record["history"]["train_loss"]
     assert losses[-1] < 0.8 * losses[0] and found.record["metrics"]["test_accuracy"] > 0.8
 

@@ -253,6 +253,15 @@ def test_a_device_equals_aer(device):
     assert vector[0, 0b011011] == pytest.approx(state.expectation_value(Pauli("ZYX"), [0, 1, 2]))
 
 
+def test_phase_gates_leave_no_symbolic_phase():
+    """Qiskit would take many minutes to sum those of a larger QCNN."""
+    circuit = as_gate_list("qcnn", 4, 1)
+    assert isinstance(OnDevice(circuit, "fake_fez").native.global_phase, float)
+    inputs, weights, _ = batch(circuit, 3)
+    found = simulator_for(circuit, Condition(device="fake_fez")).forward(inputs, weights).outputs
+    assert_same([found], [Simulator(circuit)(inputs, weights)], 0.1)
+
+
 def test_a_device_takes_no_other_noise():
     with pytest.raises(ValueError, match="brings its own errors"):
         Condition(device="fake_fez", depolarizing=0.01)

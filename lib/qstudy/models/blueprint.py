@@ -39,6 +39,7 @@ class Blueprint(BaseModel):
     head: UserFunction | str = "linear"
     own: UserFunction | str | None = None  # a user's file, an estimator's class, or a kernel
     options: dict[str, Any] = {}  # the arguments that a user's model was given
+    condition: dict[str, Any] = {}  # the noise and shots that its circuit was trained under
     new_rows: dict[str, Any] = {}  # the arguments of `NewRows`
 
     @property

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qstudy.config.conditions import EXACT, Condition
+from qstudy.config.conditions import Condition
 from qstudy.core.hdf5 import Arrays, under
 from qstudy.errors import QStudyError
 from qstudy.models import version_1
@@ -15,7 +15,9 @@ from qstudy.training.learner import Predictor
 
 
 class StoredModel:
-    def __init__(self, arrays: Arrays, trust: bool = False, condition: Condition = EXACT) -> None:
+    def __init__(
+        self, arrays: Arrays, trust: bool = False, condition: Condition | None = None
+    ) -> None:
         stored = json.loads(arrays["blueprint"].item())
         if "version" not in stored:
             self.blueprint = version_1.blueprint_of(stored, arrays)
@@ -25,6 +27,7 @@ class StoredModel:
             raise QStudyError(f"the model has version {stored['version']}; upgrade qstudy")
         self.weights, self._arrays = under("weights", arrays), arrays
         self.classes = np.array(self.blueprint.classes)
+        condition = condition or Condition(**self.blueprint.condition)
         self._learner = learner_for(self.blueprint, Setup(trusts_files=trust, condition=condition))
 
     @cached_property

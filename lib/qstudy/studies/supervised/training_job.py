@@ -219,6 +219,7 @@ class TrainingJob:
             reads_all_columns=protocol.split is not None,
             raw_shape=shape,
             precision=protocol.precision,
+            condition=protocol.condition.model_dump(mode="json", exclude_defaults=True),
             circuit=circuit,
             **{key: described(f) if isinstance(f, ModelFile) else f for key, f in files.items()},
         )

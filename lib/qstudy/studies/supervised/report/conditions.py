@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from textwrap import fill
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,8 @@ MOST_ROWS_OF_PANELS = 4
 
 
 class _Panel(NamedTuple):
-    curve: dict[str, Any]
+    name: str  # of the curve
+    key: str
     axis: str
     others: dict[str, str]  # the condition on the other axis
     rows: pd.DataFrame
@@ -53,10 +54,10 @@ def _panels(standing: Standing) -> Iterator[_Panel]:
         names = list(table[other].unique()) if other in table else []
         shown = [name for name in names if name not in points] or names[:1]
         for others in [{other: name} for name in shown[:MOST_ROWS_OF_PANELS]] or [{}]:
-            for curve in curves.values() if axis in table else ():
+            for name, curve in curves.items() if axis in table else ():
                 rows = at(table, **others).assign(value=table[axis].map(curve["values"]))
                 if rows["value"].nunique() > 1:
-                    yield _Panel(curve, axis, others, rows.dropna(subset="value"))
+                    yield _Panel(name, curve["key"], axis, others, rows.dropna(subset="value"))
 
 
 def _best_classical(standing: Standing) -> str | None:
@@ -72,7 +73,9 @@ def curve_figure(results: Results) -> Figure:
     figure, panels = new_panels(max(1, len(shown)), columns, width, 2.2, 0, sharey=True)
     looks = {n: own for n, own in model_looks(results.listed).items() if n in standing.quantum}
     line: dict[str, Any] = {"color": GREY, "linestyle": "--"}
-    for place, (panel, (curve, axis, others, rows)) in enumerate(zip(panels, shown, strict=False)):
+    for place, (panel, (name, key, axis, others, rows)) in enumerate(
+        zip(panels, shown, strict=False)
+    ):
         scale_for_curve(panel, sorted(rows["value"].unique()))
         spacing = panel.xaxis.get_transform()
         gap = 0.012 * np.ptp(spacing.transform(rows["value"].to_numpy(float)))
@@ -86,7 +89,8 @@ def curve_figure(results: Results) -> Figure:
         if classical:
             panel.axhline(scale.factor * standing.means[classical], **line)
         verb = "training" if axis == "train_under" else "testing"
-        panel.set_xlabel(f"{curve_label(curve['key'])} in {verb}")
+        is_ambiguous = any(own.key == key and own.name != name for own in shown)
+        panel.set_xlabel(f"{curve_label(key)} in {verb}" + (f" ({name})" if is_ambiguous else ""))
         panel.set_title(upper_first(fill(results.setting_text(others), 40)))
         if place % columns == 0:
             panel.set_ylabel(scale.axis_label("Test"))
@@ -132,7 +136,8 @@ def training_effects(results: Results) -> pd.DataFrame:
         pairs = pairs[is_matched].drop_duplicates(["model", "train_under"]).reset_index(drop=True)
     a, b = pairs["index"].to_numpy(), pairs["index_0"].to_numpy()
     means = {"with_it": np.nanmean(series.values[a], 1), "without": np.nanmean(series.values[b], 1)}
-    return pairs[["model", *AXES]].assign(**means).join(series.test(a, b))
+    tests = series.test(a, b).replace({"note": {"": None}})
+    return pairs[["model", *AXES]].assign(**means).join(tests)
 
 
 def effect_table(results: Results) -> Table:
@@ -177,9 +182,7 @@ def effect_sentences(results: Results) -> list[str]:
         if not is_clear.all():
             unclear = own[~is_clear]
             who = listing(results.labels[name] for name in unclear["model"])
-            ends = sorted(
-                {scale.number(v) for v in unclear["difference"].agg(["min", "max"])}, key=_value
-            )
+            ends = dict.fromkeys(map(scale.number, unclear["difference"].agg(["min", "max"])))
             change = " to ".join(ends) + (" points" if scale.is_share else "")
             who = who if clauses or len(own) == 1 else "any circuit"
             clauses.append(f"made no clear difference to {who} (a change of {change})")
@@ -188,10 +191,6 @@ def effect_sentences(results: Results) -> list[str]:
             f"{standing.given['train_under']} {listing(clauses)}."
         )
     return found
-
-
-def _value(text: str) -> float:
-    return float(text.replace("\N{MINUS SIGN}", "-").replace(",", ""))
 
 
 def _costs(results: Results) -> pd.DataFrame:
@@ -248,10 +247,17 @@ def _on_costs(results: Results) -> list[str]:
 
 
 def _on_conditions(results: Results) -> list[str]:
-    return [
-        *effect_sentences(results),
-        f"The conditions are simulated: {'; '.join(condition_text(results.settings))}.",
-    ]
+    found = effect_sentences(results)
+    if found:
+        known = results.settings["conditions"]
+        tested = training_effects(results)["test_under"].unique()
+        if unsampled := [name for name in tested if not known[name]["shots"]]:
+            found.append(
+                f"Under {listing(unsampled)}, expectations are exact, so later layers can learn to "
+                "scale up outputs that noise has shrunk. With shots, that scales up their error too."
+            )
+    phrases = "; ".join(condition_text(results.settings))
+    return [*found, f"The conditions are simulated: {phrases}."]
 
 
 FIGURES = {"condition_curves": curve_figure}
