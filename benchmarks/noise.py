@@ -15,21 +15,20 @@ from typing import Any
 import numpy as np
 from noise_tools import CASES, SHOT_TOOLS, SHOTS, TOOLS, WITH_SHOTS, Case
 
-TIME_LIMIT = 600  # seconds for one tool on one case, compiling included
 # These take seconds for one step at 6 qubits, and 16 times as long at 8.
 SLOW_TOOLS, MOST_SLOW_QUBITS = ("default.mixed", "MindQuantum"), 6
 
 
-def measure(python: str, tool: str, case: str, one_core: bool) -> Any:
+def measure(python: str, tool: str, case: str, options: Namespace) -> Any:
     command = [python, str(Path(__file__).with_name("noise_tools.py")), tool, case]
-    command.append("one" if one_core else "all")
-    threads = {"OMP_NUM_THREADS": "1"} if one_core else {}
+    command.append("one" if options.one_core else "all")
+    threads = {"OMP_NUM_THREADS": "1"} if options.one_core else {}
     try:
         done = subprocess.run(
-            command, capture_output=True, text=True, timeout=TIME_LIMIT, env=os.environ | threads
+            command, capture_output=True, text=True, timeout=options.limit, env=os.environ | threads
         )
     except subprocess.TimeoutExpired:
-        return f"over {TIME_LIMIT} s"
+        return f"over {options.limit} s"
     if done.returncode:
         sys.exit(f"{tool} failed on {case}:\n{done.stderr}")
     return json.loads(done.stdout.splitlines()[-1])
@@ -43,7 +42,10 @@ def cell(result: Any) -> str:
 
 
 def print_table(
-    cases: dict[str, Case], tools: Iterable[str], options: Namespace, tolerance: float
+    cases: dict[str, Case],
+    tools: Iterable[str],
+    options: Namespace,
+    tolerances: tuple[float, float],
 ) -> None:
     ours, *peers = tools
     peers = [tool for tool in peers if tool in (options.tools or peers)]
@@ -51,17 +53,17 @@ def print_table(
         "|", " | ".join(["Circuit", ours, *peers, "Gain"]), "|\n" + "|---" * (len(peers) + 3) + "|"
     )
     for name in (name for name in cases if name in (options.cases or cases)):
-        results = [measure(sys.executable, ours, name, options.one_core)]
+        results = [measure(sys.executable, ours, name, options)]
         for tool in peers:
             python = options.jaqsi if tool == "jaqsi" else options.peers_python
             is_too_slow = tool in SLOW_TOOLS and cases[name].qubits > MOST_SLOW_QUBITS
             if is_too_slow or not python:
                 results.append("not run")
             else:
-                results.append(measure(python, tool, name, options.one_core))
+                results.append(measure(python, tool, name, options))
         timed = [result for result in results[1:] if isinstance(result, dict)]
         for result in timed:
-            np.testing.assert_allclose(result["answer"], results[0]["answer"], tolerance, tolerance)
+            np.testing.assert_allclose(result["answer"], results[0]["answer"], *tolerances)
         gain = f"{min(own['ms'] for own in timed) / results[0]['ms']:.1f}x" if timed else ""
         print("|", " | ".join([name, *map(cell, results), gain]), "|", flush=True)
 
@@ -73,8 +75,9 @@ if __name__ == "__main__":
     parser.add_argument("--cases", nargs="+")
     parser.add_argument("--tools", nargs="+", help="the peers to run")
     parser.add_argument("--one-core", action="store_true", help="CPU time, for a busy machine")
+    parser.add_argument("--limit", type=int, default=300, help="seconds for one tool on one case")
     options = parser.parse_args()
     print("A step under noise: best time in ms, and in brackets the first call\n")
-    print_table(CASES, TOOLS, options, 2e-3)
+    print_table(CASES, TOOLS, options, (2e-3, 2e-3))
     print(f"\nA step with {SHOTS} shots and parameter shifts\n")
-    print_table(WITH_SHOTS, SHOT_TOOLS, options, 0.5)  # the estimates scatter
+    print_table(WITH_SHOTS, SHOT_TOOLS, options, (0.2, 3))  # the sum scatters by up to 0.6

@@ -254,7 +254,7 @@ def _on_conditions(results: Results) -> list[str]:
         if unsampled := [name for name in tested if not known[name]["shots"]]:
             found.append(
                 f"Under {listing(unsampled)}, expectations are exact, so later layers can learn to "
-                "scale up outputs that noise has shrunk. With shots, that scales up their error too."
+                "scale up outputs that noise has shrunk. With shots, their error grows too."
             )
     phrases = "; ".join(condition_text(results.settings))
     return [*found, f"The conditions are simulated: {phrases}."]
