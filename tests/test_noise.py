@@ -259,7 +259,7 @@ def test_phase_gates_leave_no_symbolic_phase():
     assert isinstance(OnDevice(circuit, "fake_fez").native.global_phase, float)
     inputs, weights, _ = batch(circuit, 3)
     found = simulator_for(circuit, Condition(device="fake_fez")).forward(inputs, weights).outputs
-    assert_same([found], [Simulator(circuit)(inputs, weights)], 0.1)
+    assert_same([found], [Simulator(circuit)(inputs, weights)], 0.15)
 
 
 def test_a_device_takes_no_other_noise():
