@@ -46,6 +46,7 @@ bench: install .venv-peers/installed .venv-peers-catalyst/installed $(if $(JAQSI
 		$(if $(JAQSI_PYTHON),--jaqsi .venv-peers-jaqsi/bin/python)
 	$(BIN)/python benchmarks/stacks.py
 	$(BIN)/python benchmarks/threads.py
+	$(BIN)/python benchmarks/noise.py .venv-peers/bin/python
 	$(BIN)/python benchmarks/wide.py
 	$(BIN)/python benchmarks/first_call.py
 	$(BIN)/python benchmarks/memory.py

@@ -15,8 +15,7 @@ from typing import Any
 import numpy as np
 from noise_tools import CASES, SHOT_TOOLS, SHOTS, TOOLS, WITH_SHOTS, Case
 
-# These take seconds for one step at 6 qubits, and 16 times as long at 8.
-SLOW_TOOLS, MOST_SLOW_QUBITS = ("default.mixed", "MindQuantum"), 6
+MOST_MIXED_QUBITS = 6  # past it, a step of `default.mixed` takes many seconds
 
 
 def measure(python: str, tool: str, case: str, options: Namespace) -> Any:
@@ -56,7 +55,7 @@ def print_table(
         results = [measure(sys.executable, ours, name, options)]
         for tool in peers:
             python = options.jaqsi if tool == "jaqsi" else options.peers_python
-            is_too_slow = tool in SLOW_TOOLS and cases[name].qubits > MOST_SLOW_QUBITS
+            is_too_slow = tool == "default.mixed" and cases[name].qubits > MOST_MIXED_QUBITS
             if is_too_slow or not python:
                 results.append("not run")
             else:

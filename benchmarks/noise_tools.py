@@ -164,36 +164,12 @@ def jaqsi_script(case: Case, x: Any, w: Any) -> Step:
     return _jitted(lambda x, w: script.execute(type="probs", args=(x, w)) @ case.summed_z, x, w)
 
 
-def mindquantum(case: Case, x: Any, w: Any) -> Step:
-    import mindquantum as mq
-
-    built = mq.Circuit()
-    for name, wires, source, index in case.gates():
-        if source:
-            part = mq.Circuit(getattr(mq, name)(f"{source}{index}").on(wires[0]))
-            built += part.as_encoder() if source == "x" else part.as_ansatz()
-        else:
-            built += (mq.Z if name == "CZ" else mq.X).on(wires[1], wires[0])
-        for wire in wires:  # its p is the chance of a fully mixed state
-            p = AFTER_ONE_WIRE if len(wires) == 1 else AFTER_TWO_WIRES
-            built += mq.DepolarizingChannel(4 * p / 3).on(wire)
-    summed = mq.Hamiltonian(sum(mq.QubitOperator(f"Z{wire}") for wire in range(case.qubits)))
-    gradient = mq.Simulator("mqmatrix", case.qubits).get_expectation_with_grad(summed, built)
-
-    def step() -> tuple[Any, Any]:
-        values, _, for_weights = gradient(x, w)
-        return values.real.sum(), for_weights.real.sum(0)
-
-    return step
-
-
 TOOLS: dict[str, Callable[[Case, Any, Any], Step]] = {
     "qstudy": qstudy_layer,
     "TensorCircuit-NG": tensorcircuit,
     "jaqsi": jaqsi_script,
     "default.mixed + JAX": pennylane_jax,
     "default.mixed": pennylane_layer,
-    "MindQuantum": mindquantum,
 }
 SHOT_TOOLS: dict[str, Callable[[Case, Any, Any], Step]] = {
     "qstudy, shots": partial(qstudy_layer, shots=SHOTS),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from textwrap import fill
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
