@@ -21,6 +21,7 @@ rule load_dataset:
         dataset=DATASET,
     log:
         "results/_logs/load_dataset/{dataset}{ending}.log",
+    priority: 1
     conda:
         "../envs/data.yaml"
     threads: steps.threads("load_dataset")
@@ -70,6 +71,7 @@ rule extract_features:
         features=FEATURES,
     log:
         "results/_logs/extract_features/{study}/{features}.log",
+    priority: 1  # so that an impossible split is refused before anything trains
     group:
         steps.group("extract_features")
     conda:

@@ -229,7 +229,7 @@ def test_a_score_that_is_a_mean_over_rows_equals_scikit_learns(labels, seed):
             assert score.quick(labels, own) == pytest.approx(score(labels, own))
 
 
-@pytest.mark.parametrize("monitor", ["accuracy", "loss", "macro_f1"])
+@pytest.mark.parametrize("monitor", ["accuracy", "loss", "roc_auc"])
 def test_training_stops_early_and_returns_to_the_best_epoch(monitor):
     own = learner("linear", training={"patience": 3, "learning_rate": 1, "monitor": monitor})
     validation = random_rows(30, 1)

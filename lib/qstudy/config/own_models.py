@@ -133,19 +133,35 @@ class SklearnModel(OwnModel):
         if not find_spec("sklearn"):  # under conda, the launcher need not have it
             return self
         arguments = signature(self.estimator_class()).parameters
-        if any(own.kind is own.VAR_KEYWORD for own in arguments.values()):
-            return self
-        if unknown := [key for key in self.settings if key not in arguments]:
+        takes_all = any(own.kind is own.VAR_KEYWORD for own in arguments.values())
+        if not takes_all and (unknown := [key for key in self.settings if key not in arguments]):
             message = f"{self.sklearn} has no such argument; {nearest(unknown[0], arguments)}"
             raise Misplaced(message, "settings", unknown[0])
+        for settings in self.grid:
+            try:
+                estimator = self.estimator_class()(**settings)
+                if hasattr(estimator, "_parameter_constraints"):  # scikit-learn's own have them
+                    estimator._validate_params()
+            except (TypeError, ValueError) as error:
+                raise Misplaced(str(error), "settings") from None
         return self
 
     def check_task(self, kind: str) -> None:
-        other = {"classify": "Regressor", "regress": "Classifier"}[kind]
-        if find_spec("sklearn"):
-            mixin = getattr(import_module("sklearn.base"), f"{other}Mixin")
-            if issubclass(self.estimator_class(), mixin):
-                raise Misplaced(f"{self.sklearn} is a {other.lower()}, and cannot {kind}", "models")
+        if not find_spec("sklearn"):
+            return
+        if fault := fault_of_task(self.estimator_class()(**self.grid[0]), kind):
+            raise Misplaced(f"{self.sklearn} {fault}", "models")
+
+
+def fault_of_task(estimator: Any, kind: str) -> str | None:
+    """Why the estimator cannot serve a study of this kind. One that names no role is let pass."""
+    if not hasattr(estimator, "predict"):
+        return "has no method `predict`"
+    tags = getattr(estimator, "__sklearn_tags__", None)
+    role = tags().estimator_type if tags else None
+    if role in (None, {"classify": "classifier", "regress": "regressor"}[kind]):
+        return None
+    return f"is a {role.replace('_', ' ')}, and cannot {kind}"
 
 
 class FileModel(OwnModel, ModelFile):

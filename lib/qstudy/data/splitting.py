@@ -86,6 +86,8 @@ class _Draw:
             seed = self.seed if shuffle else None
             for rest, own in self._folds(outer["train"], self.inner_folds, seed, "tuning.folds"):
                 inner = self._without_duplicates({"train": rest, "validation": own})
+                if self.classes is not None and len(np.unique(self.targets[inner["train"]])) < 2:
+                    raise QStudyError("tuning.folds: one would learn from one class; use fewer")
                 found.append(self._arrays(inner, inner["train"]))
         return found
 

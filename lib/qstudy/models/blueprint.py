@@ -4,6 +4,7 @@ It is stored in model.h5, so it holds plain values and none of the configuration
 """
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -61,3 +62,4 @@ class Setup:
     checkpoints: Checkpoints | None = None
     label: str = "model"
     trusts_files: bool = False
+    study_folder: Path = Path()  # that holds `results`

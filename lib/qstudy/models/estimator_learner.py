@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
+from skops.io.exceptions import UnsupportedTypeException
 
 from qstudy.core.hdf5 import Arrays
 from qstudy.core.progress import Progress, log
@@ -26,13 +27,14 @@ from qstudy.training.rows import Inputs, Rows
 NEVER = -1e4  # the output for a class that has no training row
 LEAST_PROBABILITY = 1e-15
 ROWS_AT_ONCE = 8_192
-_TRUSTED = ("sklearn.", "numpy.dtype", "scipy.sparse.", "qstudy.models.", f"{USER_MODULE}.")
+_TRUSTED = ("sklearn.", "numpy.dtype", "scipy.sparse.", "qstudy.models.", USER_MODULE)
 
 
 @dataclass
 class FittedEstimator:
     estimator: Any
     classes: int  # 0 for regression
+    has_own_rule: bool = False  # whether `predict` may choose another class than the highest
 
     def __call__(self, inputs: Inputs) -> Array:
         """Decision values or, where the estimator has none, logarithms of its probabilities."""
@@ -50,10 +52,25 @@ class FittedEstimator:
             seen = np.log(np.maximum(estimator.predict_proba(rows), LEAST_PROBABILITY))
         else:
             seen = estimator.predict(rows)[:, None] == estimator.classes_
-        return with_unseen_classes(seen, estimator.classes_, self.classes)
+        outputs = with_unseen_classes(seen, estimator.classes_, self.classes)
+        return _led_by(estimator.predict(rows).ravel(), outputs) if self.has_own_rule else outputs
 
     def arrays(self) -> Arrays:
-        return {"skops": np.frombuffer(skops.io.dumps(self.estimator, compression=8), np.uint8)}
+        """Its scores stand even if it cannot be stored."""
+        try:
+            return {"skops": np.frombuffer(skops.io.dumps(self.estimator, compression=8), np.uint8)}
+        except (UnsupportedTypeException, TypeError) as error:
+            log.warning("%s is tested, but not saved: %s", type(self.estimator).__name__, error)
+            return {"unsaved": np.array(str(error))}
+
+
+def _led_by(predictions: Array, outputs: Array) -> Array:
+    """Lifts each row's predicted class just above the others, as under a threshold other than
+    one half. Of two classes, the rows keep their order."""
+    rows = np.flatnonzero(predictions != outputs.argmax(1))
+    highest, own = outputs[rows].max(1), outputs[rows, predictions[rows]]
+    outputs[rows, predictions[rows]] = highest + 1e-6 / (1 + highest - own)
+    return outputs
 
 
 def with_unseen_classes(outputs: Array, seen: Array, classes: int) -> Array:
@@ -88,7 +105,7 @@ class EstimatorLearner(Learner):
         for place, member in enumerate(members):
             rows = self.training_rows(member)
             estimator = self.make(member.tried, rows)
-            _seed(estimator, member.seed)
+            _prepare(estimator, member.seed)
             weights = objective.task.row_weights(rows.targets, rows.targets, objective.is_balanced)
             options = _weighting(estimator, weights) if objective.is_balanced else {}
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -97,18 +114,29 @@ class EstimatorLearner(Learner):
             progress.step(f"fit {place + 1} of {len(members)}")
 
     def restore(self, arrays: Arrays) -> FittedEstimator:
-        stored, own = arrays["skops"].tobytes(), self.blueprint.own
+        if "unsaved" in arrays:
+            raise QStudyError(f"this estimator could not be saved: {arrays['unsaved'].item()}")
+        stored = arrays["skops"].tobytes()
         types = skops.io.get_untrusted_types(data=stored)
         unknown = [name for name in types if not name.startswith(_TRUSTED)]
         if unknown and not self.setup.trusts_files:
             raise QStudyError(
-                f"the model {own} holds objects of the types {', '.join(unknown)}. If you trust "
-                "its file, pass trust=True"
+                f"the model holds objects of the types {', '.join(unknown)}. If you trust its "
+                "file, pass trust=True"
             )
-        return FittedEstimator(skops.io.loads(stored, trusted=types), len(self.blueprint.classes))
+        try:
+            return self._predictor(skops.io.loads(stored, trusted=types))
+        except (AttributeError, ImportError) as error:
+            raise QStudyError(
+                f"cannot load the estimator: {error}. Its libraries must be installed, and your "
+                "own classes and functions need names at the top level of their file"
+            ) from None
+
+    def _predictor(self, estimator: Any) -> FittedEstimator:
+        return FittedEstimator(estimator, len(self.blueprint.classes), bool(self.blueprint.own))
 
     def _result(self, estimator: Any, member: Member, objective: Objective) -> Fit:
-        predictor = FittedEstimator(estimator, len(self.blueprint.classes))
+        predictor = self._predictor(estimator)
         fit = Fit(predictor, dict(member.tried), math.nan, metrics={"circuit_weights": 0})
         if count := _weight_count(estimator):
             fit.metrics["weights"] = count
@@ -131,10 +159,12 @@ def _last_step(estimator: Any) -> tuple[str, Any]:
     return prefix, estimator
 
 
-def _seed(estimator: Any, seed: int) -> None:
+def _prepare(estimator: Any, seed: int) -> None:
+    """Seeds it, and asks for a decision value for each class rather than for each pair."""
     given = estimator.get_params()
     unset = [key for key in given if key.endswith("random_state") and given[key] is None]
-    estimator.set_params(**dict.fromkeys(unset, seed))
+    shapes = [key for key in given if key.endswith("decision_function_shape")]
+    estimator.set_params(**dict.fromkeys(unset, seed), **dict.fromkeys(shapes, "ovr"))
 
 
 def _weighting(estimator: Any, weights: Array) -> dict[str, Array]:
@@ -142,7 +172,7 @@ def _weighting(estimator: Any, weights: Array) -> dict[str, Array]:
     if getattr(last, "class_weight", None) is not None:  # it weighs them itself
         return {}
     if not has_fit_parameter(last, "sample_weight"):
-        log.debug("%s takes no weights, so its classes are not balanced", type(last).__name__)
+        log.warning("%s takes no weights, so its classes are not balanced", type(last).__name__)
         return {}
     return {f"{prefix}sample_weight": weights}
 

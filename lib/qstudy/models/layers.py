@@ -99,7 +99,8 @@ class Module(Layer):
             module.train(stack.is_training)
         is_first = next(iter(member.rates), "").startswith(f"{self.name}.")
         with torch.set_grad_enabled(stack.is_training):
-            outputs = module(given.requires_grad_(given.is_floating_point() and not is_first))
+            given.requires_grad_(given.is_floating_point() and not is_first)
+            outputs = module(given.clone() if given.ndim == 2 else given)  # it may work in place
             if outputs.ndim == 1:
                 outputs = outputs[:, None]
         if self.outputs and outputs.shape != (len(given), self.outputs):

@@ -1,20 +1,24 @@
 """Users' own models: an estimator that is named by its class, or whatever their file builds."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from inspect import signature
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import nn
 
-from qstudy.config.own_models import SklearnModel
+from qstudy.config.own_models import SklearnModel, fault_of_task
+from qstudy.core.user_files import errors_located_in
 from qstudy.errors import QStudyError
 from qstudy.models.blueprint import Blueprint, Setup, UserFunction
 from qstudy.models.estimator_learner import EstimatorLearner
 from qstudy.models.layers import Module
 from qstudy.models.network_learner import NetworkLearner
-from qstudy.models.user_functions import load_function
-from qstudy.training.learner import Learner, Settings
-from qstudy.training.network import Network
+from qstudy.models.user_functions import load_function, with_all_weights
+from qstudy.training.learner import Fit, Learner, Member, Objective, Settings
+from qstudy.training.network import Network, Weights
 from qstudy.training.rows import Rows
 
 
@@ -43,12 +47,20 @@ def _of_file(own: UserFunction, blueprint: Blueprint, setup: Setup) -> Learner:
     name = f"{own.function} in {own.file}"
     if isinstance(example, nn.Module):
         return OwnNetwork(blueprint, setup, build, name)
-    if hasattr(example, "fit") and hasattr(example, "get_params"):
+    if all(hasattr(example, method) for method in ("fit", "predict", "get_params")):
+        if fault := fault_of_task(example, blueprint.task):
+            raise QStudyError(f"{name} {fault}")
         return OwnEstimator(blueprint, setup, build, name)
     raise QStudyError(
         f"{own.file}: expected {own.function} to give a PyTorch module or a scikit-learn "
         f"estimator, got {type(example).__name__}"
     )
+
+
+def _errors_named(blueprint: Blueprint) -> AbstractContextManager[None]:
+    """By the estimator's class, or by the user's file and line."""
+    path = Path(own.file if isinstance(own := blueprint.own, UserFunction) else str(own))
+    return errors_located_in(path, [str(path.resolve())])
 
 
 def _inputs(blueprint: Blueprint) -> str:
@@ -68,6 +80,10 @@ class OwnEstimator(EstimatorLearner):
     def make(self, settings: Settings, rows: Rows) -> Any:
         return self._build(**settings)
 
+    def fit(self, members: Sequence[Member], objective: Objective) -> Iterator[tuple[int, Fit]]:
+        with _errors_named(self.blueprint):
+            yield from super().fit(members, objective)
+
 
 class OwnNetwork(NetworkLearner):
     label = ""
@@ -77,8 +93,14 @@ class OwnNetwork(NetworkLearner):
         self._build, self.description = build, f"the network {name}, on {_inputs(blueprint)}"
 
     def network(self, options: Settings) -> Network:
-        module = Module("module", lambda _: self._build(**options), self.blueprint.outputs)
-        return self.finished([module])
+        def make(_: Weights) -> nn.Module:
+            return with_all_weights(self._build(**options), self.blueprint.width)
+
+        return self.finished([Module("module", make, self.blueprint.outputs)])
+
+    def fit(self, members: Sequence[Member], objective: Objective) -> Iterator[tuple[int, Fit]]:
+        with _errors_named(self.blueprint):
+            yield from super().fit(members, objective)
 
 
 LEARNER = own_learner

@@ -24,17 +24,23 @@ def load_model(path: StrPath, trust: bool = False) -> "SavedModel":
     Args:
         path: A run's folder, or its `model.h5`.
         trust: Also load an estimator from a library other than scikit-learn, and run a model file
-            of your own that has changed since training.
+            of your own that has changed since training, or is not in the working directory.
 
     Returns:
         A model whose `predict` takes rows as the data set has them.
+
+    Example:
+        >>> model = load_model("results/iris/runs/svm/q8_l2/seed1")  # doctest: +SKIP
+        >>> model.predict([[5.1, 3.5, 1.4, 0.2]])  # doctest: +SKIP
+        array(['setosa'], dtype='<U10')
     """
     file = Path(path) / "model.h5" if Path(path).is_dir() else Path(path)
     if not file.is_file():
         raise QStudyError(f"no file {file}; expected a run's folder, or its model.h5")
     if "blueprint" not in (arrays := load_arrays(file)):
         raise QStudyError(f"{file} holds no whole model; expected a run's model.h5")
-    return SavedModel(arrays, trust)
+    above = (own.parent for own in file.absolute().parents if own.name == "results")
+    return SavedModel(arrays, trust, folder=next(above, Path()))
 
 
 class SavedModel(StoredModel):

@@ -2,6 +2,7 @@
 
 import json
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -16,7 +17,11 @@ from qstudy.training.learner import Predictor
 
 class StoredModel:
     def __init__(
-        self, arrays: Arrays, trust: bool = False, condition: Condition | None = None
+        self,
+        arrays: Arrays,
+        trust: bool = False,
+        condition: Condition | None = None,
+        folder: Path = Path(),
     ) -> None:
         stored = json.loads(arrays["blueprint"].item())
         if "version" not in stored:
@@ -28,7 +33,8 @@ class StoredModel:
         self.weights, self._arrays = under("weights", arrays), arrays
         self.classes = np.array(self.blueprint.classes)
         condition = condition or Condition(**self.blueprint.condition)
-        self._learner = learner_for(self.blueprint, Setup(trusts_files=trust, condition=condition))
+        setup = Setup(trusts_files=trust, condition=condition, study_folder=folder)
+        self._learner = learner_for(self.blueprint, setup)
 
     @cached_property
     def predictor(self) -> Predictor:

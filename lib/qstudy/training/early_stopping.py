@@ -67,7 +67,11 @@ class EarlyStopping:
         return done >= self._settings.epochs or is_stalled or self.has_converged
 
     def _improves(self, latest: Epoch) -> bool:
-        return self._merit(latest, self._monitor) > self._merit(self.best, self._monitor)
+        """A score such as ROC-AUC can be perfect from the first epoch, so the loss breaks ties.
+        Of equal accuracies the first stays, as in the published studies."""
+        monitors = [self._monitor] if self._monitor == "accuracy" else [self._monitor, "loss"]
+        new, old = ([self._merit(own, name) for name in monitors] for own in (latest, self.best))
+        return new > old
 
     def _merit(self, epoch: Epoch, monitor: str) -> float:
         """Higher is better. The loss stands in for a score that the rows do not define."""

@@ -77,6 +77,8 @@ class Loop:
         first, size = self._trainees[0], self._settings.batch_size
         orders = np.stack([own.order() for own in self._trainees])
         orders += np.array(self._offsets)[:, None]
+        if orders.shape[1] % size == 1 and first.weights.normalises_batches:
+            orders = orders[:, :-1]
         self._optimiser.scale_rates([own.stopping.rate_factor for own in self._trainees])
         status = f"epoch {first.position[0] + 1} of {self._settings.epochs}"
         with np.errstate(all="ignore"):  # the loss is checked instead

@@ -55,6 +55,12 @@ class Weights:
                 if tensor.requires_grad and tensor.numel()
             )
 
+    @property
+    def normalises_batches(self) -> bool:
+        """Batch normalisation cannot train on one row."""
+        layers = (layer for module in self.modules.values() for layer in module.modules())
+        return any(isinstance(own, (nn.BatchNorm1d, nn.BatchNorm2d)) for own in layers)
+
     def count(self, layer: str = "") -> int:
         """Of the trained numbers."""
         sizes = {name: array.size for name, array in self.arrays.items()}
