@@ -34,6 +34,7 @@ format: install
 docs: install
 	$(BIN)/python -m qstudy.studies.reference > docs/configuration.md
 	$(BIN)/python -m qstudy.report.gallery docs
+	$(BIN)/python -m qstudy.commands.python_reference > docs/python-reference.md
 
 study-tables: install
 	$(BIN)/python -m qstudy.studies.page_tables docs/studies.md "$(RESULTS)"
@@ -52,6 +53,8 @@ bench: install .venv-peers/installed .venv-peers-catalyst/installed $(if $(JAQSI
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/metrics.py .venv-peers/bin/python
 	$(BIN)/python benchmarks/training.py
+	$(BIN)/python benchmarks/estimators.py .venv-peers/bin/python
+	$(BIN)/python benchmarks/folds.py
 	$(BIN)/python benchmarks/studies.py
 	$(BIN)/python benchmarks/manifold.py
 	test -f "$(SST2)" || $(BIN)/snakemake "$(SST2)"

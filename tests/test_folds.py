@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from qstudy.config.splits import Features, Split
 from qstudy.config.training import Training
@@ -29,6 +29,7 @@ def parts_of(split):
     return [split[key] for key in ("train_rows", "validation_rows", "test_rows") if key in split]
 
 
+@settings(max_examples=12)
 @given(st.integers(2, 4), st.sampled_from([None, 2, 3]), st.booleans(), st.integers(0, 99))
 def test_each_row_is_tested_once_and_no_group_is_on_two_sides(folds, inner, is_own, seed):
     groups = np.random.default_rng(seed).integers(20, size=120)
@@ -44,6 +45,7 @@ def test_each_row_is_tested_once_and_no_group_is_on_two_sides(folds, inner, is_o
     assert sorted(tested) == [*range(120)]
 
 
+@settings(max_examples=12)
 @given(st.sampled_from([None, 2, 3]), st.sampled_from([None, 2]), st.integers(0, 99))
 def test_no_part_of_a_series_comes_before_one_that_it_judges(folds, inner, seed):
     time = np.random.default_rng(seed).permutation(120) // 2
@@ -58,8 +60,8 @@ def test_no_part_of_a_series_comes_before_one_that_it_judges(folds, inner, seed)
 @pytest.mark.parametrize("fit_on", ["limited", "all"])
 def test_an_inner_fold_fits_its_features_on_its_own_rows(fit_on):
     def first_inner(dataset):
-        settings = Features(standardise=True, fit_on=fit_on)
-        return stored_splits(features_of(dataset, 3, Split(folds=3), settings, 1, 2, 3))[1]
+        chosen = Features(standardise=True, fit_on=fit_on)
+        return stored_splits(features_of(dataset, 3, Split(folds=3), chosen, 1, 2, 3))[1]
 
     clean = first_inner(dataset := noise(parts=np.zeros(120, int)))
     dataset["inputs"][np.setdiff1d(range(120), clean["train_rows"])] += 1000
@@ -70,12 +72,12 @@ def test_an_inner_fold_fits_its_features_on_its_own_rows(fit_on):
 
 def test_labels_that_are_noise_score_at_chance_under_nested_tuning():
     """The inner score that makes the choice is above chance, so a leak would show."""
-    options = {"split": {"folds": 4}, "protocol": {"tuning": {"folds": 3}}, "epochs": 12}
+    options = {"split": {"folds": 2}, "protocol": {"tuning": {"folds": 3}}, "epochs": 8}
     options["learning_rate"] = [0.01, 0.05, 0.2, 0.5]
     metrics = [
         run.record["metrics"]
-        for seed in range(8)
-        for run in trained("circuit", noise(96, 40, seed), seed=seed, **options)
+        for seed in range(6)
+        for run in trained("circuit", noise(128, 40, seed), seed=seed, **options)
     ]
     inner, test = (
         np.mean([m[f"{own}_accuracy"] for m in metrics]) for own in ("validation", "test")

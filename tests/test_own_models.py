@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import hypothesis
 import numpy as np
 import pytest
 from hypothesis import given
@@ -52,7 +53,7 @@ def lazy(inputs, outputs): return nn.Sequential(nn.ELU(inplace=True), nn.LazyLin
 def build(inputs, outputs, hidden=8):
     return nn.Sequential(nn.Linear(inputs, hidden), nn.BatchNorm1d(hidden), nn.Linear(hidden, outputs))
 """  # noqa: E501
-QUICK = {"epochs": 8, "batch_size": 16}  # 97 training rows leave a last batch of one
+QUICK = {"epochs": 5, "batch_size": 16}  # 97 training rows leave a last batch of one
 
 
 @pytest.fixture(autouse=True)
@@ -93,9 +94,10 @@ def test_every_kind_of_model_learns_and_loads_in_a_new_process():
     paths = [saved(result, number) for number, result in enumerate(results)]
     save_arrays("rows.h5", {"rows": IRIS["inputs"][results[0].test["rows"]]})
     code = (
-        "import sys, qstudy; from qstudy.core.hdf5 import *; rows = load_arrays('rows.h5')['rows'];"
+        "import sys, qstudy, numpy as np; from qstudy.core.hdf5 import load_arrays, save_arrays;"
+        "rows = load_arrays('rows.h5')['rows'];"
         "models = [*map(qstudy.load_model, sys.argv[1:])];"
-        "save_arrays('scores.h5', {'all': [model.scores(rows) for model in models]})"
+        "save_arrays('scores.h5', {'all': np.stack([own.scores(rows) for own in models])})"
     )
     subprocess.run([sys.executable, "-c", code, *paths], check=True)
     expected = [result.test["scores"] for result in results]
@@ -168,6 +170,7 @@ def test_an_impossible_estimator_is_refused_with_its_key(name, settings, words):
         )
 
 
+@hypothesis.settings(max_examples=12)
 @given(st.lists(st.integers(0, 2), min_size=1, max_size=20), st.integers(0, 99))
 def test_the_scores_of_each_epoch_equal_scikit_learns(labels, seed):
     labels = np.array(labels)

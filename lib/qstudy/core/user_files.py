@@ -15,6 +15,7 @@ from typing import Any
 
 from qstudy.errors import QStudyError, TraceError
 
+PACKAGE_PREFIX = "user_file_"
 _PACKAGE_NUMBERS = count()
 
 
@@ -80,7 +81,7 @@ class _UserModules:
         root = next(
             (own for own in file.parents if not (own / "__init__.py").exists()), file.parent
         )
-        package = ModuleType(f"user_file_{next(_PACKAGE_NUMBERS)}")
+        package = ModuleType(f"{PACKAGE_PREFIX}{next(_PACKAGE_NUMBERS)}")
         package.__path__ = [str(root)]
         self.top_names.add(package.__name__)
         stem = re.sub(r"\W", "_", file.stem)

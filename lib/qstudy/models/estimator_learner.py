@@ -17,6 +17,7 @@ from skops.io.exceptions import UnsupportedTypeException
 
 from qstudy.core.hdf5 import Arrays
 from qstudy.core.progress import Progress, log
+from qstudy.core.user_files import PACKAGE_PREFIX
 from qstudy.errors import QStudyError
 from qstudy.models.blueprint import Blueprint, Setup
 from qstudy.models.user_functions import USER_MODULE
@@ -118,6 +119,11 @@ class EstimatorLearner(Learner):
             raise QStudyError(f"this estimator could not be saved: {arrays['unsaved'].item()}")
         stored = arrays["skops"].tobytes()
         types = skops.io.get_untrusted_types(data=stored)
+        if nameless := [name for name in types if name.startswith(PACKAGE_PREFIX)]:
+            raise QStudyError(
+                f"cannot load {nameless[0].partition('.')[2]}; define it with a name, at the top "
+                "level of its file, and train again"
+            )
         unknown = [name for name in types if not name.startswith(_TRUSTED)]
         if unknown and not self.setup.trusts_files:
             raise QStudyError(
@@ -127,10 +133,7 @@ class EstimatorLearner(Learner):
         try:
             return self._predictor(skops.io.loads(stored, trusted=types))
         except (AttributeError, ImportError) as error:
-            raise QStudyError(
-                f"cannot load the estimator: {error}. Its libraries must be installed, and your "
-                "own classes and functions need names at the top level of their file"
-            ) from None
+            raise QStudyError(f"cannot load the estimator: {error}") from None
 
     def _predictor(self, estimator: Any) -> FittedEstimator:
         return FittedEstimator(estimator, len(self.blueprint.classes), bool(self.blueprint.own))
