@@ -12,6 +12,7 @@ from qstudy.errors import QStudyError
 from qstudy.tasks import task_for
 from qstudy.training.early_stopping import EarlyStopping
 from qstudy.training.learner import Objective
+from sklearn.metrics import average_precision_score
 from tasks import features_of, trained
 
 
@@ -83,6 +84,15 @@ def test_labels_that_are_noise_score_at_chance_under_nested_tuning():
         np.mean([m[f"{own}_accuracy"] for m in metrics]) for own in ("validation", "test")
     )
     assert inner > 0.56 and abs(test - 0.5) < 0.04
+
+
+def test_every_fold_takes_its_pr_auc_of_the_same_class():
+    """Class 0 is the rare one, but not in the latest rows."""
+    labels = np.r_[np.arange(100) % 4 > 0, np.arange(20) % 4 == 0].astype(int)
+    run = trained("logistic", noise(labels=labels, time=np.arange(120)))
+    scores, is_rare = run.test["scores"], run.test["labels"] == 0
+    expected = average_precision_score(is_rare, scores[:, 0] - scores[:, 1])
+    assert is_rare.mean() > 0.6 and run.record["metrics"]["test_pr_auc"] == pytest.approx(expected)
 
 
 def test_a_perfect_first_epoch_does_not_end_the_training():

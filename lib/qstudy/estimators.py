@@ -232,7 +232,9 @@ class _QuantumEstimator(BaseEstimator):
         score = self.scoring or task.default_score(targets)
         _check_choice("scoring", score, [*task.scores])
         _check_choice("class_weights", self.class_weights or "none", ["balanced", "none"])
-        return Objective.of(task, score, self.class_weights)
+        return Objective.of(
+            task.with_positive(task.positive_class(targets)), score, self.class_weights
+        )
 
     def _model(self, given: _Arguments, classes: list[str]) -> tuple[Blueprint, Setup]:
         _check_choice("head", self.head or "linear", ["linear", "attention", "none"])

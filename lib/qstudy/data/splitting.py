@@ -201,6 +201,7 @@ class _Draw:
             "default_score": self.task.basic_score
             if is_even and self.classes is not None
             else self.task.default_score(self.targets[self.rows]),
+            "positive": self.task.positive_class(self.targets[self.rows]),
         }
         arrays = {"split": np.array(json.dumps(facts))}
         if splitter.unit != "rows":

@@ -17,6 +17,10 @@ def is_unbalanced(labels: Array) -> bool:
     return bool(counts.max() >= UNBALANCED * counts.min())
 
 
+def rare_or_second(labels: Array) -> int:
+    return int(np.bincount(labels).argmin()) if is_unbalanced(labels) else 1
+
+
 def balancing_weights(train: Array, labels: Array) -> Array:
     """Weights under which each class of `train` counts the same, and their mean there is 1."""
     counts = np.bincount(train, minlength=labels.max() + 1)
@@ -68,6 +72,9 @@ class Classification(Task):
 
     def default_score(self, targets: Array) -> str:
         return "balanced_accuracy" if is_unbalanced(targets) else "accuracy"
+
+    def positive_class(self, targets: Array) -> int | None:
+        return rare_or_second(targets) if targets.max() == 1 else None
 
     def predict(self, outputs: Array) -> Array:
         return outputs.argmax(-1)

@@ -4,8 +4,9 @@ import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ class Score:
     higher_is_better: bool = True
     is_share: bool = True
     weighs_classes_equally: bool = False
+    takes_positive: bool = False  # the class to find, of two, as the argument `positive`
     unchecked: Callable[[Array, Array], float] | None = None  # `function`, in plain NumPy
 
     def __call__(self, targets: Array, outputs: Array) -> float:
@@ -61,6 +63,19 @@ class Task(ABC):
 
     def loss(self, name: str | None = None) -> Loss:
         return self.losses[name or next(iter(self.losses))]
+
+    def with_positive(self, positive: int | None) -> Self:
+        """Fixes which of two classes is to be found, so that all parts and folds agree on it."""
+        scores = dict(self.scores)
+        for name, own in self.scores.items():
+            if own.takes_positive:
+                both = own.function, own.unchecked or own.function
+                function, unchecked = (partial[float](f, positive=positive) for f in both)
+                scores[name] = replace(own, function=function, unchecked=unchecked)
+        return replace(self, scores=scores)
+
+    def positive_class(self, targets: Array) -> int | None:
+        return None
 
     def test_scores(self, targets: Array, outputs: Array) -> dict[str, float]:
         """Every score that these rows define."""

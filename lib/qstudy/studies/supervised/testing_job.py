@@ -43,7 +43,8 @@ def run_tests(
             # Each condition has its own shots, whichever others the study lists.
             generator = np.random.default_rng([run.seed, run.fold or 0, crc32(name.encode())])
             own = {**test, "scores": _scores(model, test, generator)}
-            objective = Objective(task_for(model.blueprint.task), record["score"], False)
+            task = task_for(model.blueprint.task).with_positive(record["split"].get("positive"))
+            objective = Objective(task, record["score"], False)
             has_logits = "test_loss" in record["metrics"]
             tested = test_sections(objective, own, record["settings"].get("loss"), has_logits)
             kept = {key: v for key, v in record["metrics"].items() if key not in tested["metrics"]}

@@ -79,8 +79,9 @@ class TrainingJob:
         )
         self.splits = [self._splits(place) for place in range(len(self.runs))]
         first = self.splits[0][0]
-        score = protocol.score or json.loads(first["split"].item())["default_score"]
-        self.objective = Objective.of(self.task, score, protocol.class_weights)
+        facts = json.loads(first["split"].item())
+        task, score = self.task.with_positive(facts.get("positive")), facts["default_score"]
+        self.objective = Objective.of(task, protocol.score or score, protocol.class_weights)
         blueprints = [adapted(self._blueprint(first, own)) for own in self._circuits()]
         self.blueprint, self.learner = blueprints[0], self._learner(blueprints)
 

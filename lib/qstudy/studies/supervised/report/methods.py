@@ -198,6 +198,7 @@ def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
     study, training = results.study, results.study["training"]
     if not Standing(results).quantum:
         return
+    yield f"Circuit sizes: qubits {_value(study['qubits'])}; layers {_value(study['layers'])}."
     if any(run["metrics"].get("circuit_weights") for run in runs):
         rate = _value(training["circuit_learning_rate"] or training["learning_rate"])
         yield (

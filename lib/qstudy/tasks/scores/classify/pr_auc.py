@@ -7,16 +7,18 @@ from functools import partial
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from qstudy.tasks.classify import Area, is_unbalanced, log_odds
+from qstudy.tasks.classify import Area, log_odds, rare_or_second
 from qstudy.tasks.task import Array, Score
 
 
-def pr_auc(labels: Array, outputs: Array, area: Area = average_precision_score) -> float:
-    classes, counts = np.unique(labels, return_counts=True)
+def pr_auc(
+    labels: Array, outputs: Array, area: Area = average_precision_score, positive: int | None = None
+) -> float:
+    classes = np.unique(labels)
     if len(classes) < 2:
         return math.nan
     if outputs.shape[1] == 2:
-        classes = classes[[int(counts.argmin()) if is_unbalanced(labels) else 1]]
+        classes = classes[[rare_or_second(labels) if positive is None else positive]]
     return float(np.mean([area(labels == c, log_odds(outputs, c)) for c in classes]))
 
 
@@ -27,4 +29,6 @@ def by_ranks(is_positive: Array, values: Array) -> float:
     return (found / flagged).mean()
 
 
-SCORE = Score("PR-AUC", pr_auc, is_share=False, unchecked=partial(pr_auc, area=by_ranks))
+SCORE = Score(
+    "PR-AUC", pr_auc, is_share=False, takes_positive=True, unchecked=partial(pr_auc, area=by_ranks)
+)
