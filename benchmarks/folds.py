@@ -39,6 +39,7 @@ def whole_and_training(split: dict[str, int]) -> tuple[float, float]:
 
 
 if __name__ == "__main__":
+    qstudy.QuantumClassifier(qubits=2).fit([[0], [1]] * 9, [0, 1] * 9)  # compiles the kernels
     one, five = whole_and_training({}), whole_and_training({"folds": 5})
     print("| | One split (s) | Five folds (s) | Ratio |\n|---|---|---|---|")
     for name, alone, folded in zip(["The whole study", "Its training job"], one, five, strict=True):
