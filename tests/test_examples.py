@@ -1,5 +1,6 @@
 """The worked examples, the interface for notebooks, and the Python reference."""
 
+import doctest
 import re
 import runpy
 import shutil
@@ -54,6 +55,16 @@ def test_a_forecast_and_its_check_on_a_device_from_python(tmp_path, monkeypatch)
     np.testing.assert_allclose(rows["simulator_prediction"], expected, atol=1e-2)
     assert len(rows) == 8 and 0 < abs(rows["device_prediction"] - expected).mean() < 15
     assert "has an RMSE of" in found["device"].finding
+
+
+def test_the_docstrings_that_need_a_study_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for function in (qstudy.run, qstudy.load_results, qstudy.load_model):
+        names = {function.__name__: function}
+        for example in doctest.DocTestParser().get_examples(function.__doc__):
+            exec(example.source, names)
+            assert not example.want or f"{eval(example.source, names)!r}\n" == example.want
+    assert Path("accuracy.svg").is_file()
 
 
 def test_a_failure_raises_its_cause(tmp_path):

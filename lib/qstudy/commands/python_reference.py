@@ -27,11 +27,13 @@ PUBLIC: dict[str, list[str]] = {
     "qstudy.errors": ["QStudyError", "TraceError", "TooLargeError", "DataNotice", "FallbackNotice"],
 }
 _NOT_CALLED = ("SavedModel", "TraceError")  # by users
-_HEADING = re.compile(r"^(Args|Returns|Raises|Attributes|Examples?):\n((?:\n|    .*\n)*)", re.M)
+_HEADING = re.compile(
+    r"^(Args|Returns|Raises|Attributes|Shapes|Examples?):\n((?:\n|    .*\n)*)", re.M
+)
 
 
 def public_names() -> dict[str, Any]:
-    found = {}
+    found: dict[str, Any] = {}
     for path, names in PUBLIC.items():
         module = import_module(path)
         found |= {f"{path}.{name}": getattr(module, name) for name in names or module.__all__}

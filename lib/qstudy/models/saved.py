@@ -30,9 +30,11 @@ def load_model(path: StrPath, trust: bool = False) -> "SavedModel":
         A model whose `predict` takes rows as the data set has them.
 
     Example:
-        >>> model = load_model("results/iris/runs/svm/q8_l2/seed1")  # doctest: +SKIP
-        >>> model.predict([[5.1, 3.5, 1.4, 0.2]])  # doctest: +SKIP
-        array(['setosa'], dtype='<U10')
+        After the example of `run`:
+
+        >>> model = load_model("flowers/results/iris/runs/svm/q8_l2/seed1")  # doctest: +SKIP
+        >>> model.predict([[5.1, 3.5, 1.4, 0.2]]).tolist()  # doctest: +SKIP
+        ['setosa']
     """
     file = Path(path) / "model.h5" if Path(path).is_dir() else Path(path)
     if not file.is_file():

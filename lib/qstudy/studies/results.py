@@ -94,7 +94,9 @@ def load_results(folder: StrPath) -> Results:
         QStudyError: If the folder holds no study.
 
     Example:
-        >>> results = load_results("results/digits")  # doctest: +SKIP
+        After the example of `run`:
+
+        >>> results = load_results("flowers/results/iris")  # doctest: +SKIP
         >>> results.summary.query("metric == 'test_accuracy'")  # doctest: +SKIP
         >>> results.figure("accuracy").savefig("accuracy.svg")  # doctest: +SKIP
     """

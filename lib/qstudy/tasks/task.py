@@ -69,8 +69,8 @@ class Task(ABC):
         scores = dict(self.scores)
         for name, own in self.scores.items():
             if own.takes_positive:
-                both = own.function, own.unchecked or own.function
-                function, unchecked = (partial[float](f, positive=positive) for f in both)
+                both: list[Callable[..., float]] = [own.function, own.unchecked or own.function]
+                function, unchecked = (partial(f, positive=positive) for f in both)
                 scores[name] = replace(own, function=function, unchecked=unchecked)
         return replace(self, scores=scores)
 
