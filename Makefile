@@ -52,6 +52,7 @@ bench: install .venv-peers/installed .venv-peers-catalyst/installed $(if $(JAQSI
 	$(BIN)/python benchmarks/first_call.py
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/metrics.py .venv-peers/bin/python
+	$(BIN)/python benchmarks/kernels.py .venv-peers/bin/python
 	$(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/estimators.py .venv-peers/bin/python
 	$(BIN)/python benchmarks/folds.py
