@@ -76,7 +76,9 @@ def main() -> None:
     parser.add_argument("--without", nargs="+", default=[])
     options = parser.parse_args()
     print(f"\nA Gram matrix of {ROWS:,} rows in float64\n")
-    print("| Qubits | Peer | Its seconds | Ours | Ratio | Greatest difference |\n" + "|---" * 6 + "|")
+    print(
+        "| Qubits | Peer | Its seconds | Ours | Ratio | Greatest difference |\n" + "|---" * 6 + "|"
+    )
     for qubits in options.qubits:
         own = measure("ours", qubits)
         for tool in (tool for tool in ("jax", "qiskit") if tool not in options.without):

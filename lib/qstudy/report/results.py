@@ -129,8 +129,9 @@ class Results:
 
     @cached_property
     def swept(self) -> list[str]:
-        """The settings that the study varies."""
-        return [name for name in self.axes if self.runs[name].nunique() > 1]
+        """The settings that the study varies. A width that follows the data set is none."""
+        own = [n for n in self.axes if n != "qubits" or self.study.get("qubits") != "columns"]
+        return [name for name in own if self.runs[name].nunique() > 1]
 
     def setting_text(self, setting: Mapping[str, Any]) -> str:
         """Those of these settings that the study varies."""

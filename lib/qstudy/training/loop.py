@@ -7,6 +7,7 @@ convergence.
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -121,10 +122,7 @@ class Loop:
     def _converged(self) -> list[Trainee]:
         if not self._settings.convergence:
             return []
-        found = [
-            self._trainees[place]
-            for place in np.flatnonzero(converged(self._latest_losses)).tolist()
-        ]
+        found = list(compress(self._trainees, converged(self._latest_losses).tolist()))
         for own in found:
             own.stopping.has_converged = True
         return found

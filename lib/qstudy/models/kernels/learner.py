@@ -13,7 +13,7 @@ from qstudy.core.progress import Progress
 from qstudy.models.blueprint import Blueprint, Setup
 from qstudy.models.kernels import diagnostics
 from qstudy.models.kernels.kernel import Kernel, check_size, semidefinite
-from qstudy.models.kernels.machine import fit_machine, machine_outputs
+from qstudy.models.kernels.machine import fit_machine, machine_loss, machine_outputs
 from qstudy.tasks.task import Array
 from qstudy.training.learner import Fit, Learner, Member, Objective, Predictor, Settings
 from qstudy.training.rows import Inputs, Rows
@@ -171,4 +171,5 @@ class KernelLearner(Learner):
                     score = task.scores[name].quick(validation.targets, found)
                     fit.metrics[f"validation_{name}"] = score
                 fit.score = fit.metrics[f"validation_{objective.score}"]
+                fit.loss = machine_loss(found, validation.targets)
             yield fit

@@ -36,6 +36,16 @@ def machine_outputs(gram: Array, machine: Arrays, outputs: int) -> Array:
     return with_unseen_classes(seen, machine["labels"], outputs)
 
 
+def machine_loss(outputs: Array, targets: Array) -> float:
+    """The squared error or, of classes, the hinge loss of the lead over the best wrong class. It
+    breaks ties between settings, which few validation rows make common."""
+    if outputs.shape[1] == 1:
+        return float(np.mean((outputs[:, 0] - targets) ** 2))
+    is_true = targets[:, None] == np.arange(outputs.shape[1])
+    leads = outputs[is_true] - np.where(is_true, -np.inf, outputs).max(1)
+    return float(np.maximum(1 - leads, 0).mean())
+
+
 def decision_values(gram: Array, coefficients: Array, intercepts: Array, counts: Array) -> Array:
     """As scikit-learn's: the votes of each pair's machine, with ties broken by its margin."""
     if len(counts) == 2:

@@ -56,7 +56,7 @@ class Experiment(WithFeatures[SupervisedSettings]):
                 check_width(
                     catalog, self.dataset(name), narrow, self._sweep(name), reducer, "models"
                 )
-        if self._measured:
+        if self._trained_circuits:
             check_measurable(max(self.axes["qubits"]), given.taken)
 
     @cached_property
@@ -137,7 +137,7 @@ class Experiment(WithFeatures[SupervisedSettings]):
 
     @cached_property
     def records(self) -> list[str]:
-        measured = self._measured if self.given.taken else []
+        measured = self._trained_circuits if self.given.taken else []
         records = []
         for run in self.runs:
             records.append(self.run_file(run, "run.json"))
@@ -187,8 +187,7 @@ class Experiment(WithFeatures[SupervisedSettings]):
         return self.lineup.models.get(name) or listed_model(self.settings, self.catalog, name)
 
     @property
-    def _measured(self) -> list[str]:
-        """The trained circuits."""
+    def _trained_circuits(self) -> list[str]:
         return [name for name in self.given.models if self.lineup.models[name].kind == "circuit"]
 
     def _sweep(self, *datasets: str) -> Sweep:

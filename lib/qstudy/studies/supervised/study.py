@@ -54,7 +54,9 @@ class Supervised(Experiment):
         if model.has_epochs:
             own["precision"] = study.precision
         elif model.kind in ESTIMATORS and not model.reads_all_columns:
-            own["budget"] = candidate_count(study.training)
+            grids = (self.lineup.models[name].circuit_settings for name in self._trained_circuits)
+            most = max(map(candidate_count, grids), default=1)
+            own["budget"] = most * candidate_count(study.training)
         if model.kind in ("rbf", *KERNEL_KINDS):
             own |= {"precision": "float64", "budget": 1}
         elif model.circuit:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from qstudy.config.choices import Choices
+from qstudy.config.choices import Choices, listed
 from qstudy.core.wording import condition_text, counted, listing
 from qstudy.report import Record, Settings
 from qstudy.report.results import Results
@@ -14,6 +14,9 @@ from qstudy.studies.supervised.report.standing import Standing
 _HEADS = {
     "linear": "then a linear layer",
     "attention": "whose outputs weigh the features for a linear layer",
+    "matrix": "then a linear layer without a bias",
+    "bias": "with a trained bias added to each output",
+    "weighted_fidelity": "whose outputs voted, and were trained as weighted fidelities",
     "none": "whose outputs were used directly",
 }
 _TESTS = {
@@ -196,7 +199,7 @@ def _training(standing: Standing, runs: Sequence[Record]) -> Iterable[str]:
 
 def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
     study, training = results.study, results.study["training"]
-    if not Standing(results).quantum:
+    if not (quantum := Standing(results).quantum):
         return
     yield f"Circuit sizes: qubits {_value(study['qubits'])}; layers {_value(study['layers'])}."
     if any(run["metrics"].get("circuit_weights") for run in runs):
@@ -206,11 +209,20 @@ def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
             f"names its own, and a rate of {rate}."
         )
     if (chosen := training.get("circuit_optimiser", "adam")) != "adam":
-        names = [_OPTIMISERS[own] for own in (chosen if isinstance(chosen, list) else [chosen])]
-        yield f"Their optimiser was {' or '.join(names)}."
+        tried = [_OPTIMISERS[own] for own in (chosen if isinstance(chosen, list) else [chosen])]
+        yield f"Their optimiser was {' or '.join(tried)}."
+    for name, circuit in results.settings["circuits"].items():
+        if circuit.get("settings"):
+            first = "; its audit and drawing show the first" if listed(circuit["settings"]) else ""
+            yield f"{results.labels.get(name, name)} had {_keys(circuit['settings'])}{first}."
     simulator = f"PennyLane's {study['simulator']}"
     if study["simulator"] == "qstudy":
-        simulator = f"qstudy's simulator in {study['precision']}"
+        used = {
+            run["settings"].get("precision", study["precision"])
+            for run in runs
+            if run["run"]["model"] in quantum
+        }
+        simulator = f"qstudy's simulator in {listing(sorted(used or [study['precision']]))}"
     if results.settings.get("conditions"):
         yield f"Circuits were simulated on {simulator}."
         yield f"Of the conditions, {'; '.join(condition_text(results.settings))}."
