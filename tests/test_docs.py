@@ -51,13 +51,14 @@ def test_the_manifold_page_runs():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_its_configurations_are_valid(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shipped = yaml.safe_load((ROOT / "config.yaml").read_text())
+    shipped = {"models": {}} | yaml.safe_load((ROOT / "config.yaml").read_text())
+    usual = {"kind": "classify", "dataset": "fashion_mnist", "models": "qcnn", "front_end": "none"}
     for snippet in snippets(page, "yaml"):
         for name in re.findall(r"(?:path|file): ([\w.]+)", snippet):
             Path(name).write_text("def build(): ...") if "." in name else Path(name).mkdir()
         given = yaml.safe_load(snippet)
         if not given.keys() <= shipped.keys():  # keys of a study
-            given = {"studies": {"own": shipped["studies"]["fashion_mnist_tuned"] | given}}
+            given = {"studies": {"own": usual | given}}
         config = validate({key: own | given.get(key, {}) for key, own in shipped.items()})
         assert all(own.keys() <= getattr(config, key).keys() for key, own in given.items())
 

@@ -69,7 +69,8 @@ class EarlyStopping:
     def _improves(self, latest: Epoch) -> bool:
         """A score such as ROC-AUC can be perfect from the first epoch, so the loss breaks ties.
         Of equal accuracies the first stays, as in the published studies."""
-        monitors = [self._monitor] if self._monitor == "accuracy" else [self._monitor, "loss"]
+        is_basic = self._monitor == self._objective.task.basic_score
+        monitors = [self._monitor] if is_basic else [self._monitor, "loss"]
         new, old = ([self._merit(own, name) for name in monitors] for own in (latest, self.best))
         return new > old
 
