@@ -33,6 +33,14 @@ def test_the_python_page_runs():
     assert names["measured"].draws["concentratable"].shape == (200,)
 
 
+def test_the_noise_page_runs():
+    names = {}
+    for snippet in snippets(DOCS / "noise.md", "python"):
+        exec(snippet, names)
+    assert names["layer"].weights.grad.abs().max() > 0
+    assert 0.5 < names["overlaps"][0, 0] < 1
+
+
 def test_the_circuit_page_runs(tmp_path):
     (file := tmp_path / "mine.py").write_text(*snippets(DOCS / "circuits.md", "python"))
     assert gate_list_of(parse_circuit({"file": file}), 3, 2).weight_count == 9
