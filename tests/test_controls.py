@@ -12,7 +12,7 @@ from qstudy.circuits.loading import checked_trace, gate_list_of
 from qstudy.config.choices import candidate_count
 from qstudy.config.circuits import parse_circuit
 from qstudy.metrics import meyer_wallach
-from qstudy.models.estimators import svm
+from qstudy.models.estimators import all_columns, svm
 from qstudy.models.networks.no_entanglement import without_entanglement
 from qstudy.models.saved import SavedModel
 from qstudy.simulator.runner import Simulator
@@ -180,3 +180,11 @@ def test_unbalanced_classes_are_weighed_and_scored_as_equals(kind):
     plain = trained(kind, rare, protocol={"score": "accuracy"}).record
     found = [sum(own["test"]["prediction"]) for own in (usual, plain)]
     assert found[0] > found[1] + 5
+
+
+def test_quick_boosting_still_learns(monkeypatch):
+    monkeypatch.setattr(all_columns, "FOREST_ROWS", 100)
+    monkeypatch.setattr(all_columns, "MOST_SLOW_CELLS", 0)
+    last = trained("all_columns", split={"classes": [3, 8]}).record["tuning"][-1]
+    assert last["estimator"] == "boosting"
+    assert last["validation_accuracy"] > 0.9

@@ -57,7 +57,7 @@ def test_only_a_clear_gap_is_bold(tmp_path, results):
 
 def test_text_and_blocks_without_results_are_kept(tmp_path, results):
     kept = f"Between.\n{block('scores a c')}After.\n"
-    text, missing = filled(tmp_path, results, block("finding a") + block("table:controls a") + kept)
+    text, missing = filled(tmp_path, results, block("finding+table:controls a") + kept)
     assert (missing, text.count("stale")) == (["c"], 1)
     assert text.endswith(kept)
     assert "> `a`: QCNN" in text and "| QCNN | No circuit |" in text

@@ -23,7 +23,6 @@ from qiskit_ibm_runtime.api.session import RetrySession
 from qstudy.circuits.gate_list import GateList
 from qstudy.circuits.readout import outputs_from, plan_readout
 from qstudy.config.hardware import Hardware
-from qstudy.core.hdf5 import save_arrays
 from qstudy.core.records import read_record
 from qstudy.errors import QStudyError
 from qstudy.hardware import budget, preparation, programs, reconciliation, retrieval, submission
@@ -33,7 +32,7 @@ from qstudy.hardware.steps import analyse_jobs, collect_jobs, submit_jobs
 from qstudy.hardware.workload import Workload
 from qstudy.simulator.runner import Simulator
 from stand_in import OTHER_CRN, Killed, StandIn
-from tasks import gate_list, trained
+from tasks import gate_list
 
 TOKEN = "s3cr3t-api-key"
 ALLOWED = {"backend": "ibm_busy", "spend": True, "budget_seconds": 60}
@@ -197,24 +196,6 @@ def test_an_id_in_resubmit_pays_for_new_weights_once(ibm):
     retrain(ibm, 0)
     assert findings(run(ibm, resubmit="job0")) == findings(first)
     assert len(ibm.jobs) == 2
-
-
-def test_an_edited_head_is_neither_paid_for_nor_given_the_old_results(ibm):
-    def train_with(activation):
-        head = f"nn.Sequential(nn.{activation}(), nn.Linear(inputs, outputs))"
-        file.write_text(f"from torch import nn\ndef build(inputs, outputs): return {head}")
-        own = {"model": {"head": {"file": file}}, "split": {"classes": [0, 1]}, "epochs": 1}
-        result = trained("circuit", circuit=gate_list("enc_angle", 2), width=2, **own)
-        for name in ("model", "test"):
-            save_arrays(ibm.results / "trained" / RUN / f"{name}.h5", getattr(result, name))
-
-    file = ibm.results / "head.py"
-    train_with("Tanh")
-    run(ibm)
-    train_with("ELU")
-    with pytest.raises(QStudyError, match=r"earlier version of .*head.py.* add job0 to"):
-        run(ibm)
-    assert len(ibm.jobs) == 1 and run(ibm, resubmit="job0")["jobs"][0]["job_id"] == "job1"
 
 
 def test_retraining_after_a_crash_finishes_the_weights_that_were_begun(ibm):

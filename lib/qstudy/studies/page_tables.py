@@ -2,7 +2,7 @@
 
 A block starts with a comment such as `<!-- results: scores imdb sst2 -->`, which names a view and
 its studies, and ends with `<!-- end -->`. A view is `finding`, `scores`, `gaps`, or `table:NAME`
-for a table of the study's report.
+for a table of the study's report. Several are joined as in `finding+scores`.
 """
 
 import re
@@ -118,11 +118,12 @@ def fill_page(page: Path, folder: Path) -> list[str]:
     missing: list[str] = []
 
     def filled(block: re.Match[str]) -> str:
-        start, view, names, end = block.groups()
+        start, views, names, end = block.groups()
         if absent := [n for n in names.split() if not (folder / n / "comparisons.csv").is_file()]:
             missing.extend(absent)
             return block[0]
-        text = _view(view, [load_results(folder / name) for name in names.split()])
+        studies = [load_results(folder / name) for name in names.split()]
+        text = "\n\n".join(_view(view, studies) for view in views.split("+"))
         return f"{start}\n{text}\n\n{end}"
 
     write_text(page, _BLOCK.sub(filled, page.read_text(encoding="utf-8")))

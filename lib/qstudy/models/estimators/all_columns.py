@@ -13,6 +13,8 @@ from qstudy.training.rows import Rows
 MOST_CELLS = 40_000_000  # of the rows that it learns from
 FOREST_ROWS = 2_000  # for each tree; on more, boosting is both faster and better
 MOST_BOOSTED_COLUMNS = 1_000  # times the classes, since each class has trees of its own
+MOST_SLOW_CELLS = 10_000_000  # times the classes; past it, boosting takes fewer and larger steps
+_QUICK_BOOSTING = {"learning_rate": 0.25, "max_iter": 40, "max_bins": 63, "l2_regularization": 1}
 _DESCRIPTION = (
     "the best on validation of a linear model, an RBF kernel machine and a tree ensemble, on all "
     "columns of the data"
@@ -46,7 +48,9 @@ class AllColumns(EstimatorLearner):
             case "svm":
                 return kernel_machine(settings["C"], rows, self.is_regression)
             case "boosting":
-                return getattr(ensemble, f"HistGradientBoosting{role}")()
+                cells = len(rows) * rows.inputs.shape[1] * self.blueprint.outputs
+                options = _QUICK_BOOSTING if cells > MOST_SLOW_CELLS else {}
+                return getattr(ensemble, f"HistGradientBoosting{role}")(**options)
         sample = FOREST_ROWS if len(rows) > FOREST_ROWS else None
         features = "sqrt" if rows.inputs.shape[1] > 32 or not self.is_regression else 1 / 3
         return getattr(ensemble, f"RandomForest{role}")(max_samples=sample, max_features=features)
