@@ -169,6 +169,7 @@ def test_circuits_share_a_control_only_if_it_is_the_same_model(setting, controls
         ),
         ("{kind: hardware, study: s, seeds: 9}", "h.seeds: s trains no circuit for 9; it has 1, 2"),
         ("{kind: hardware, study: s, spend: 'no'}", "studies.h.spend: expected a valid boolean"),
+        ("{kind: hardware, study: s, backend: fake_fes}", "did you mean 'fake_fez'?"),
         ("{kind: hardware, study: s, token: abc}", "studies.h.token: unknown key"),
         ("{kind: overview, studies: s, trainability: s}", "no trainability study 's'"),
     ],
@@ -176,6 +177,11 @@ def test_circuits_share_a_control_only_if_it_is_the_same_model(setting, controls
 def test_a_study_that_builds_on_another(study, message):
     with pytest.raises(QStudyError, match=re.escape(message)):
         validate({"studies": {"s": STUDY, "h": yaml.safe_load(study)}})
+
+
+def test_a_misspelt_device_is_refused_with_its_key():
+    with pytest.raises(QStudyError, match=r"conditions\.c\.device: .*did you mean 'fake_torino'"):
+        validate({"conditions": {"c": {"device": "fake_turino"}}, "studies": {"s": STUDY}})
 
 
 def test_a_users_names_come_before_built_in_ones():

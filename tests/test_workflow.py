@@ -234,3 +234,25 @@ SCORE = Score("Kappa", lambda y, outputs: cohen_kappa_score(y, outputs.argmax(1)
 def test_a_study_cannot_take_a_rules_name(project):
     edit(project / "config.yaml", "  small_grid:", "  train_model:")
     assert "studies.train_model: a rule has that name" in snakemake(project, succeeds=False)
+
+
+def test_a_regression_with_folds_and_a_kernel_under_conditions(project):
+    config = """
+conditions:
+  lossy: {depolarizing: [0.01, 0.3]}
+models:
+  overlap: {kernel: fidelity, circuit: iqp, settings: {C: 1, bandwidth: 0.5}}
+studies:
+  s:
+    {kind: regress, dataset: diabetes, models: [enc_angle, overlap], controls: mean, qubits: 2,
+     layers: 1, seeds: 1, split: {folds: 2}, training: {epochs: 5}, test_under: [exact, lossy]}
+"""
+    (project / "config.yaml").write_text(config)
+    snakemake(project)
+    runs = pd.read_csv(project / "results/s/runs.csv").query("metric == 'test_r2'")
+    scores = runs.pivot_table("value", "model", "test_under")
+    assert sorted(runs["fold"].unique()) == [1, 2] and scores.loc["mean"].nunique() == 1
+    circuits = scores.loc[["enc_angle", "overlap"]]
+    assert (circuits["exact"] > circuits["lossy-0.3"] + 0.05).all()
+    edit(project / "config.yaml", "0.01, ", "0.02, ")
+    assert not [rule for rule in planned(project) if rule.startswith("train")]

@@ -6,6 +6,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from qstudy.config.base import Count, Misplaced, Section
+from qstudy.config.fake_devices import check_fake_device
 from qstudy.core.limits import MAX_CANDIDATES, MAX_SHOTS
 
 Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
@@ -53,10 +54,12 @@ class Condition(Section):
     )
 
     @model_validator(mode="after")
-    def _refuse_two_noise_models(self) -> Self:
+    def _check_device(self) -> Self:
         for key in (*CHANNEL_KEYS, "readout"):
             if self.device and getattr(self, key):
                 raise Misplaced(f"{self.device} brings its own errors; remove one of them", key)
+        if self.device:
+            check_fake_device(self.device, "device")
         return self
 
     def strengths(self, key: str) -> Strengths:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from qstudy.config.base import Misplaced
+from qstudy.config.fake_devices import check_fake_device
 from qstudy.config.hardware import REHEARSED_QUBITS, REHEARSED_ROWS, Hardware
 from qstudy.studies import costs, paths
 from qstudy.studies.run_key import RunKey
@@ -34,6 +35,8 @@ class HardwareStudy(Study[Hardware]):
         }
 
     def check(self) -> None:
+        if self.given.is_simulated:
+            check_fake_device(self.given.backend, "backend")
         if not self._trained["models"]:
             raise Misplaced(f"{self.source.name} trains no circuit", "study")
         for key, trained in self._trained.items():
