@@ -50,6 +50,8 @@ def device_scores(results: Results) -> Figure:
     panel.set(
         xlabel="Accuracy (%)" if has_classes(results) else "RMSE", ylim=(len(models) - 0.5, -0.5)
     )
+    if not has_classes(results):  # without intervals, a tight axis would make any gap look large
+        panel.set_xlim(0, 1.1 * panel.get_xlim()[1])
     add_grid(panel, "x")
     add_legend(figure, looks)
     return figure
