@@ -71,7 +71,7 @@ def class_sentence(standing: Standing, dataset: str | None) -> str:
     scores = listing(f"{scale.text(value)} {scale.name}" for scale, value in scales.items())
     return (
         f"The test rows{f' of {dataset}' if dataset else ''} are {parts}. Always predicting the "
-        f"commonest class ({majority.name}) gives {scores}."
+        f"commonest training class ({majority.name}) gives {scores}."
     )
 
 
