@@ -53,8 +53,8 @@ def _scores(studies: Sequence[Results]) -> str:
     columns, sizes = {}, {}
     for results in studies:
         standing, own_sizes = Standing(results), _sizes(results)
-        number = standing.scale.number
-        for key, rows in standing.everywhere.groupby(results.axes, sort=False):
+        number, summary = standing.scale.number, standing.everywhere.round(12)  # as in findings
+        for key, rows in summary.groupby(results.axes, sort=False):
             setting = results.setting_text(dict(zip(results.axes, key, strict=True)))
             title = f"`{results.folder.name}` {setting}".strip()
             cells = {
