@@ -6,6 +6,7 @@ dependencies:
       - autoray==0.8.4
       - h5py==3.16.0
       - llvmlite==0.50.0
+      - mne==1.13.2
       - numba==0.68.1
       - numpy==2.4.6
       - pennylane==0.45.1

@@ -33,8 +33,12 @@ def settings_of(models, controls=None, kind="classify", quantum=None, **study):
             "front_end": "none",
         },
         **{"training": TRAINING, "simulator": "qstudy", "precision": "float32"},
+        **{"qubits": [4], "layers": [1]},
     }
-    kinds = {model: {"is_quantum": model in quantum, "has_epochs": True} for model in models}
+    kinds = {
+        model: {"kind": "mlp", "is_quantum": model in quantum, "has_epochs": True}
+        for model in models
+    }
     return {
         **{"study": usual | study, "circuits": {}, "dataset": {"kind": "digits"}},
         **{"controls": controls or {}, "model_kinds": kinds},

@@ -9,7 +9,8 @@ from qstudy.core.hdf5 import load_arrays
 from qstudy.core.records import read_record
 from qstudy.errors import QStudyError
 from qstudy.metrics.gradient_variance import summed_output_gradients
-from qstudy.models.circuit_gradients import REGULARISATION, NaturalGradient, perturbed_gradients
+from qstudy.models.natural_gradient import REGULARISATION, NaturalGradient
+from qstudy.models.spsa import perturbed_gradients
 from qstudy.models.stored import StoredModel
 from qstudy.simulator.conditions import simulator_for
 from qstudy.studies.config import validate

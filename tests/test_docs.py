@@ -121,4 +121,4 @@ def test_your_own_study_step_by_step(tmp_path):
     assert all(label in study for label in labels)
     assert "agrees with the exact simulation" in device
     sections = ["Scores", "What the controls show", "Classes", "Circuits", "Methods", "Provenance"]
-    assert [line for line in study.splitlines() if line in sections] == sections
+    assert [line for line in study.splitlines() if line in sections] == 2 * sections

@@ -271,6 +271,7 @@ def test_the_backward_pass_holds_the_same_states_at_any_depth():
         tracemalloc.stop()
         return peak // (16 << 18)
 
+    states_held(2)  # compiling takes memory too
     assert states_held(2) == states_held(6) == 2
 
 

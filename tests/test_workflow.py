@@ -102,7 +102,9 @@ def test_the_quickstart(project):
     index, *_ = open_in_browser(
         project / "results/index.html", *project.glob("results/*/report.html")
     )
-    assert index.count("No report yet") == 20
+    studies = yaml.safe_load((project / "config.yaml").read_text())["studies"]
+    reports = [*project.glob("results/*/report.html")]
+    assert index.count("No report yet") == len(studies) - len(reports) > 0
 
 
 def test_a_users_circuit(project):

@@ -18,7 +18,7 @@ from qstudy.config.training import SMALL_START
 from qstudy.core.devices import choose_device
 from qstudy.errors import QStudyError
 from qstudy.models.blueprint import Setup
-from qstudy.models.circuit_gradients import NaturalGradient, perturbed_gradients
+from qstudy.models.spsa import perturbed_gradients
 from qstudy.simulator.autograd import TorchSimulator
 from qstudy.simulator.conditions import Runner, simulator_for
 from qstudy.tasks.task import Array
@@ -117,7 +117,9 @@ class Circuit(Layer):
         return outputs, backward
 
     @cached_property
-    def _natural(self) -> NaturalGradient:
+    def _natural(self) -> Callable[[Array, Array, Array], Array]:
+        from qstudy.models.natural_gradient import NaturalGradient
+
         return NaturalGradient(self.circuit)
 
     @cached_property

@@ -201,6 +201,10 @@ class Supervised(Experiment):
         unused = ["manifold.*", "models.networks.*", "models.estimators.*", "models.*_learners"]
         if protocol.simulator == "qstudy":
             unused.append("tracing.*")
+        if model.kind != "circuit":
+            unused.append("models.device_cost")
+        if "qng" not in str(model.training.get("circuit_optimiser")):
+            unused.append("models.natural_gradient")
         folder = "estimators" if model.kind in ESTIMATORS else "networks"
         but = (
             f"models.{model.kind.partition('_')[0]}_learners"

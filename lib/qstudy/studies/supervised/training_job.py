@@ -24,7 +24,6 @@ from qstudy.data.features import Vectors, stored_splits, with_all_columns
 from qstudy.data.splitting import split_dataset
 from qstudy.errors import QStudyError
 from qstudy.models.blueprint import Blueprint, Setup
-from qstudy.models.circuit_gradients import circuits_per_row
 from qstudy.models.circuit_grid import CircuitGrid
 from qstudy.models.front_ends import DENSE_UNITS, pretrained_activations
 from qstudy.models.learners import adapted, learner_for
@@ -132,6 +131,8 @@ class TrainingJob:
 
     def _device_cost(self, record: Mapping[str, Any], blueprint: Blueprint) -> dict[str, int]:
         """Of the training that was tested, had a device run it."""
+        from qstudy.models.device_cost import circuits_per_row
+
         circuit, settings, rows = blueprint.circuit, record["settings"], record["rows"]
         assert circuit
         epochs, validated = len(record["history"]["epoch"]), rows.get("validation", 0)

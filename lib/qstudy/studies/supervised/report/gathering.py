@@ -137,7 +137,9 @@ class SplitDesign(RowDesign):
     @property
     def _has_usual_loss(self) -> bool:
         study = self.results.study
-        return not any(own.get("loss") for own in [study["training"], *study["overrides"].values()])
+        return not any(
+            own.get("loss") for own in [study["training"], *study.get("overrides", {}).values()]
+        )
 
 
 def change_table(results: Results) -> pd.DataFrame:
