@@ -45,9 +45,12 @@ def settings_of(models, controls=None, kind="classify", quantum=None, **study):
     }
 
 
-def write_run(folder, run, rows, targets, outputs, pool=None, score=None, names=None, **metrics):
+def write_run(
+    folder, run, rows, targets, outputs, pool=None, score=None, names=None, positive=None, **metrics
+):
     """A run that was tested on `rows`, which are drawn from `pool` rows or else are fixed."""
     task = task_for("classify" if outputs.shape[1] > 1 else "regress")
+    task = task.with_positive(positive)
     score, scores = score or task.default_score(targets), task.test_scores(targets, outputs)
     found = {f"test_{name}": value for name, value in scores.items()}
     record = {
@@ -59,6 +62,7 @@ def write_run(folder, run, rows, targets, outputs, pool=None, score=None, names=
         "split": {
             **{"test_rows": "resampled" if pool else "fixed", "unit": "rows"},
             **{"pool": pool or 1000, "test": len(rows), "description": "Rows were drawn."},
+            "positive": positive,
         },
         "test": {
             **{"row": rows.tolist(), task.target: targets.tolist()},

@@ -16,7 +16,7 @@ from qstudy.report.style import COLUMN_INCHES, make_figure, new_panels, plain_lo
 from qstudy.report.tables import Table, audit_table
 from qstudy.studies import reporting
 from qstudy.studies.results import Results, load_results
-from qstudy.studies.supervised.report.classes import mean_roc
+from qstudy.studies.supervised.report.classes import majority_scores, mean_roc
 from qstudy.studies.supervised.report.data_wording import data_sentences
 from qstudy.studies.supervised.report.ranks import Ranks
 from qstudy.studies.supervised.report.standing import Standing
@@ -404,3 +404,32 @@ def test_the_methods_name_the_data_as_it_was_set():
     text = data_sentences({"datasets": {"a": photos, "b": {"kind": "two_curves", "features": 3}}})
     assert text.startswith("Data: photos; two curves (features 3,")
     assert "pooled vector in the frozen microsoft/resnet-50" in text
+
+
+def test_the_report_finds_the_class_that_the_runs_were_scored_on(tmp_path):
+    """The test rows alone, of which 45 % are of that class, would not name it."""
+    labels = np.repeat([0, 1], [45, 55])
+    outputs = np.eye(2)[labels] + np.random.default_rng(0).normal(size=(3, 100, 2))
+
+    def scored(positive, labels, outputs):
+        folder, rows = tmp_path / str(positive), np.arange(100)
+        records = [
+            write_run(
+                folder,
+                {"model": "a", "seed": seed},
+                rows,
+                labels,
+                own,
+                None,
+                "pr_auc",
+                positive=positive,
+            )
+            for seed, own in enumerate(outputs)
+        ]
+        results = tabulate(folder, settings_of(["a"]), records)
+        assert majority_scores(Standing(results), None).scores["pr_auc"] == pytest.approx(0.45)
+        return results.summary.set_index("metric").loc["test_pr_auc", ["ci_low", "ci_high"]]
+
+    assert [*scored(0, labels, outputs)] == pytest.approx(
+        [*scored(1, 1 - labels, outputs[..., ::-1])]
+    )

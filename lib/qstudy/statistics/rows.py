@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import log_softmax
 
 from qstudy.statistics.repeats import ROUND_OFF, Dependence, Floats
-from qstudy.tasks.classify import is_unbalanced
+from qstudy.tasks.classify import rare_or_second
 from qstudy.tasks.task import Array, Score
 
 RESAMPLES = 200
@@ -55,11 +55,18 @@ def of_mean(values: Array) -> Floats:
 
 
 def score_influence(
-    name: str, score: Score, targets: Array, outputs: Array, units: Array, unit_count: int
+    name: str,
+    score: Score,
+    targets: Array,
+    outputs: Array,
+    units: Array,
+    unit_count: int,
+    positive: int | None = None,
 ) -> Influence:
     """`units` numbers each row's unit, of `unit_count` in the whole study."""
     if name in _FORMULAS:
-        return by_unit(_FORMULAS[name](targets, outputs), units)
+        options = {"positive": positive} if score.takes_positive else {}
+        return by_unit(_FORMULAS[name](targets, outputs, **options), units)
     if score.per_row:
         return by_unit(of_mean(score.per_row(targets, outputs)), units)
     generator, replicates = np.random.default_rng(0), np.empty(RESAMPLES)
@@ -92,23 +99,30 @@ def of_classes(
     return as_true - (1 - recall_share) * (step * ratios)[guesses] + of_weights
 
 
-def against_the_rest(labels: Array, outputs: Array) -> list[tuple[Array, Array]]:
+def against_the_rest(
+    labels: Array, outputs: Array, positive: int | None = None
+) -> list[tuple[Array, Array]]:
     """For each class that an area under a curve averages: its rows, and the evidence for it. Of
-    two classes that is the rare one or, if neither is rare, the second."""
-    classes, counts = np.unique(labels, return_counts=True)
+    two classes that is the `positive` one."""
+    classes = np.unique(labels)
     if len(classes) < 2:
         return []
     if outputs.shape[1] == 2:
-        own = counts.argmin() if is_unbalanced(labels) else 1
+        own = rare_or_second(labels) if positive is None else positive
         return [(labels == own, outputs[:, own] - outputs[:, 1 - own])]
     logs = log_softmax(outputs, axis=1)
     return [(labels == own, logs[:, own]) for own in classes]
 
 
-def _of_area(of_one: Callable[[Array, Array], Floats], labels: Array, outputs: Array) -> Floats:
+def _of_area(
+    of_one: Callable[[Array, Array], Floats],
+    labels: Array,
+    outputs: Array,
+    positive: int | None = None,
+) -> Floats:
     found = [
         of_one(is_own, np.unique(evidence, return_inverse=True)[1])
-        for is_own, evidence in against_the_rest(labels, outputs)
+        for is_own, evidence in against_the_rest(labels, outputs, positive)
     ]
     return np.mean(found, axis=0) if found else np.zeros(len(labels))
 
@@ -141,7 +155,7 @@ def _of_r2(targets: Array, outputs: Array) -> Floats:
     return (spread * errors.sum() / total - errors) / total
 
 
-_FORMULAS: dict[str, Callable[[Array, Array], Floats]] = {
+_FORMULAS: dict[str, Callable[..., Floats]] = {
     "balanced_accuracy": partial(of_classes, recall_share=1),
     "recall": partial(of_classes, recall_share=1, weights="rows"),
     "precision": partial(of_classes, recall_share=0, weights="rows"),

@@ -21,7 +21,7 @@ from qstudy.report.style import (
 )
 from qstudy.report.tables import Table, number_text
 from qstudy.statistics.rows import against_the_rest
-from qstudy.studies.supervised.report.standing import Standing, outputs_of
+from qstudy.studies.supervised.report.standing import Standing, outputs_of, positive_class
 from qstudy.tasks.classify import is_unbalanced
 from qstudy.tasks.task import Array
 
@@ -49,9 +49,8 @@ def majority_scores(standing: Standing, dataset: str | None) -> Majority | None:
     counts = (classes["test_rows"] * max(1, 1e4 // classes["test_rows"].sum())).round()
     labels = np.repeat(classes["label"].to_numpy(), counts.astype(int))
     outputs = np.broadcast_to(np.eye(len(classes))[commonest], (len(labels), len(classes)))
-    scores = {
-        own: standing.task.scores[own](labels, outputs) for own in ("accuracy", standing.score)
-    }
+    task = standing.task.with_positive(positive_class(standing.results, dataset))
+    scores = {own: task.scores[own](labels, outputs) for own in ("accuracy", standing.score)}
     return Majority(classes["name"].iloc[commonest], scores, is_unbalanced(labels))
 
 
@@ -170,11 +169,13 @@ def confusion_figure(results: Results) -> Figure:
     return figure
 
 
-def mean_roc(predictions: pd.DataFrame, repeats: list[str], false_rates: Array) -> Array:
+def mean_roc(
+    predictions: pd.DataFrame, repeats: list[str], false_rates: Array, positive: int | None = None
+) -> Array:
     """The rate of true positives at each rate of false ones, over repeats and classes."""
     labels, outputs, curves = predictions["label"].to_numpy(), outputs_of(predictions), []
     for rows in predictions.groupby(repeats).indices.values():
-        for is_own, evidence in against_the_rest(labels[rows], outputs[rows]):
+        for is_own, evidence in against_the_rest(labels[rows], outputs[rows], positive):
             # scikit-learn's roc_curve spends ten times as long on its checks.
             ranks = np.unique(-evidence, return_inverse=True)[1] + 1
             false, true = (
@@ -190,12 +191,13 @@ def roc_figure(results: Results) -> Figure:
         raise QStudyError("these results hold no scores of rows, so they have no ROC curves")
     rows, rates = standing.here(results.predictions), np.linspace(0, 1, 101) ** 2
     areas = at(standing.here(results.summary), metric="test_roc_auc").set_index("model")["mean"]
+    positive = positive_class(results, rows["dataset"].iloc[0] if "dataset" in rows else None)
     figure, (panel,) = new_panels(1, 1, COLUMN_INCHES, 2.5)
     for model, look in standing.looks.items():
         if model in standing.featured or model not in results.listed:
             area = f" ({areas[model]:.3f})" if model in areas else ""
             look |= {"marker": "", "label": f" {fill(results.labels[model] + area, 36)}"}
-            curve = mean_roc(at(rows, model=model), results.repeats, rates)
+            curve = mean_roc(at(rows, model=model), results.repeats, rates, positive)
             panel.plot([0, *rates], [0, *curve], **look)
     panel.axline((0, 0), slope=1, color=GREY, linestyle=":")
     panel.set(xlabel=f"False positive rate{standing.where}", ylabel="True positive rate")

@@ -16,7 +16,7 @@ from qstudy.report.results import Results
 from qstudy.statistics.repeats import holm
 from qstudy.statistics.rows import Influence, by_unit, of_classes, of_mean, score_influence
 from qstudy.statistics.samples import mcnemar_p
-from qstudy.studies.supervised.report.standing import lead_score, outputs_of
+from qstudy.studies.supervised.report.standing import lead_score, outputs_of, positive_class
 from qstudy.tasks import task_for
 
 
@@ -49,7 +49,7 @@ def _details(records: Sequence[Record]) -> pd.DataFrame:
             "test": len(record["test"]["row"]),
         }
         own = {key: split[key] for key in ("test_rows", "unit", "pool", "test")}
-        own |= record.get("device_cost", {})
+        own |= {"positive": split.get("positive"), **record.get("device_cost", {})}
         return [{"name": record.get("label"), "score": record.get("score"), **own}]
 
     return stacked(tested, row)
@@ -97,6 +97,10 @@ class SplitDesign(RowDesign):
             for dataset, own in parts
         }
 
+    @cached_property
+    def _positives(self) -> dict[str | None, int | None]:
+        return {dataset: positive_class(self.results, dataset) for dataset in self._splits}
+
     def split(self, series: Mapping[str, Any]) -> Split:
         return self._splits[series.get("dataset")]
 
@@ -125,8 +129,11 @@ class SplitDesign(RowDesign):
         targets, outputs = self._arrays[0][rows], self._arrays[1][rows]
         outputs = outputs[:, ~np.isnan(outputs[0])]  # another data set may have more classes
         if name in self.task.scores:
-            score = self.task.scores[name]
-            return score_influence(name, score, targets, outputs, units, self._arrays[2])
+            table = self.results.predictions
+            dataset = table["dataset"].iloc[rows[0]] if "dataset" in table else None
+            positive = self._positives[dataset]
+            score = self.task.with_positive(positive).scores[name]
+            return score_influence(name, score, targets, outputs, units, self._arrays[2], positive)
         if name.startswith("f1_class_"):
             only = np.arange(outputs.shape[1]) == int(name.rpartition("_")[2])
             return by_unit(of_classes(targets, outputs, 0.5, only), units)

@@ -25,6 +25,13 @@ def lead_score(results: Results) -> str:
     return max(used, key=lambda name: scores[name].weighs_classes_equally, default="accuracy")
 
 
+def positive_class(results: Results, dataset: str | None) -> int | None:
+    """Of two classes, the one that the runs were scored on finding."""
+    details = at(results.details, dataset=dataset) if dataset else results.details
+    known = details["positive"].dropna() if "positive" in details else []
+    return int(min(known)) if len(known) else None
+
+
 def outputs_of(predictions: pd.DataFrame) -> Array:
     """Of shape (rows, width). Results of 0.3.0 have only the predicted class."""
     if "label" not in predictions:
