@@ -7,31 +7,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qstudy.circuits.channels import CHANNEL, TRANSFER_MATRIX
-from qstudy.circuits.gate_list import Gate, GateList, Measurement, Node, PauliTerm, Preparation
+from qstudy.circuits.expressions import Expressions
+from qstudy.circuits.gate_list import Gate, GateList, Measurement, PauliTerm, Preparation
 
 # Under each square root, so that amplitudes of zero have finite gradients.
 _TINY = 1e-60
 
 
-class Editor:
+class Editor(Expressions):
     """A circuit's nodes, to which more can be added."""
 
     def __init__(self, circuit: GateList) -> None:
+        super().__init__()
         self.nodes = list(circuit.nodes)
         self._numbers = {node: number for number, node in enumerate(self.nodes)}
         self._matrices: dict[bytes, int] = {}
-
-    def add(self, node: Node) -> int:
-        number = self._numbers.setdefault(node, len(self.nodes))
-        if number == len(self.nodes):
-            self.nodes.append(node)
-        return number
-
-    def constant(self, value: float) -> int:
-        return self.add(Node("constant", value=float(value)))
-
-    def apply(self, operation: str, *operands: int) -> int:
-        return self.add(Node(operation, operands))
 
     def channel(self, matrix: ArrayLike, wires: tuple[int, ...]) -> Gate:
         entries = np.asarray(matrix, float).ravel()

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import pennylane as qml
 import torch
 
+from qstudy.circuits.expressions import Expressions
 from qstudy.circuits.gate_list import Gate, GateList, Node, Preparation
 from qstudy.core.limits import MAX_WIDTH, MAX_WIRES
 from qstudy.errors import TooLargeError, TraceError
 from qstudy.tracing.embeddings import basis_gates, is_basis_embedding, symbolic_preparations
-from qstudy.tracing.expressions import Expressions
 from qstudy.tracing.lowering import LabelledGate, lower_operation
 from qstudy.tracing.measurements import Readout
 from qstudy.tracing.origins import Line, calling_line, failing_line

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import torch
 
+from qstudy.circuits.expressions import Expressions
 from qstudy.errors import TraceError
-from qstudy.tracing.expressions import Expressions
 from qstudy.tracing.origins import Line, calling_line, is_library
 from qstudy.tracing.randomness import takes_fresh_seed
 from qstudy.tracing.symbolic import Symbolic, leaves

@@ -13,9 +13,9 @@ import autoray
 import numpy as np
 import torch
 
+from qstudy.circuits.expressions import Expressions
 from qstudy.circuits.gate_list import BINARY, UNARY
 from qstudy.errors import TraceError
-from qstudy.tracing.expressions import Expressions
 
 PRECISIONS = (torch.float32, torch.float64)
 

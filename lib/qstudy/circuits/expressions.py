@@ -1,4 +1,4 @@
-"""Collects the arithmetic of a circuit as nodes while it is traced."""
+"""Collects the arithmetic of a circuit as nodes while it is traced or edited."""
 
 from collections.abc import Callable, Iterable
 
