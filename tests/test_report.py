@@ -404,6 +404,11 @@ def test_the_methods_name_the_data_as_it_was_set():
     text = data_sentences({"datasets": {"a": photos, "b": {"kind": "two_curves", "features": 3}}})
     assert text.startswith("Data: photos; two curves (features 3,")
     assert "pooled vector in the frozen microsoft/resnet-50" in text
+    copy = {"kind": "cifar10", "checksums": {"cifar-10-python.tar.gz": "0" * 64}}
+    assert data_sentences({"dataset": copy}).endswith(
+        "a copy that was not checked against the official file."
+    )
+    assert "copy" not in data_sentences({"dataset": {"kind": "cifar10", "checksums": {}}})
 
 
 def test_the_report_finds_the_class_that_the_runs_were_scored_on(tmp_path):

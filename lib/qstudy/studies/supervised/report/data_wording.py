@@ -23,7 +23,10 @@ def data_sentences(settings: Settings) -> str:
 def _source(dataset: Settings) -> str:
     if "path" in dataset:  # parsing would look for the file
         return dataset["credit"] or PurePath(dataset["path"]).name
-    return parse_dataset(dataset).credit
+    credit = parse_dataset(dataset).credit
+    if dataset.get("checksums"):  # which may be of a sample
+        return f"{credit.rstrip('.')}, from a copy that was not checked against the official file"
+    return credit
 
 
 def _eeg_sentence(dataset: Settings) -> str:
