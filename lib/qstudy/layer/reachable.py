@@ -157,7 +157,7 @@ class Reachable:
                 if name in namespace:
                     self._bind(namespace, name, partial(namespace.get, name, _MISSING), line)
                 else:
-                    builtin = function.__builtins__.get(name)  # type: ignore[attr-defined]
+                    builtin = cast(Any, function).__builtins__.get(name)
                     self._waiting.append((builtin, Variable(name, line)))
             elif kind == "module":
                 for own in {name, name.partition(".")[0]}:
