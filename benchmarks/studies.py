@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 import yaml
 
 ROOT, RELEASE = Path(__file__).parent.parent, "26dec7c"
-PROJECT = ("Snakefile", "config.yaml", "lib", "rules", "workflow_scripts", "envs", "profiles")
+FOLDERS = ("lib", "rules", "workflow_scripts", "envs", "profiles", "published")
 # The same work on both sides: one rate, and the controls that 0.3.0 has.
 STUDIES = {
     "classify": {
@@ -45,16 +45,15 @@ STUDIES = {
 def check_out(commit: str | None, folder: Path) -> None:
     """Without a commit, the files as they now are."""
     if commit:
-        archive = subprocess.check_output(["git", "archive", commit, *PROJECT], cwd=ROOT)
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder, filter="data")
-    for name in () if commit else PROJECT:
-        if (ROOT / name).is_dir():
+    else:
+        for name in FOLDERS:
             shutil.copytree(
                 ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
             )
-        else:
-            folder.mkdir(exist_ok=True)
+        for name in ("Snakefile", "config.yaml"):
             shutil.copy(ROOT / name, folder)
     subprocess.run([sys.executable, "-m", "compileall", "-q", folder / "lib"], check=True)
 

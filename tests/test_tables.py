@@ -1,6 +1,7 @@
 """One table, saved in many ways."""
 
 import sqlite3
+from zipfile import ZipFile
 
 import h5py
 import numpy as np
@@ -160,3 +161,17 @@ def test_labels_stay_text_in_a_spreadsheet(tmp_path):
     results.write_table(tmp_path / "a.csv", pd.DataFrame({"name": names}))
     assert (tmp_path / "a.csv").read_text().split()[1:5] == ["'=1+1", "''=x", "-1", "'@a"]
     assert results.read_table(tmp_path / "a.csv")["name"].tolist() == names
+
+
+def test_an_opendocument_sheet(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
+        for row in [("a", "y"), (1, "u"), (2, "v")]
+    )
+    with ZipFile(tmp_path / "a.ods", "w") as file:
+        file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        file.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        file.writestr("content.xml", f'<table:table table:name="S">{rows}</table:table>')
+    table = read_table(tmp_path / "a.ods")
+    assert (list(table.names), len(table)) == (["a", "y"], 2)

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
-from python_calamine import CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineWorkbook
 
 from qstudy.config.table_format import TableFormat
 from qstudy.core.decoding import decode
@@ -122,7 +122,8 @@ def _workbook(file: Path, settings: TableFormat, hints: Hints) -> Cells:
     """Of several sheets, the one that is named, or else the only one with the named column."""
     with CalamineWorkbook.from_filelike(BytesIO(file.read_bytes())) as book:
         names = [_one_of(book.sheet_names, settings.table)] if settings.table else book.sheet_names
-        sheets = {name: _lines_of(book.get_sheet_by_name(name)) for name in names}
+        has_merges = file.suffix.lower() != ".ods"  # calamine cannot find them in OpenDocument
+        sheets = {name: _lines_of(book, name, has_merges) for name in names}
     filled = [name for name, lines in sheets.items() if lines.filled.any()] or names[:1]
     likely = [name for name in filled if has_header_name(sheets[name], hints)] or filled
     table = table_of(sheets[_one_of(likely, None)], settings, hints, None)
@@ -131,10 +132,11 @@ def _workbook(file: Path, settings: TableFormat, hints: Hints) -> Cells:
     return table
 
 
-def _lines_of(sheet: CalamineSheet) -> Lines:
+def _lines_of(book: CalamineWorkbook, name: str, has_merges: bool) -> Lines:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
     require_few_cells(sheet.height * sheet.width, MAX_TABLE_CELLS)
     rows = [[*map(cell_text, row)] for row in sheet.to_python(skip_empty_area=False)]
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in (sheet.merged_cell_ranges or ()) if has_merges else ():
         # A label that is merged down several rows stands for each, unless it heads the column.
         if left == right and left < len(rows[0]) and any(row[left] for row in rows[:top]):
             for row in rows[top + 1 : bottom + 1]:
