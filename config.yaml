@@ -25,26 +25,29 @@ datasets:
 
 circuits:
   # Park's study measures the convolutions alone, and classifies from one number.
-  qcnn_conv: {builtin: qcnn, pooling: false, readout: z}
-  dilated_conv: {builtin: dilated_qcnn, pooling: false, readout: z}
-  qcnn_z: {builtin: qcnn, readout: first_z}
-  dilated_z: {builtin: dilated_qcnn, readout: first_z}
-  enc_reupload_half: {builtin: enc_reupload, input_scale: 0.5}
+  qcnn_conv: {builtin: qcnn, pooling: false, readout: z, label: QCNN without pooling}
+  dilated_conv: {builtin: dilated_qcnn, pooling: false, readout: z, label: Dilated QCNN without pooling}
+  qcnn_z: {builtin: qcnn, readout: first_z, label: One-output QCNN}
+  dilated_z: {builtin: dilated_qcnn, readout: first_z, label: One-output dilated QCNN}
+  enc_reupload_half: {builtin: enc_reupload, input_scale: 0.5, label: Re-uploading (half scale)}
 
   # Of the study `benchmark`. Each list under `settings` is searched.
   circuit_centric:
+    label: Circuit-centric
     file: &circuits published/benchmark_circuits.py
     function: circuit_centric
     settings: {copies: [1, 2, 3], layers: [1, 5, 10]}
     features: &unscaled {scaling: none}
     head: bias
   data_reuploading:
+    label: Data re-uploading
     file: *circuits
     function: data_reuploading
     settings: {layers: [1, 5, 10, 15], read: [single, half, full]}
     start: unit
     head: weighted_fidelity
   dressed:
+    label: Dressed circuit
     file: *circuits
     function: dressed
     settings: {layers: [1, 5, 10, 15]}
@@ -52,22 +55,31 @@ circuits:
     start: {dense: scaled}
     head: matrix
   iqp_variational:
+    label: IQP variational
     file: *circuits
     function: iqp_variational
     settings: {layers: [1, 5, 10, 15], repeats: [1, 5, 10]}
     head: none
-  tree_tensor: {file: *circuits, function: tree_tensor, features: *unscaled, head: bias}
+  tree_tensor:
+    label: Tree tensor
+    file: *circuits
+    function: tree_tensor
+    features: *unscaled
+    head: bias
   separable_variational:
+    label: Separable variational
     file: *circuits
     function: separable_variational
     settings: {layers: [1, 3, 5, 10]}
     head: none
-  iqp_embedding: {builtin: iqp, settings: {layers: [1, 5, 10]}}
+  iqp_embedding: {builtin: iqp, settings: {layers: [1, 5, 10]}, label: IQP embedding}
   heisenberg_embedding:
+    label: Heisenberg embedding
     file: *circuits
     function: heisenberg_embedding
     settings: {time: [0.01, 0.1, 1], layers: [1, 3, 5]}
   separable_embedding:
+    label: Separable embedding
     file: *circuits
     function: separable_embedding
     settings: {layers: [1, 3, 5, 10]}
@@ -75,15 +87,22 @@ circuits:
 models:
   # Of the study `benchmark`.
   iqp_kernel:
+    label: IQP kernel
     kernel: fidelity
     circuit: iqp_embedding
     settings: &svm {C: [0.1, 1, 10, 100], bandwidth: 1}
   projected_kernel:
+    label: Projected kernel
     kernel: projected
     circuit: heisenberg_embedding
     settings: {<<: *svm, gamma: [0.1, 1, 10]}
-  separable_kernel: {kernel: fidelity, circuit: separable_embedding, settings: *svm}
+  separable_kernel:
+    label: Separable kernel
+    kernel: fidelity
+    circuit: separable_embedding
+    settings: *svm
   sklearn_mlp:
+    label: MLP
     file: published/benchmark_models.py
     function: mlp
     features: *unscaled
@@ -92,6 +111,7 @@ models:
       hidden_layer_sizes: [[100], [10, 10, 10, 10], [50, 10, 5]]
       learning_rate_init: [0.001, 0.01, 0.1]
   svc:
+    label: SVC
     file: published/benchmark_models.py
     function: svc
     features: *unscaled
@@ -400,15 +420,3 @@ studies:
       dressed: {epochs: 500}
     precision: float64
     skip: *entanglement
-    labels:
-      circuit_centric: Circuit-centric
-      data_reuploading: Data re-uploading
-      dressed: Dressed circuit
-      iqp_variational: IQP variational
-      tree_tensor: Tree tensor
-      iqp_kernel: IQP kernel
-      projected_kernel: Projected kernel
-      separable_variational: Separable variational
-      separable_kernel: Separable kernel
-      sklearn_mlp: MLP
-      svc: SVC

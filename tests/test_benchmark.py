@@ -33,7 +33,7 @@ ROWS = Rows(INPUTS, (INPUTS[:, 0] + np.sin(99 * INPUTS[:, 1]) > 0).astype(int))
 
 def sliced(**changes):
     config = read_config(ROOT / "config.yaml")
-    own = config["studies"]["benchmark"] | {"dataset": "linearly_separable_3", "labels": {}}
+    own = config["studies"]["benchmark"] | {"dataset": "linearly_separable_3"}
     own |= changes
     own["overrides"] = {key: v for key, v in own["overrides"].items() if key in own["models"]}
     return config | {"studies": {"benchmark": own}}

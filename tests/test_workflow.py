@@ -28,8 +28,9 @@ def check_the_grid(study):
     run = "qcnn_conv", 2025, 6, 2, "concentratable"
     assert [*runs.loc[run]] == pytest.approx([draws.mean()[run], draws.sem()[run]])
     page = (study / "report.html").read_text()
-    assert "Meyer-Wallach: qcnn_conv leads dilated_conv at 2 of 2 sizes" in page
-    assert "dilated_conv is 2 separate circuits" in page
+    plain, dilated = "QCNN without pooling", "Dilated QCNN without pooling"
+    assert f"Meyer-Wallach: {plain} leads {dilated} at 2 of 2 sizes" in page
+    assert f"{dilated} is 2 separate circuits" in page
     assert len([*study.glob("figures/*.pdf")]) == 5
 
 

@@ -128,6 +128,14 @@ def _check_distinct(values: list[Any]) -> list[Any]:
 Name = Annotated[str, AfterValidator(_check_name)]
 _IN_QUOTES = BeforeValidator(lambda given: int(given) if str(given).isdecimal() else given)
 Count = Annotated[int, Field(strict=True, ge=1), _IN_QUOTES]
+# It is in no dump of the settings, so that no job, checkpoint or saved model depends on it.
+Label = Annotated[
+    Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None,
+    Field(
+        exclude=True,
+        description="What figures, tables and sentences call it, unless a study's `labels` differ.",
+    ),
+]
 # A single value needs no brackets.
 AS_LIST = BeforeValidator(lambda given: given if isinstance(given, list | tuple) else [given])
 DISTINCT = AfterValidator(_check_distinct)

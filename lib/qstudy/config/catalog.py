@@ -1,5 +1,6 @@
 """The sections of the configuration that studies refer to by name."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -67,3 +68,8 @@ class Catalog(Section):
     def all_circuits(self) -> dict[str, CircuitSettings]:
         builtin = {name: own for name, own in BUILTIN_CIRCUITS.items() if name not in self.models}
         return builtin | self.circuits
+
+    def labels_of(self, names: Iterable[str]) -> dict[str, str]:
+        """Of those among these circuits and models that have one."""
+        entries = {name: self.circuits.get(name) or self.models.get(name) for name in names}
+        return {name: own.label for name, own in entries.items() if own and own.label}

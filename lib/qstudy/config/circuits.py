@@ -12,7 +12,7 @@ from pydantic import (
     model_validator,
 )
 
-from qstudy.config.base import AS_LIST, Count, Misplaced, Section, missing_file, nearest
+from qstudy.config.base import AS_LIST, Count, Label, Misplaced, Section, missing_file, nearest
 from qstudy.config.choices import Grid, combinations
 from qstudy.config.own_models import Head
 from qstudy.config.python_files import check_defines
@@ -32,8 +32,9 @@ _ENTANGLEMENT = "Two-wire gates join all pairs, neighbours, or neighbours in a r
 
 
 class Circuit(Section):
-    """Keys of every circuit. All but `settings` matter in training alone."""
+    """Keys of every circuit. All but `label` and `settings` matter in training alone."""
 
+    label: Label = None
     start: Start | dict[str, Start] | None = Field(
         None,
         description="Its own `training.circuit_start`, or a start for each named weight, as in "

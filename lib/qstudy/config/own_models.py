@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from qstudy.config.base import Misplaced, Section, nearest
+from qstudy.config.base import Label, Misplaced, Section, nearest
 from qstudy.config.choices import Choices, Grid, choices_of, combinations
 from qstudy.config.python_files import check_defines
 from qstudy.config.shipped import CodeFile
@@ -53,6 +53,7 @@ FrontEnd = Annotated[
 class NamedModel(Section):
     """Keys of every entry under `models`."""
 
+    label: Label = None
     settings: Grid = Field(
         {},
         description="Its arguments. A list is several values to try; write an argument that is "

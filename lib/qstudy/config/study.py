@@ -18,7 +18,10 @@ class StudySettings(Section):
     kind: str
     quickstart: bool = Field(False, description="Make this study part of the default target.")
     labels: dict[str, str] = Field(
-        {}, description="What figures, tables and sentences call a model, by its name."
+        {},
+        description="What figures, tables and sentences call a model, by its name. These come "
+        "before a circuit's or model's own `label`, and before those of the studies that a "
+        "hardware or overview study reads.",
     )
 
 

@@ -94,7 +94,10 @@ class Results:
         return self._read[name]
 
     def of_study(self, name: str) -> Self:
-        return type(self)(self.folder.with_name(name))
+        """A study that this one reads, under this one's labels."""
+        other = type(self)(self.folder.with_name(name))
+        other.study["labels"] = other.study.get("labels", {}) | self.study.get("labels", {})
+        return other
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -169,7 +172,10 @@ class Results:
 
         labels = {name: label(name) for name in [*self.listed, *self.runs["model"].unique()]}
         uses = Counter(labels.values())
-        return {name: f"{own} ({name})" if uses[own] > 1 else own for name, own in labels.items()}
+        of_kernels = {name: label(name) for name in self.settings.get("circuits", {})}
+        return of_kernels | {
+            name: f"{own} ({name})" if uses[own] > 1 else own for name, own in labels.items()
+        }
 
 
 def control_label(name: str) -> str:

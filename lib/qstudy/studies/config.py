@@ -88,13 +88,11 @@ def _check_size_and_labels(study: Study[Any]) -> None:
     faults = Faults()
     if (count := math.prod(map(len, study.axes.values()))) > MAX_RUNS:
         faults.add(f"this is {count:,} runs; the limit is {MAX_RUNS:,} per study")
-    known = [
-        *study.models,
-        *study.dataset_names,
-        *(name.rpartition(".")[2] for name in study.models),
-    ]
+    known = []
+    for own in [study, *(study.studies[name] for name in study.sources)]:
+        known += [*own.models, *own.dataset_names, *(m.rpartition(".")[2] for m in own.models)]
     for name in study.given.labels:
-        if study.models and name not in known:
+        if name not in known:
             faults.add(f"not in this study; {nearest(name, known)}", "labels", name)
     faults.raise_any()
 

@@ -80,6 +80,15 @@ class Study(ABC, Generic[Settings]):
     def records(self) -> list[str]:
         return [self.run_file(run, self.record_file) for run in self.runs]
 
+    @property
+    def inherited_labels(self) -> dict[str, str]:
+        """Those that hold unless the study has its own."""
+        return self.catalog.labels_of(name for name, *_ in self.circuits)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return self.inherited_labels | self.given.labels
+
     def describe(self) -> dict[str, Any]:
         """What `settings.json` holds beside the study's own settings."""
         known = self.catalog.all_circuits
@@ -88,7 +97,8 @@ class Study(ABC, Generic[Settings]):
     @cached_property
     def resolved(self) -> dict[str, Any]:
         """All that its results rest on, as its `settings.json` holds it."""
-        return {"study": self.settings.model_dump(mode="json"), **self.describe()}
+        own = self.settings.model_dump(mode="json") | {"labels": self.labels}
+        return {"study": own, **self.describe()}
 
     @property
     def targets(self) -> list[str]:

@@ -59,8 +59,11 @@ class HardwareStudy(Study[Hardware]):
         is_quick = given.primitive == "sampler" and max(filled["qubits"]) <= REHEARSED_QUBITS
         if given.is_simulated and is_quick and "rows_per_class" not in given.model_fields_set:
             filled["rows_per_class"] = REHEARSED_ROWS
-        labels = self.source.given.labels | self.given.labels
-        return self.given.model_copy(update={**filled, "labels": labels})
+        return self.given.model_copy(update=filled)
+
+    @property
+    def inherited_labels(self) -> dict[str, str]:
+        return self.source.labels
 
     @property
     def models(self) -> list[str]:

@@ -1,6 +1,7 @@
 """An overview has no runs. Its report reads the tables of other studies."""
 
 import math
+from collections import ChainMap
 from typing import Any
 
 from qstudy.config.base import Misplaced
@@ -37,6 +38,11 @@ class OverviewStudy(Study[Overview]):
     @property
     def sources(self) -> list[str]:
         return self.given.sources
+
+    @property
+    def inherited_labels(self) -> dict[str, str]:
+        """Where its studies differ, those of the first."""
+        return dict(ChainMap(*(self.studies[name].labels for name in self.sources)))
 
     def describe(self) -> dict[str, Any]:
         return {}

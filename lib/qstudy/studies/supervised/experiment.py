@@ -149,6 +149,10 @@ class Experiment(WithFeatures[SupervisedSettings]):
     def trains_front_end(self) -> bool:
         return self.settings.front_end not in ("none", "pretrained")
 
+    @property
+    def inherited_labels(self) -> dict[str, str]:
+        return super().inherited_labels | self.catalog.labels_of(self.given.models)
+
     def describe(self) -> dict[str, Any]:
         datasets = {name: self.dataset(name).model_dump(mode="json") for name in self.dataset_names}
         models = self.lineup.models

@@ -42,7 +42,9 @@ def line_up(study: SupervisedSettings, catalog: Catalog) -> Lineup:
 
 def listed_model(study: SupervisedSettings, catalog: Catalog, name: str) -> Model:
     training = study.training_of(name)
-    if isinstance(own := catalog.models.get(name), KernelModel):
+    if own := catalog.models.get(name):  # models that differ only in their labels are equal
+        own = own.model_copy(update={"label": None})
+    if isinstance(own, KernelModel):
         model = _on_circuit(catalog, own.circuit, training)
         start = model.training["circuit_start"]
         kept = {"circuit_start": start[0] if isinstance(start, list) else start}
