@@ -30,7 +30,7 @@ def best_ms(work: Callable[[], object], threads: int) -> float:
     os.environ["OMP_NUM_THREADS"] = str(threads)
     times: list[float] = []
     with threadpool_limits(threads):
-        while len(times) < 2 or sum(times) < 0.4:
+        while len(times) < 3 or sum(times) < 1:
             began = time.perf_counter()
             work()
             times.append(time.perf_counter() - began)

@@ -1,6 +1,8 @@
 """The effective dimension of Abbas et al. (2021), from the Fisher information of the outputs."""
 
 import math
+from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +14,8 @@ from qstudy.errors import QStudyError, TooLargeError
 from qstudy.metrics.states import FloatArray, pieces
 from qstudy.simulator.runner import Simulator
 
-PIECE_BYTES = 2 << 20
+PIECE_BYTES = 8 << 20
+LEAST_PIECES = 4  # for threads to share
 IMPOSSIBLE = 1e-12  # an outcome this unlikely is round-off, and is left out
 
 
@@ -61,13 +64,16 @@ def information_spectra(circuit: GateList, inputs: ArrayLike, weights: ArrayLike
             f"the effective dimension takes at most {MAX_DIMENSION_OUTPUTS} outputs, "
             f"got {outputs}; set skip: [effective_dimension]"
         )
-    simulator = Simulator(circuit)
+    simulators = [Simulator(own) for own in _by_measured_wires(circuit)]
 
     def of_draws(piece: slice) -> FloatArray:
-        draws = w[piece]
-        done = simulator.forward(np.concatenate(x[piece]), draws.repeat(per_draw, axis=0))
-        scales = np.sqrt(_information_per_squared_slope(circuit, done.outputs) / per_draw)
-        slopes = [simulator.backward(done, scales * only)[1] for only in np.eye(outputs)]
+        draws, slopes = w[piece], []
+        given = np.concatenate(x[piece]), draws.repeat(per_draw, axis=0)
+        for simulator in simulators:
+            done = simulator.forward(*given)
+            information = _information_per_squared_slope(simulator.circuit, done.outputs)
+            scales = np.sqrt(information / per_draw)
+            slopes += [simulator.backward(done, scales * one)[1] for one in np.eye(scales.shape[1])]
         rows = np.stack(slopes, axis=-2).reshape(len(draws), per_draw * outputs, w.shape[1])
         if not np.isfinite(rows).all():
             raise QStudyError("the circuit's gradient is not finite for some inputs and weights")
@@ -75,7 +81,16 @@ def information_spectra(circuit: GateList, inputs: ArrayLike, weights: ArrayLike
         return np.maximum(np.linalg.eigvalsh(gram), 0)
 
     most = PIECE_BYTES // (8 * per_draw * outputs * max(1, circuit.weight_count))
-    return np.concatenate(map_on_threads(of_draws, pieces(len(w), most)))
+    own = pieces(len(w), min(most, -(-len(w) // LEAST_PIECES)))
+    return np.concatenate(map_on_threads(of_draws, own))
+
+
+def _by_measured_wires(circuit: GateList) -> list[GateList]:
+    """Each output takes a backward pass, which then need not leave the output's light cone."""
+    groups = defaultdict(list)
+    for measurement in circuit.measurements:
+        groups[frozenset(measurement.wires)].append(measurement)
+    return [replace(circuit, measurements=tuple(own)) for own in groups.values()]
 
 
 def _information_per_squared_slope(circuit: GateList, outputs: FloatArray) -> FloatArray:

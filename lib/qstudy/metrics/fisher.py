@@ -1,12 +1,13 @@
 """The exact quantum Fisher matrix over a circuit's weights, and two numbers that sum it up."""
 
 from collections.abc import Iterator
+from ctypes import CFUNCTYPE, byref, c_double, c_int, c_void_p
 from itertools import chain
 
 import numpy as np
+from numba.extending import get_cython_function_address
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.linalg.lapack import dpstrf
 
 from qstudy.circuits.gate_list import GateList
 from qstudy.core.limits import MAX_FISHER_BYTES
@@ -18,7 +19,12 @@ from qstudy.metrics.tangents import Tangents
 from qstudy.simulator.angles import Angles
 
 RANK_TOLERANCE = 1e-11
-PIECE_BYTES = 4 << 20
+PIECE_BYTES = 16 << 20  # large, since each piece hands the GIL over some hundred times
+LEAST_PIECES = 4  # for threads to share
+# The wrapper in scipy.linalg.lapack keeps the GIL, and ctypes releases it.
+_dpstrf = CFUNCTYPE(None, *[c_void_p] * 9)(
+    get_cython_function_address("scipy.linalg.cython_lapack", "dpstrf")
+)
 
 
 def quantum_fisher(
@@ -54,7 +60,7 @@ def quantum_fisher(
     fisher = FisherMatrices(circuit, len(w))
 
     def matrices() -> Iterator[FloatArray]:
-        step = min(2 * thread_limit(), fisher.most_threads)
+        step = min(4 * thread_limit(), fisher.most_threads)
         for start in range(0, len(fisher.pieces), step):
             own = fisher.pieces[start : start + step]
             yield from chain(*map_on_threads(lambda rows: fisher(x[rows], w[rows]), own))
@@ -81,7 +87,7 @@ class FisherMatrices:
             )
         rows = max([circuit.weight_count, *(len(own.tangents.shifts) for own in self._factors)])
         draw_bytes = 1 + needed + 8 * rows**2
-        self.pieces = pieces(draws, PIECE_BYTES // draw_bytes)
+        self.pieces = pieces(draws, min(PIECE_BYTES // draw_bytes, -(-draws // LEAST_PIECES)))
         self.most_threads = max(1, MAX_FISHER_BYTES // 4 // draw_bytes)
 
     def __call__(self, inputs: FloatArray, weights: FloatArray) -> list[FloatArray]:
@@ -146,8 +152,14 @@ def fisher_rank(matrix: FloatArray) -> int:
         >>> fisher_rank(np.ones((3, 3)))
         1
     """
+    if matrix.shape != (len(matrix), len(matrix)):
+        raise QStudyError(f"expected a square matrix, got shape {matrix.shape}")
     largest = matrix.diagonal().max(initial=0)
     if largest <= RANK_TOLERANCE:
         return 0
-    # The transpose is the same matrix, already in LAPACK's order.
-    return int(dpstrf(matrix.T, tol=RANK_TOLERANCE * max(largest, 1), lower=True)[2])
+    factor, size, rank = np.array(matrix, float), byref(c_int(len(matrix))), c_int()
+    pivots, work = np.empty(len(matrix), c_int), np.empty(2 * len(matrix))
+    tolerance = byref(c_double(RANK_TOLERANCE * max(largest, 1)))
+    arguments = b"L", size, factor.ctypes, size, pivots.ctypes, byref(rank), tolerance, work.ctypes
+    _dpstrf(*arguments, byref(c_int()))
+    return rank.value

@@ -18,9 +18,10 @@ def pieces(count: int, most: int) -> list[slice]:
     """Equal runs of at most `most` rows, but at least one. The thread count plays no part.
 
     >>> pieces(10, 4)
-    [slice(0, 4, None), slice(4, 8, None), slice(8, 10, None)]
+    [slice(0, 3, None), slice(3, 6, None), slice(6, 9, None), slice(9, 10, None)]
     """
     runs = max(1, -(-count // max(1, most)))
+    runs += runs % 2 if runs > 1 else 0  # an odd one would leave a thread idle
     size = max(1, -(-count // runs))
     return [slice(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
 

@@ -189,7 +189,8 @@ class Simulator:
 
         def work(thread: int) -> bool:
             memory, sizes = np.empty(length, self.dtype), (call.rows, layout.chunk_rows)
-            own = thread * chunks // threads, (thread + 1) * chunks // threads
+            # Rounded up, so that a spare chunk goes to the caller, which starts first.
+            own = -(-thread * chunks // threads), -(-(thread + 1) * chunks // threads)
             return self._kernel(*layout.tables, *arrays, memory, False, *sizes, *own)
 
         return on_threads(work, threads)
