@@ -56,12 +56,14 @@ def test_cones_give_what_the_whole_state_gives(function, rows, is_merged, has_ow
         np.testing.assert_allclose(ours, expected, atol=1e-11)
 
 
-@settings(max_examples=15)
-@given(circuits(2, 7))
-def test_pennylane_by_cones_gives_what_it_gives_whole(function):
+@settings(max_examples=20)
+@given(circuits(2, 7), st.sampled_from(["default.qubit", "lightning.qubit"]))
+def test_pennylane_by_cones_gives_what_it_gives_whole(function, device):
     qnode = qml.QNode(function.__call__, qml.device("default.qubit"))
     arguments = uniform(2, INPUTS), uniform(WEIGHTS)
-    for part, expected in zip(by_light_cones(qnode)(*arguments), qnode(*arguments), strict=True):
+    for part, expected in zip(
+        by_light_cones(qnode, device)(*arguments), qnode(*arguments), strict=True
+    ):
         torch.testing.assert_close(torch.as_tensor(part), expected)
 
 

@@ -145,12 +145,18 @@ def test_a_run_of_diagonal_gates_is_one_step(dtype, tolerance, circuit, rows):
 
 
 @FEWER
-@given(circuits(10, 12, max_gates=80) | with_diagonal_runs(10, 11), st.sampled_from([1, 2]))
-def test_a_large_state_in_sweeps_equals_one_in_tiles(monkeypatch, circuit, rows):
+@given(
+    circuits(10, 12, max_gates=80) | with_diagonal_runs(10, 11),
+    st.sampled_from([1, 2]),
+    st.booleans(),
+)
+def test_a_large_state_in_sweeps_equals_one_in_tiles(monkeypatch, circuit, rows, is_one_cone):
     gate_list = trace(circuit, INPUTS, SHAPES).circuit
     wires = tuple(range(circuit.wires))
-    whole = Measurement("expval", wires, (PauliTerm(1.0, "Y" * len(wires), wires),))  # one cone
-    gate_list = replace(gate_list, measurements=(*gate_list.measurements, whole))
+    whole = Measurement("expval", wires, (PauliTerm(1.0, "Y" * len(wires), wires),))
+    each = [Measurement("expval", (wire,), (PauliTerm(1.0, "X", (wire,)),)) for wire in wires]
+    added = [whole] if is_one_cone else each
+    gate_list = replace(gate_list, measurements=(*gate_list.measurements, *added))
     inputs, weights = uniform(2, rows, INPUTS).numpy(), uniform(2, WEIGHTS).numpy()
 
     def results(threads):

@@ -27,13 +27,15 @@ from qstudy.simulator.workspace import divide, from_vector, section_ends
 
 PIECE_BYTES = 1 << 18  # a piece of the state and one of the costate then fit a core's L2 cache
 PIECES_PER_PART, MAX_PARTS = 2, 32
-SPARE_STATE_BYTES = 1 << 27
+SPARE_STATE_BYTES = 1 << 28
 
 
 class LargeState:
-    """One light cone with no prepared amplitudes, whose wires fill all lanes."""
+    """One light cone with no prepared amplitudes. A circuit's cones share their `spare` states."""
 
-    def __init__(self, cone: Cone, dtype: np.dtype[Any], threads: Callable[[], int]) -> None:
+    def __init__(
+        self, cone: Cone, dtype: np.dtype[Any], threads: Callable[[], int], spare: list[Array]
+    ) -> None:
         self._lanes, self._dtype, self._threads = VECTOR_BYTES // dtype.itemsize, dtype, threads
         (order,) = schedule_cones([cone], self._lanes.bit_length() - 1)
         piece = PIECE_BYTES // (2 * VECTOR_BYTES)
@@ -47,7 +49,7 @@ class LargeState:
         self._readout_parts = 1 if len(plan.bases) else self._parts
         self._readout = Sweep(0, 0, 0, plan.size)
         self._nothing, self._no_rows = np.empty(0, dtype), np.empty((0, 0), dtype)
-        self._kernel, self._spare = _compiled(dtype), list[Array]()
+        self._kernel, self._spare = _compiled(dtype), spare
 
     def final_state(self, inputs: Array, weights: Array) -> Array:
         """For arrays of one row."""
@@ -59,13 +61,13 @@ class LargeState:
         return state
 
     def measure(self, inputs: Array, weights: Array, state: Array, outputs: Array) -> None:
-        """Fill `outputs`, which is one row of zeros."""
+        """Add to `outputs`, which is one row."""
         parts = self._readout_parts
-        table = outputs if parts == 1 else outputs.repeat(parts, axis=0)
+        table = outputs if parts == 1 else np.zeros((parts, outputs.shape[1]), self._dtype)
         arrays = inputs, weights, table, state, self._nothing, self._no_rows, self._no_rows
         self._run([self._readout], parts, arrays)
         if parts > 1:
-            table.sum(axis=0, out=outputs[0])
+            outputs += table.sum(axis=0)
 
     def gradients(self, inputs: Array, weights: Array, state: Array, seed: Array) -> list[Array]:
         """For the inputs and for the weights. This uses up the state."""
@@ -80,14 +82,17 @@ class LargeState:
 
     def give_back(self, state: Array) -> None:
         """Keep its memory for the next pass. Fresh pages can cost more than a shallow circuit."""
-        if state.nbytes <= SPARE_STATE_BYTES and len(self._spare) < 2:
+        if state.nbytes + sum(own.nbytes for own in self._spare) <= SPARE_STATE_BYTES:
             self._spare.append(state)
 
     def _new_state(self) -> Array:
+        length = 2 * self._lanes * self._size
         with suppress(IndexError):
-            return self._spare.pop()
-        buffer = np.empty(2 * self._lanes * self._size + self._lanes, self._dtype)
-        return buffer[-buffer.ctypes.data % VECTOR_BYTES // buffer.itemsize :]
+            if len(state := self._spare.pop()) >= length:
+                return state
+        buffer = np.empty(length + self._lanes, self._dtype)
+        first = -buffer.ctypes.data % VECTOR_BYTES // buffer.itemsize
+        return buffer[first : first + length]
 
     def _run(self, sweeps: Sequence[Sweep], parts: int, arrays: tuple[Array, ...]) -> None:
         most = max(1, min(parts, self._threads()))

@@ -1,9 +1,10 @@
 """The simulator's NumPy interface."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -15,7 +16,7 @@ from qstudy.errors import QStudyError
 from qstudy.simulator.batches import check_output_size, check_shapes, precision
 from qstudy.simulator.kernel import compiled
 from qstudy.simulator.large_states import LargeState
-from qstudy.simulator.layout import Layout, is_large, lay_out
+from qstudy.simulator.layout import KEPT_STATE_BYTES, Layout, is_large, lay_out
 from qstudy.simulator.light_cones import cones_of
 from qstudy.simulator.plan import NOT_NORMALISED, Array, Plan, make_plan, schedule_cones
 
@@ -46,6 +47,7 @@ class Pass:
     kept: Array
     call: _Call
     memory: Array | None = None  # of a pass of one chunk, with its block matrices built
+    large_states: Sequence[Array] = ()  # of a single row, one for each cone
 
 
 class Simulator:
@@ -119,7 +121,8 @@ class Simulator:
         if call.is_stack:
             x, table = _all_rows(x), _all_rows(outputs)
         if (layout := call.layout) is None:
-            return Pass(outputs, x, w, self._forward_large(call, x, w, table, keep_states), call)
+            states = self._forward_large(call, x, w, table, keep_states)
+            return Pass(outputs, x, w, self._nothing, call, large_states=states)
         kept = np.empty(layout.kept_length, dtype) if keep_states else self._nothing
         arrays = x, w, table, kept, self._no_rows, self._no_rows
         if layout.chunks == call.members == 1 and len(kept):
@@ -127,8 +130,8 @@ class Simulator:
             sizes = call.rows, layout.chunk_rows
             is_normalised = self._kernel(*layout.tables, *arrays, memory, False, *sizes, 0, 1)
         else:
-            memory, states = None, 0 if len(kept) else 1
-            is_normalised = self._run(call, layout, arrays, states, layout.useful_threads[0])
+            memory, room = None, 0 if len(kept) else 1
+            is_normalised = self._run(call, layout, arrays, room, layout.useful_threads[0])
         if not is_normalised:
             raise QStudyError(NOT_NORMALISED)
         return Pass(outputs, x, w, kept, call, memory)
@@ -150,7 +153,7 @@ class Simulator:
         for_weights = np.zeros((call.members * terms, w.shape[1]), dtype)
         arrays = x, w, seed, kept, for_inputs, for_weights
         if layout is None:
-            self._backward_large(call, *arrays)
+            self._backward_large(done, seed, for_inputs, for_weights)
         elif memory is not None:
             self._kernel(*layout.tables, *arrays, memory, True, call.rows, layout.chunk_rows, 0, 1)
         else:
@@ -177,8 +180,9 @@ class Simulator:
         return Simulator(replace(self.circuit, measurements=(state,)), self.dtype, self._threads)
 
     @cached_property
-    def _large(self) -> LargeState:
-        return LargeState(self.cones[0], self.dtype, self._threads)
+    def _large(self) -> list[LargeState]:
+        spare: list[Array] = []
+        return [LargeState(cone, self.dtype, self._threads, spare) for cone in self.cones]
 
     def _run(
         self, call: _Call, layout: Layout, arrays: tuple[Array, ...], states: int, threads: int
@@ -195,33 +199,34 @@ class Simulator:
 
         return on_threads(work, threads)
 
-    def _forward_large(self, call: _Call, x: Array, w: Array, outputs: Array, keep: bool) -> Array:
-        """Returns the final state, if there is one row and it is to be kept."""
-        for row in range(len(x)):
+    def _forward_large(
+        self, call: _Call, x: Array, w: Array, outputs: Array, keep: bool
+    ) -> list[Array]:
+        """Returns the final states of the first cones, if there is one row and they are to be kept."""
+        kept: list[Array] = []
+        for row, large in product(range(len(x)), self._large):
             given = _one_row(call, x, w, row)
-            state = self._large.final_state(*given)
-            self._large.measure(*given, state, outputs[row : row + 1])
-            if keep and len(x) == 1:
-                return state
-            self._large.give_back(state)
+            state = large.final_state(*given)
+            large.measure(*given, state, outputs[row : row + 1])
+            fits = len(self.cones) == 1 or len(self.cones) * state.nbytes <= KEPT_STATE_BYTES
+            if keep := keep and len(x) == 1 and fits:
+                kept.append(state)
+            else:
+                large.give_back(state)
             del state  # before the next takes as much again
-        return self._nothing
+        return kept
 
     def _backward_large(
-        self,
-        call: _Call,
-        x: Array,
-        w: Array,
-        seed: Array,
-        kept: Array,
-        for_inputs: Array,
-        for_weights: Array,
+        self, done: Pass, seed: Array, for_inputs: Array, for_weights: Array
     ) -> None:
-        for row in range(len(x)):
-            given = _one_row(call, x, w, row)
-            for_inputs[row], for_weights[row] = self._large.gradients(
-                *given, kept if len(kept) else self._large.final_state(*given), seed[row : row + 1]
+        kept, done.large_states = list(done.large_states), ()
+        for row, large in product(range(len(seed)), self._large):
+            given = _one_row(done.call, done.inputs, done.weights, row)
+            gradients = large.gradients(
+                *given, kept.pop(0) if kept else large.final_state(*given), seed[row : row + 1]
             )
+            for_inputs[row] += gradients[0]
+            for_weights[row] += gradients[1]
 
     def _new_call(self, input_shape: _Shape, weight_shape: _Shape) -> _Call:
         circuit, itemsize = self.circuit, self.dtype.itemsize
@@ -230,8 +235,7 @@ class Simulator:
         members, per_row = (input_shape[0], False) if is_stack else (1, weight_shape[0] != 1)
         check_output_size(members * rows, circuit.output_count, self.dtype)
         wires, layout = max(len(cone.trimmed.wires) for cone in self.cones), None
-        can_sweep = len(self.cones) == 1 and not circuit.preparation.wires
-        if not (can_sweep and is_large(wires, rows, itemsize)):
+        if circuit.preparation.wires or not is_large(wires, rows, itemsize):
             layout = lay_out(lambda bits: self.plan(bits, per_row), wires, members, rows, itemsize)
         output_shape = *input_shape[:-1], circuit.output_count
         if len(self._calls) >= MAX_CALL_SHAPES:

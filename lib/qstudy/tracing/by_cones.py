@@ -12,9 +12,9 @@ from qstudy.circuits.cones import Axes, seen_gates
 from qstudy.circuits.gates import commuting_axes
 
 
-def by_light_cones(qnode: Any) -> Any:
+def by_light_cones(qnode: Any, device: str) -> Any:
     """The same results, and no right gradients: what commutes is judged at the given values."""
-    plain = qml.QNode(qnode.func, qml.device(qnode.device.name, seed=0), diff_method=None)
+    plain = qml.QNode(qnode.func, qml.device(device, seed=0), diff_method=None)
     gates = qml.transforms.decompose(
         qml.defer_measurements(plain), gate_set=(), stopping_condition=_is_small
     )

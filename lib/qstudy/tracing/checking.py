@@ -15,6 +15,7 @@ from qstudy.tracing.noise_models import is_transformed
 from qstudy.tracing.symbolic import PRECISIONS, leaves
 
 MOST_PLAIN_WIRES = 16
+MOST_PLAIN_CONE = 12  # fewer, since there are many of them
 TOLERANCE = {torch.float32: 2e-4, torch.float64: 1e-6}
 _DEVICES = {
     "default.qubit": "DefaultQubit",
@@ -62,7 +63,9 @@ def reference_for(qnode: Any, circuit: GateList) -> Any:
     if widest == circuit.wire_count:
         device = qml.device("lightning.qubit", seed=0)
         return qml.defer_measurements(qml.QNode(qnode.func, device, diff_method=None))
-    return by_light_cones(qnode)
+    if widest > MOST_PLAIN_CONE and qnode.device.name == "default.qubit":
+        return by_light_cones(qnode, "lightning.qubit")
+    return by_light_cones(qnode, qnode.device.name)
 
 
 def as_rows(result: Any, widths: Sequence[int], rows: int) -> torch.Tensor:
