@@ -15,6 +15,7 @@ from qstudy.report.index import finding_of
 from qstudy.report.style import COLUMN_INCHES, make_figure, new_panels, plain_log_axis
 from qstudy.report.tables import Table, audit_table
 from qstudy.studies import reporting
+from qstudy.studies.hardware.report.summaries import error_texts
 from qstudy.studies.results import Results, load_results
 from qstudy.studies.supervised.report.classes import majority_scores, mean_roc
 from qstudy.studies.supervised.report.data_wording import data_sentences
@@ -386,7 +387,11 @@ def test_a_regression_on_a_device(tmp_path):
     results, records = device_study(tmp_path, "regress", [test | {"device_prediction": [3, 4]}])
     assert results.summary["ci_low"].isna().all()  # both rows are off by the same
     assert "accuracy" not in finish(tmp_path, records).lower()
-    assert "an RMSE of 2, against 1 in the exact simulation" in results.finding
+    prices = pd.DataFrame(
+        {"target": [0], "simulator_prediction": 48_211, "device_prediction": 51_000}
+    )
+    assert error_texts(prices) == ["48,211", "51,000", "2,789"]
+    assert "an RMSE of 2.00, against 1.00 in the exact simulation" in results.finding
 
 
 def test_a_model_without_validation_rows_has_learning_curves(tmp_path):

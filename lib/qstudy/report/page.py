@@ -38,7 +38,7 @@ def _audit_warnings(results: Results) -> list[str]:
     warned, found = defaultdict(list), []
     for audit in results.audits:
         if audit["warnings"]:
-            warned[results.labels.get(audit["model"], audit["model"])].append(audit)
+            warned[results.label(audit["model"])].append(audit)
     for model, (first, *others) in warned.items():
         size = setting_name(first["qubits"], first["layers"])
         found.append(f"Audit: at {size}, {model} {'; it also '.join(first['warnings'])}.")
@@ -69,7 +69,7 @@ def render(
         warnings=_audit_warnings(results) if drawings else [],
         sections=[own for own in sections if own.paragraphs or own.tables or own.section.figures],
         drawings={
-            f"{results.labels.get(model, model)}, {setting_name(*size)}": path
+            f"{results.label(model)}, {setting_name(*size)}": path
             for (model, *size), path in drawings.items()
         },
         methods=methods,

@@ -138,7 +138,8 @@ class Results:
 
     def setting_text(self, setting: Mapping[str, Any]) -> str:
         """Those of these settings that the study varies."""
-        return settings_text({key: setting[key] for key in self.swept if key in setting})
+        texts = (settings_text({key: setting[key]}) for key in self.swept if key in setting)
+        return ", ".join(re.sub(" under exact$", " without noise", text) for text in texts)
 
     @property
     def listed(self) -> list[str]:
@@ -176,6 +177,10 @@ class Results:
         return of_kernels | {
             name: f"{own} ({name})" if uses[own] > 1 else own for name, own in labels.items()
         }
+
+    def label(self, name: str) -> str:
+        """Also of a circuit that is no model, such as a kernel's."""
+        return self.labels.get(name) or model_label(name)
 
 
 def control_label(name: str) -> str:

@@ -101,7 +101,10 @@ def digits_for(values: pd.Series, significant: int = 3) -> int:
 
 
 def number_text(value: float, digits: int = 1) -> str:
-    return NOTHING if pd.isna(value) else f"{value:z,.{digits}f}".replace("-", MINUS)
+    if pd.isna(value):
+        return NOTHING
+    # Round-off must not decide which way a mean such as 75.85 goes.
+    return f"{round(float(value), digits + 6):z,.{digits}f}".replace("-", MINUS)
 
 
 def p_text(p: float) -> str:
@@ -130,12 +133,13 @@ def notes_on(tests: pd.DataFrame) -> str:
     return "".join(f" {starts[key]}: {'; '.join(notes.unique())}." for key, notes in kinds)
 
 
-def setting_header(results: Results) -> list[str]:
-    return [_HEADINGS.get(name, upper_first(name.replace("_", " "))) for name in results.swept]
+def setting_header(results: Results, but: str = "") -> list[str]:
+    names = (name for name in results.swept if name != but)
+    return [_HEADINGS.get(name, upper_first(name.replace("_", " "))) for name in names]
 
 
-def setting_cells(results: Results, row: Any) -> list[str]:
-    values = (getattr(row, setting) for setting in results.swept)
+def setting_cells(results: Results, row: Any, but: str = "") -> list[str]:
+    values = (getattr(row, setting) for setting in results.swept if setting != but)
     return [("no", "yes")[value] if isinstance(value, bool) else str(value) for value in values]
 
 
@@ -154,7 +158,7 @@ def audit_table(results: Results) -> Table:
     for audit in results.audits:
         reach = sorted({len(output["inputs"]) for output in audit["outputs"]})
         span = str(reach[0]) if len(reach) == 1 else f"{reach[0]} to {reach[-1]}"
-        name = results.labels.get(audit["model"], audit["model"])
+        name = results.label(audit["model"])
         rows.append([name, *(str(audit[key]) for key in counts), span, str(len(audit["groups"]))])
     caption = (
         "The audit of each circuit. Depth counts a U3 as three gates. A block is a run of gates on "

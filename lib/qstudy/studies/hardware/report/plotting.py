@@ -70,6 +70,7 @@ def measured_outputs(results: Results) -> Figure:
         if np.isfinite(line["slope"]):
             panel.axline((0, line["offset"]), slope=line["slope"], color=fitted)
         panel.set(title=name.replace(", ", "\n", 1), aspect="equal")
+        panel.locator_params(nbins=4)
     figure.supxlabel("Exact output")
     figure.supylabel(f"On {device_name(results)}")
     return figure

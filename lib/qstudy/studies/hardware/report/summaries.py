@@ -8,6 +8,7 @@ import pandas as pd
 from qstudy.report.collecting import stacked
 from qstudy.report.designs import RowDesign, Rows
 from qstudy.report.results import Results
+from qstudy.report.tables import digits_for, number_text
 from qstudy.statistics.rows import Influence, by_unit, of_mean, score_influence
 from qstudy.statistics.samples import Line, exact_interval, fit_line
 from qstudy.studies.supervised.report.gathering import class_table
@@ -92,3 +93,10 @@ GATHER = {
     "predictions": lambda records: stacked(records, lambda record: record["test"]),
     "classes": class_table,
 }
+
+
+def error_texts(rows: pd.DataFrame) -> list[str]:
+    """`errors_of`, with as many decimals as the study that trained the model shows."""
+    errors = errors_of(rows)
+    digits = digits_for(pd.Series(errors[:2]))
+    return [number_text(error, digits) for error in errors]

@@ -10,7 +10,7 @@ from qstudy.studies.hardware.report.summaries import (
     SIDES,
     by_model,
     device_name,
-    errors_of,
+    error_texts,
     has_classes,
     marked,
     share_of,
@@ -22,7 +22,7 @@ _FINE = Scale("", "")
 def _score_cells(results: Results) -> dict[str, list[str]]:
     if not has_classes(results):
         models = by_model(results, results.predictions)
-        return {name: [f"{error:.4g}" for error in errors_of(own)] for name, own in models}
+        return {name: error_texts(own) for name, own in models}
     cells = {}
     for name, own in by_model(results, marked(results)):
         _, low, high = share_of(own, "agreement")
@@ -48,6 +48,8 @@ def hardware_table(results: Results) -> Table:
             "95 % interval (%)",
         ]
         caption += "The interval is Clopper and Pearson's, for the share that agree. "
+    else:
+        caption += "The RMS gap is that between the two sides' predictions. "
     caption += "Depth is after transpiling, without measurement. Errors are those of the outputs."
     header = ["Model", *scores, "Depth", "2-qubit gates", "Mean error", "Largest error"]
     return Table(caption, header, rows, 1)

@@ -10,6 +10,7 @@ from qstudy.studies.hardware.report.summaries import (
     SIDES,
     by_model,
     device_name,
+    error_texts,
     errors_of,
     has_classes,
     marked,
@@ -27,9 +28,9 @@ def _agreements(results: Results) -> list[str]:
     found = []
     if not has_classes(results):
         for name, own in by_model(results, results.predictions):
-            exact, device, gap = errors_of(own)
+            gap, (on_simulator, on_device, _) = errors_of(own)[2], error_texts(own)
             text = (
-                f"{name} has an RMSE of {device:.4g}, against {exact:.4g} in the exact simulation"
+                f"{name} has an RMSE of {on_device}, against {on_simulator} in the exact simulation"
             )
             found.append((gap, f"{text}, over {counted(len(own), 'row')}"))
     else:

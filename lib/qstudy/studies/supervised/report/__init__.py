@@ -37,7 +37,7 @@ _SPECTRA = (
     "The eigenvalues of each kernel's Gram matrix as shares of its trace, averaged over seeds and "
     "folds. A kernel with a flat spectrum finds all rows equally unlike, and cannot generalise."
 )
-_EPOCHS = "Learning curves, with a line for each seed and fold. A line ends where its run stopped."
+_EPOCHS = "Training by epoch, with a line for each run. A line ends where its run stopped."
 
 
 def _is_swept(values: object) -> bool:
@@ -55,9 +55,20 @@ def _has_epochs(settings: Settings) -> bool:
     return any(kinds.get(name, {}).get("has_epochs", True) for name in settings["study"]["models"])
 
 
+def _has_several(settings: Settings, key: str) -> bool:
+    names = settings["study"].get(key) or []
+    return len(names) > 1 or any(name in settings["curves"] for name in names)
+
+
 def _conditions(settings: Settings) -> Section:
     figures = {"condition_curves": _CONDITIONS} if settings["curves"] else {}
-    tables = ["training_effects", "conditions"] if len(settings["conditions"]) > 1 else []
+    tables = []
+    if _has_several(settings, "train_under") and settings["study"].get("test_under"):
+        tables.append("training_effects")
+    if len(settings["conditions"]) > 1:
+        tables.append("conditions")
+    if _has_several(settings, "test_under"):
+        tables.append("testing_effects")
     return Section("conditions", "Noise and shots", figures, tables)
 
 

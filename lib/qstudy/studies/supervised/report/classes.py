@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from qstudy.core.wording import listing
+from qstudy.core.wording import listing, upper_first
 from qstudy.errors import QStudyError
 from qstudy.report.results import Results, at
 from qstudy.report.style import (
@@ -61,7 +61,8 @@ def class_sentence(standing: Standing, dataset: str | None) -> str:
     shares = 100 * classes["test_rows"] / classes["test_rows"].sum()
     if len(classes) <= 5:
         parts = listing(
-            f"{own:.1f} % {name}" for name, own in zip(classes["name"], shares, strict=True)
+            f"{number_text(own)} % {name}"
+            for name, own in zip(classes["name"], shares, strict=True)
         )
     else:
         span = " to ".join(dict.fromkeys(f"{end:.1f}" for end in (shares.min(), shares.max())))
@@ -72,6 +73,14 @@ def class_sentence(standing: Standing, dataset: str | None) -> str:
         f"The test rows{f' of {dataset}' if dataset else ''} are {parts}. Always predicting the "
         f"commonest training class ({majority.name}) gives {scores}."
     )
+
+
+def positive_sentence(results: Results) -> str:
+    """Names the positive one of two classes."""
+    if "dataset" in results.swept or (positive := positive_class(results, None)) is None:
+        return ""
+    name = at(_classes(results, None), label=positive)["name"].iloc[0]
+    return f"For PR-AUC and ROC curves, the positive class was {name}."
 
 
 def _sentences(results: Results) -> list[str]:
@@ -121,7 +130,9 @@ def _model_panels(
     width = COLUMN_INCHES if columns == 1 else PAGE_INCHES
     side = min(2.5, (width - 0.9) / columns)
     figure, panels = new_panels(len(models), columns, width, side + 0.3, 0.3, **sharing)
-    figure.supxlabel(xlabel + standing.where)
+    figure.supxlabel(xlabel)
+    if setting := results.setting_text(standing.setting):
+        figure.suptitle(upper_first(fill(setting, int(14 * width))), size="medium")
     figure.supylabel(ylabel)
     rows = standing.here(results.predictions)
     for panel, model in zip(panels, models, strict=True):
@@ -195,12 +206,13 @@ def roc_figure(results: Results) -> Figure:
     figure, (panel,) = new_panels(1, 1, COLUMN_INCHES, 2.5)
     for model, look in standing.looks.items():
         if model in standing.featured or model not in results.listed:
-            area = f" ({areas[model]:.3f})" if model in areas else ""
+            area = f" ({number_text(areas[model], 3)})" if model in areas else ""
             look |= {"marker": "", "label": f" {fill(results.labels[model] + area, 36)}"}
             curve = mean_roc(at(rows, model=model), results.repeats, rates, positive)
             panel.plot([0, *rates], [0, *curve], **look)
     panel.axline((0, 0), slope=1, color=GREY, linestyle=":")
-    panel.set(xlabel=f"False positive rate{standing.where}", ylabel="True positive rate")
+    panel.set(xlabel="False positive rate", ylabel="True positive rate")
+    panel.set_title(upper_first(fill(results.setting_text(standing.setting), 44)))
     panel.legend(loc="lower right", fontsize="small")
     return figure
 

@@ -9,8 +9,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from qstudy.config.hardware import SECONDS_PER_EXECUTION, SECONDS_PER_JOB
-from qstudy.core.wording import ALPHA, condition_text, curve_label, listing, upper_first
+from qstudy.core.wording import ALPHA, curve_label, listing, upper_first
 from qstudy.report.comparisons import Series
+from qstudy.report.conditions import condition_phrases
 from qstudy.report.metric_figures import plot_means
 from qstudy.report.results import Results, at
 from qstudy.report.style import (
@@ -25,6 +26,7 @@ from qstudy.report.style import (
 )
 from qstudy.report.tables import CORRECTED, TEST_HEADER, Table, notes_on, number_text
 from qstudy.studies.supervised.report.gathering import SplitDesign
+from qstudy.studies.supervised.report.robustness import testing_sentences
 from qstudy.studies.supervised.report.standing import Standing
 
 AXES = "train_under", "test_under"
@@ -153,7 +155,7 @@ def effect_table(results: Results) -> Table:
     header = ["Model", "Trained under", "Tested under", scale.heading, f"Trained under {first}"]
     caption = f"What training under a condition changes in test {scale.name}. {CORRECTED}"
     return Table(
-        caption + (notes_on(tests) if rows else ""), [*header, "Gain", *TEST_HEADER], rows, 3
+        caption + (notes_on(tests) if rows else ""), [*header, "Change", *TEST_HEADER], rows, 3
     )
 
 
@@ -185,7 +187,7 @@ def effect_sentences(results: Results) -> list[str]:
             ends = dict.fromkeys(map(scale.number, unclear["difference"].agg(["min", "max"])))
             change = " to ".join(ends) + (" points" if scale.is_share else "")
             who = who if clauses or len(own) == 1 else "any circuit"
-            clauses.append(f"made no clear difference to {who} (a change of {change})")
+            clauses.append(f"is not shown to have helped or hurt {who} (a change of {change})")
         found.append(
             f"Tested under {tested}, training under {trained} rather than "
             f"{standing.given['train_under']} {listing(clauses)}."
@@ -228,7 +230,7 @@ def cost_table(results: Results) -> Table:
         "What one training would cost on a device: the chosen settings of one seed, for the epochs "
         "that it ran, with validation. Hours follow IBM's rough rule of "
         f"{SECONDS_PER_JOB} s for each job and {1000 * SECONDS_PER_EXECUTION:g} ms for each shot, "
-        "with one job for each step. Nothing ran on a device."
+        "with one job for each step. Kernels are not counted. Nothing ran on a device."
     )
     return Table(caption, ["Model", *under, "Circuits", "Shots", "QPU hours"], rows, 1 + len(under))
 
@@ -250,14 +252,16 @@ def _on_conditions(results: Results) -> list[str]:
     found = effect_sentences(results)
     if found:
         known = results.settings["conditions"]
-        tested = training_effects(results)["test_under"].unique()
-        if unsampled := [name for name in tested if not known[name]["shots"]]:
+        names = training_effects(results)["test_under"].unique()
+        if unsampled := [name for name in names if not known[name]["shots"]]:
             found.append(
                 f"Under {listing(unsampled)}, expectations are exact, so later layers can learn to "
                 "scale up outputs that noise has shrunk. With shots, their error grows too."
             )
-    phrases = "; ".join(condition_text(results.settings))
-    return [*found, f"The conditions are simulated: {phrases}."]
+    if tested := testing_sentences(results):
+        start = f"These are changes from each model's own score{Standing(results).where}."
+        found.append("\n".join([start, *tested]))
+    return [*found, f"The conditions are simulated: {condition_phrases(results.settings)}."]
 
 
 FIGURES = {"condition_curves": curve_figure}

@@ -1,12 +1,15 @@
 """How a report describes a study's data and features."""
 
-from collections.abc import Sequence
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from qstudy.config.choices import Choices, candidates
 from qstudy.config.datasets import parse_dataset
+from qstudy.config.generated import Generated
 from qstudy.config.splits import Features
-from qstudy.core.wording import listing
+from qstudy.core.wording import counted, listing
 from qstudy.report import Record, Settings
 
 _REDUCERS = {"pca": "reduced by PCA", "manifold": "reduced by quantum manifold learning"}
@@ -15,7 +18,9 @@ _REDUCERS = {"pca": "reduced by PCA", "manifold": "reduced by quantum manifold l
 def data_sentences(settings: Settings) -> str:
     """Each source and each encoder, once."""
     given = settings.get("datasets", {}).values() or [settings["dataset"]]
-    sources = "; ".join(dict.fromkeys(map(_source, given))).rstrip(".")
+    parsed = [parse_dataset(own) for own in given if "path" not in own]
+    drawn = _generated([own for own in parsed if isinstance(own, Generated)])
+    sources = "; ".join(dict.fromkeys([*filter(None, map(_source, given)), *drawn])).rstrip(".")
     steps = dict.fromkeys([*map(_eeg_sentence, given), *map(_encoder_sentence, given)])
     return " ".join([f"Data: {sources}.", *filter(None, steps)])
 
@@ -23,10 +28,51 @@ def data_sentences(settings: Settings) -> str:
 def _source(dataset: Settings) -> str:
     if "path" in dataset:  # parsing would look for the file
         return dataset["credit"] or PurePath(dataset["path"]).name
-    credit = parse_dataset(dataset).credit
+    if isinstance(parsed := parse_dataset(dataset), Generated):  # these share one credit
+        return ""
+    credit = parsed.credit
     if dataset.get("checksums"):  # which may be of a sample
         return f"{credit.rstrip('.')}, from a copy that was not checked against the official file"
     return credit
+
+
+def _generated(datasets: Sequence[Generated]) -> Iterable[str]:
+    """Each credit once, behind the sets that it covers."""
+    credits: dict[str, dict[str, list[Generated]]] = defaultdict(lambda: defaultdict(list))
+    for dataset in datasets:
+        credits[dataset.credit.partition("), ")[2]][dataset.kind].append(dataset)
+    for credit, kinds in credits.items():
+        names = (f"{kind.replace('_', ' ')} ({_parameters(own)})" for kind, own in kinds.items())
+        yield f"{listing(names)}, {credit}"
+
+
+def _parameters(datasets: Sequence[Generated]) -> str:
+    """Those that differ from set to set are listed in the order of the sets."""
+    shared, varied = [], []
+    for key in datasets[0].parameters:
+        values = [f"{dataset.parameters[key]:g}" for dataset in datasets]
+        if len(set(values)) == 1:
+            shared.append(f"{key} {values[0]}")
+        else:
+            varied.append(f"{key} {listing(values)}")
+    return "; ".join(filter(None, [*varied, ", ".join(shared)]))
+
+
+def target_sentences(settings: Settings, runs: Sequence[Record]) -> Iterable[str]:
+    """What was predicted from a user's table and, in a series, from what."""
+    dataset = settings.get("dataset") or {}
+    if settings.get("datasets") or dataset.get("kind") != "table":
+        return
+    yield f"The models predicted the column {dataset['label']!r}."
+    if not (lags := dataset.get("lags")):
+        return
+    yield (f"Each prediction was one step ahead, from the true {counted(lags, 'value')} before it.")
+    lag_columns = lags * max(1, len(runs[0].get("classes") or []))
+    if runs[0].get("features", {}).get("columns", 0) > lag_columns:
+        yield (
+            "The other features were those of the row to be predicted, so this is a forecast only "
+            "if they are known in advance."
+        )
 
 
 def _eeg_sentence(dataset: Settings) -> str:
@@ -75,8 +121,9 @@ def feature_sentence(choices: Choices, runs: Sequence[Record]) -> str:
             steps[-1] += " where they outnumbered the inputs"
     if any(features.whiten for features in every):
         steps.append("whitened" if all(own.whiten for own in every) else "whitened or not")
+    angle = {math.pi / 2: "π/2", math.pi: "π"}.get(first.max_angle, f"{first.max_angle:.3g}")
     scalings = {
-        "minmax": f"scaled to ±{first.max_angle:.3g}{'' if first.clip else ' without clipping'}",
+        "minmax": f"scaled to ±{angle} {'with' if first.clip else 'without'} clipping",
         "sigmoid": "mapped by π sigmoid(x)",
         "none": "used as angles unscaled",
     }

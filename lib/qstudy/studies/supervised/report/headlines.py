@@ -11,6 +11,7 @@ from qstudy.report.tables import between, p_clause
 from qstudy.studies.supervised.report.classes import majority_scores
 from qstudy.studies.supervised.report.conditions import effect_sentences
 from qstudy.studies.supervised.report.ranks import Ranks
+from qstudy.studies.supervised.report.robustness import testing_sentences
 from qstudy.studies.supervised.report.standing import Standing
 
 ALL_COLUMNS = "all_columns"
@@ -109,7 +110,7 @@ def headline(results: Results) -> str:
 
     found = [f"{first}{standing.where}."]
     found += _sentences(standing, means, standing.tests, scale.text, gap) + _elsewhere(standing)
-    found += effect_sentences(results)[:1]
+    found += (effect_sentences(results) or testing_sentences(results))[:1]
     majority = majority_scores(standing, standing.given.get("dataset"))
     if majority and majority.is_unbalanced:
         value = scale.text(majority.scores[standing.score])

@@ -1,23 +1,32 @@
 """The methods of a classify or a regress study, from its settings and its runs' records."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from qstudy.config.choices import Choices, listed
-from qstudy.core.wording import condition_text, counted, listing
+from qstudy.config.training import SMALL_START
+from qstudy.core.wording import counted, listing
 from qstudy.report import Record, Settings
-from qstudy.report.results import Results
-from qstudy.studies.supervised.report.data_wording import data_sentences, feature_sentence
+from qstudy.report.conditions import condition_phrases
+from qstudy.report.results import Results, at
+from qstudy.studies.supervised.report.classes import positive_sentence
+from qstudy.studies.supervised.report.data_wording import (
+    data_sentences,
+    feature_sentence,
+    target_sentences,
+)
+from qstudy.studies.supervised.report.model_wording import model_lines
 from qstudy.studies.supervised.report.standing import Standing
 
-_HEADS = {
-    "linear": "then a linear layer",
-    "attention": "whose outputs weigh the features for a linear layer",
-    "matrix": "then a linear layer without a bias",
-    "bias": "with a trained bias added to each output",
-    "weighted_fidelity": "whose outputs voted, and were trained as weighted fidelities",
-    "none": "whose outputs were used directly",
+_STARTS = {
+    "normal": "from N(0, 1)",
+    "uniform": "from U[0, 2π)",
+    "unit": "from U[0, 1)",
+    "small": f"from N(0, {SMALL_START}²)",
+    "scaled": "from N(0, 1 / n²), for a last axis of length n",
+    "ones": "at one",
 }
 _TESTS = {
     "resampled": "The {repeats} split the same {unit}, so they are not independent. "
@@ -27,11 +36,7 @@ _TESTS = {
     "the choice of those causes to the variance over seeds (Obuchowski and Rockette 1995; "
     "Hillis 2007).",
 }
-_NOISE = (
-    "Channels followed each two-qubit gate on both wires, and each run of one-qubit gates; a "
-    "device had its fake backend's calibrated errors instead. Shots were drawn for each row and "
-    "basis, and gradients under shots were parameter shifts with shots of their own."
-)
+_CHANNELS = ("depolarizing", "amplitude_damping", "phase_damping")
 _OPTIMISERS = {
     "spsa": "SPSA (Spall 1998)",
     "qng": "the quantum natural gradient (Stokes et al. 2020) with the full noiseless metric",
@@ -46,15 +51,17 @@ def methods(results: Results, records: Sequence[Record]) -> list[str]:
     paragraphs = [
         [
             data_sentences(results.settings),
+            *target_sentences(results.settings, fed),
+            positive_sentence(results),
             *_splits(results.study, runs),
             *_inputs(results.study, fed),
         ],
-        ["\n".join(_models(results, runs))],
+        ["\n".join(model_lines(results, runs))],
         _training(standing, runs),
         _circuits(results, runs),
         _tests(results),
     ]
-    return [text for sentences in paragraphs if (text := " ".join(sentences))]
+    return [text for sentences in paragraphs if (text := " ".join(filter(None, sentences)))]
 
 
 def _span(counts: Iterable[int]) -> str:
@@ -103,18 +110,6 @@ def _inputs(study: Settings, runs: Sequence[Record]) -> Iterable[str]:
     )
 
 
-def _models(results: Results, runs: Sequence[Record]) -> Iterable[str]:
-    described: dict[str, dict[str, None]] = defaultdict(dict)
-    for run in (run for run in runs if run.get("description")):
-        model, text = run["run"]["model"], run["description"].rstrip(".")
-        if head := results.settings["circuits"].get(model, {}).get("head"):
-            text += f", {_HEADS[head]}" if isinstance(head, str) else f", then {head['file']}"
-        if grid := results.settings.get("models", {}).get(model, {}).get("settings"):
-            text += f", with {'; '.join(f'{key} {own}' for key, own in grid.items())}"
-        described[text][results.labels[model]] = None
-    return (f"{listing(names)}: {text}." for text, names in described.items())
-
-
 def _value(value: Any) -> str:
     if isinstance(value, list):
         *first, last = map(_value, value)
@@ -132,7 +127,7 @@ def _by_adam(study: Settings, training: Choices) -> str:
     clauses = [
         f"by Adam on the {text['loss'] if training.get('loss') else usual} loss",
         f"in batches of {text['batch_size']}",
-        f"at a rate of {text['learning_rate']}",
+        f"at a learning rate of {text['learning_rate']}",
     ]
     penalties = {
         k: training[k] for k in ("weight_decay", "kernel_penalty", "dropout") if training[k]
@@ -147,6 +142,8 @@ def _by_adam(study: Settings, training: Choices) -> str:
             f". Training stopped when the mean loss of {text['convergence']} steps was within half "
             "a standard error of that of the same number before, and kept the last weights."
         )
+    elif np.min(training["patience"]) >= np.max(training["epochs"]):
+        sentence += f". The epoch with the best validation {text['monitor']} was kept."
     else:
         sentence += (
             f". Training stopped after {text['patience']} epochs without a better validation "
@@ -197,24 +194,66 @@ def _training(standing: Standing, runs: Sequence[Record]) -> Iterable[str]:
         yield "Only the first seed searched, and the others trained the setting that it chose."
 
 
+def _start(start: Any) -> str:
+    starts = start if isinstance(start, list) else [start]
+    return " or ".join(_STARTS.get(own, f"at {_value(own)}") for own in starts)
+
+
+def _own_start(start: Any) -> str:
+    if not isinstance(start, dict):
+        return f"they started {_start(start)}"
+    return listing(f"the weights “{name}” started {_start(own)}" for name, own in start.items())
+
+
+def _noise(settings: Settings) -> Iterable[str]:
+    """Only what applies to the study's conditions."""
+    study, conditions, curves = settings["study"], settings["conditions"], settings["curves"]
+    yield f"Of the conditions, {condition_phrases(settings)}."
+    for key, verb in [("train_under", "trained"), ("test_under", "tested")]:
+        if names := study.get(key):
+            yield f"Circuits were {verb} under {listing(f'“{name}”' for name in names)}."
+    if any(own.get(channel) for own in conditions.values() for channel in _CHANNELS):
+        yield (
+            "Channels followed each two-qubit gate on both wires, and each run of one-qubit gates."
+        )
+    if any(own.get("depolarizing") for own in conditions.values()):
+        yield "Depolarizing of p applied each of X, Y and Z with probability p / 3."
+    if any(own.get("device") for own in conditions.values()):
+        yield "For a device, the circuit was transpiled, and idle qubits did not decay."
+    if any(own.get("shots") for own in conditions.values()):
+        yield "Shots were drawn for each row and basis."
+    trained = [
+        point
+        for name in study.get("train_under", [])
+        for point in (curves[name]["values"] if name in curves else [name])
+    ]
+    has_shots = any(conditions.get(point, {}).get("shots") for point in trained)
+    has_weights = any(own["kind"] == "circuit" for own in settings["model_kinds"].values())
+    if has_shots and has_weights and study["training"].get("circuit_optimiser") != "spsa":
+        yield "Gradients under shots were parameter shifts, with shots of their own."
+
+
 def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
     study, training = results.study, results.study["training"]
     if not (quantum := Standing(results).quantum):
         return
-    yield f"Circuit sizes: qubits {_value(study['qubits'])}; layers {_value(study['layers'])}."
+    qubits = "as many as columns" if study["qubits"] == "columns" else _value(study["qubits"])
+    yield f"Circuit sizes: qubits {qubits}; layers {_value(study['layers'])}."
     if any(run["metrics"].get("circuit_weights") for run in runs):
         rate = _value(training["circuit_learning_rate"] or training["learning_rate"])
         yield (
-            f"Circuit weights had a {_value(training['circuit_start'])} start, unless a circuit "
-            f"names its own, and a rate of {rate}."
+            f"Circuit weights started {_start(training['circuit_start'])}, and had a learning rate "
+            f"of {rate}."
         )
     if (chosen := training.get("circuit_optimiser", "adam")) != "adam":
         tried = [_OPTIMISERS[own] for own in (chosen if isinstance(chosen, list) else [chosen])]
         yield f"Their optimiser was {' or '.join(tried)}."
     for name, circuit in results.settings["circuits"].items():
+        if circuit.get("start") is not None:
+            yield f"In {results.label(name)}, {_own_start(circuit['start'])}."
         if circuit.get("settings"):
             first = "; its audit and drawing show the first" if listed(circuit["settings"]) else ""
-            yield f"{results.labels.get(name, name)} had {_keys(circuit['settings'])}{first}."
+            yield f"{results.label(name)} had {_keys(circuit['settings'])}{first}."
     simulator = f"PennyLane's {study['simulator']}"
     if study["simulator"] == "qstudy":
         used = {
@@ -225,12 +264,7 @@ def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
         simulator = f"qstudy's simulator in {listing(sorted(used or [study['precision']]))}"
     if results.settings.get("conditions"):
         yield f"Circuits were simulated on {simulator}."
-        yield f"Of the conditions, {'; '.join(condition_text(results.settings))}."
-        yield _NOISE
-        for key, verb in [("train_under", "trained"), ("test_under", "tested")]:
-            if under := study.get(key):
-                names = under if isinstance(under, list) else [under]
-                yield f"Circuits were {verb} under {listing(names)}."
+        yield from _noise(results.settings)
     else:
         yield f"Circuits were simulated exactly, without noise or shots, on {simulator}."
     yield "Nothing ran on quantum hardware."
@@ -248,6 +282,25 @@ def _tests(results: Results) -> Iterable[str]:
     if results.runs.groupby(results.repeats).ngroups == 1:
         yield "With one seed only the test rows vary, so the randomness of training is not covered."
     yield "A difference is called clear if its Holm-corrected p is below 0.05."
+    standing = Standing(results)
+    conditions = {key: own for key, own in standing.given.items() if key.endswith("_under")}
+    tests = at(results.comparisons, metric=standing.scale.metric, **conditions).dropna(subset="p")
+    families = [
+        f"{counted(count, 'comparison')} {kind}"
+        for is_control, kind in [(False, "between the listed models"), (True, "with controls")]
+        if (count := len(at(tests, control=is_control)))
+    ]
+    if families:
+        yield (
+            f"The correction covers {' and, separately, '.join(families)}"
+            f"{', under each condition' if conditions else ''}. The intervals of differences are "
+            "widened to match."
+        )
+    if "dataset" in results.swept:
+        yield (
+            "Across data sets, models were ranked, and each pair was compared by "
+            "Holm-corrected Wilcoxon signed-rank tests (Demšar 2006)."
+        )
 
 
 METHODS = methods

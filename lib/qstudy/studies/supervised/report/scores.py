@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from textwrap import fill
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
-from qstudy.core.wording import counted, listing
+from qstudy.core.wording import counted, listing, upper_first
 from qstudy.report.metric_figures import plot_means
 from qstudy.report.results import Results, at, control_label
 from qstudy.report.style import (
@@ -29,6 +30,7 @@ from qstudy.studies.supervised.report.standing import Standing
 from qstudy.tasks.task import Array
 
 MOST_PANELS = 18
+_OF_RANKS = ("roc_auc", "pr_auc")
 _BESIDE = ("accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "r2", "rmse", "mae")
 
 
@@ -81,7 +83,7 @@ def score_figure(results: Results) -> Figure:
         low, mean, high = scale.factor * means[["ci_low", "mean", "ci_high"]].to_numpy().T
         panel.hlines(places, low, high, colours)
         panel.scatter(mean, places, 1.3 * mpl.rcParams["lines.markersize"] ** 2, colours, zorder=3)
-        panel.set_title(fill(results.setting_text(setting), 34))
+        panel.set_title(upper_first(fill(results.setting_text(setting), 34)))
     # A model's own controls stand under it, so they need not repeat its name.
     name_rows(panels[0], [control_label(m) if "." in m else results.labels[m] for m in models])
     label = scale.axis_label("Test")
@@ -123,6 +125,9 @@ def score_table(results: Results) -> Table:
     names = [name for name in _BESIDE if f"test_{name}" in means and name != standing.score]
     others = [standing.scale_of(name) for name in names]
     table = standing.off_curves(standing.everywhere).join(means, on=keys)
+    # A search may choose a forest in some runs, which has no weights to count.
+    counts = at(results.summary, metric="weights").set_index(keys)["n"].rename("counted")
+    table = table.join(counts, on=keys)
     table["setting"] = table.groupby(results.axes, sort=False).ngroup()
     table["place"] = table["model"].map(standing.ordered.index)
     rows = [
@@ -142,14 +147,15 @@ def score_table(results: Results) -> Table:
     ]
     caption = (
         f"Scores on the test rows, as means over {repeats_text(results)}. The interval is that of "
-        f"the {scale.name}. Weights are those that are trained, with the circuit's in brackets."
+        f"the {scale.name}. Weights are those that are trained, with the circuit's in brackets; "
+        "a kernel machine's grow with its support vectors."
     )
     return Table(caption, [*header, *(other.heading for other in others)], rows, 1)
 
 
-def _weights(row: object) -> str:
+def _weights(row: Any) -> str:
     every, own = (getattr(row, name, np.nan) for name in ("weights", "circuit_weights"))
-    if not every > 0:
+    if not every > 0 or row.counted < row.n:
         return NOTHING
     return f"{number_text(every, 0)} ({number_text(own, 0)})" if own > 0 else number_text(every, 0)
 
@@ -176,7 +182,13 @@ def _sentences(results: Results) -> list[str]:
             if own.any()
         ]
         if names:
-            found.append(f"One class is predicted for every test row by {listing(names)}.")
+            start = "Over all settings, one" if results.swept else "One"
+            found.append(f"{start} class is predicted for every test row by {listing(names)}.")
+        if names and standing.score in _OF_RANKS:
+            found[-1] += (
+                f" The {standing.scale.name} judges only the order of the rows, and no threshold "
+                "was tuned, so a good area can stand beside a poor F1 or balanced accuracy."
+            )
     return found
 
 

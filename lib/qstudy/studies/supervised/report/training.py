@@ -17,6 +17,7 @@ from qstudy.studies.metrics.report import LABELS
 from qstudy.studies.supervised.report.standing import Standing
 
 MOST_SETTINGS = 4
+_OF_TESTS = "test_under"  # a setting that has no bearing on training
 
 
 def learning_curves(results: Results, seed: int | None = None) -> Figure:
@@ -43,7 +44,9 @@ def learning_curves(results: Results, seed: int | None = None) -> Figure:
             look: Look = looks[model] | {"marker": "." if own["epoch"].nunique() == 1 else ""}
             loss.plot(epochs, losses, **look)
             score.plot(epochs, scale.factor * scores, **look)
-        title = results.setting_text(dict(zip(results.axes, key, strict=True)))
+        setting = dict(zip(results.axes, key, strict=True))
+        setting.pop(_OF_TESTS, None)
+        title = upper_first(results.setting_text(setting))
         loss.set(ylabel="Training loss", xlabel="Epoch", title=title)
         score.set(ylabel=label, xlabel="Epoch", title=title)
     for panel in panels:
@@ -67,16 +70,18 @@ def choice_table(results: Results) -> Table:
         best = tries[tries["chosen"]]
         for row, values in zip(best[keys].itertuples(), best[names].to_numpy(object), strict=True):
             for name, value in zip(names, values, strict=True):
+                if model == "all_columns" and pd.isna(value):  # a setting of another estimator
+                    continue
                 title = upper_first(name.removeprefix("own_").replace("_", " "))
-                chosen[results.labels[model], *setting_cells(results, row), title][
-                    _value_text(value)
-                ] += 1
+                key = results.labels[model], *setting_cells(results, row, _OF_TESTS), title
+                chosen[key][_value_text(value)] += 1
     rows = [
         [*key, shorten(", ".join(f"{v} ({n})" for v, n in counts.most_common()), 55)]
         for key, counts in chosen.items()
     ]
-    header = ["Model", *setting_header(results), "Setting", "Chosen (times)"]
-    caption = "The settings that the validation rows chose, and in how many runs."
+    header = ["Model", *setting_header(results, _OF_TESTS), "Setting", "Chosen (times)"]
+    judge = "inner folds" if results.study.get("tuning", {}).get("folds") else "validation rows"
+    caption = f"The settings that the {judge} chose, and in how many runs."
     return Table(caption, header, rows, len(header))
 
 
@@ -88,7 +93,7 @@ def entanglement_table(results: Results) -> Table:
         for row in at(summary, metric=name).join(starts, on=keys).itertuples():
             rows.append(
                 [
-                    *(label, results.labels[row.model], *setting_cells(results, row)),
+                    *(label, results.labels[row.model], *setting_cells(results, row, _OF_TESTS)),
                     *(
                         scale.number(row.start_mean),
                         scale.interval(row.start_ci_low, row.start_ci_high),
@@ -96,9 +101,10 @@ def entanglement_table(results: Results) -> Table:
                     *(scale.number(row.mean), scale.interval(row.ci_low, row.ci_high)),
                 ]
             )
-    header = [*setting_header(results), "At the start", "95 % interval", "Trained", "95 % interval"]
-    caption = "Entanglement of the final state on test inputs, before and after training."
-    return Table(caption, ["Metric", "Model", *header], rows, 2)
+    header = ["Metric", "Model", *setting_header(results, _OF_TESTS)]
+    header += ["At the start", "95 % interval", "Trained", "95 % interval"]
+    caption = "Entanglement of the noiseless state on test inputs, before and after training."
+    return Table(caption, header, rows, 2)
 
 
 FIGURES = {"learning_curves": learning_curves}

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from qstudy.config.training import SMALL_START
-from qstudy.core.wording import condition_text, setting_name, upper_first
+from qstudy.core.wording import setting_name, upper_first
 from qstudy.report import Record
+from qstudy.report.conditions import condition_phrases
 from qstudy.report.results import Results, at
 from qstudy.studies.supervised.report.data_wording import data_sentences, feature_sentence
 from qstudy.studies.trainability.report.intervals import headline_size, ratio, scans, variances
@@ -102,7 +103,7 @@ def findings(results: Results, metric: str = _LOSS) -> list[str]:
 def methods(results: Results, runs: Sequence[Record]) -> list[str]:
     study, how = Trainability(**results.study), "exactly in float64, without noise or shots"
     if results.settings.get("conditions"):
-        how = f"in float64, where {'; '.join(condition_text(results.settings))}"
+        how = f"in float64, where {condition_phrases(results.settings)}"
     text = (
         f"Each seed ({', '.join(map(str, study.seeds))}) drew {study.draws:,} sets of weights "
         f"uniform in [0, 2π), each with {study.rows} fresh inputs. A value is each weight's "
