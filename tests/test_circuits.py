@@ -234,3 +234,19 @@ def test_a_start_is_a_name_a_number_or_one_of_them_for_each_weight():
             ValueError, match=r"(?s)1 validation error.*expected a number or a name"
         ):
             start(wrong)
+
+
+def test_several_amplitude_embeddings_are_one_preparation_up_to_a_limit():
+    def twice(wires):
+        def circuit(inputs):
+            qml.AmplitudeEmbedding(inputs[..., :3], range(wires), pad_with=0)
+            qml.AmplitudeEmbedding(inputs[..., 3:], range(wires, 2 * wires), pad_with=0)
+            return qml.probs([wires - 1, 2 * wires - 1])
+
+        return circuit
+
+    traced = checked_trace(twice(2), {}, 5)
+    probabilities = Simulator(traced).forward([[1, 2, 2, 3, 4]], []).outputs[0]
+    assert probabilities == pytest.approx(np.kron([5 / 9, 4 / 9], [9 / 25, 16 / 25]))
+    with pytest.raises(TraceError, match="take 18 wires together; the limit for several is 16"):
+        checked_trace(twice(9), {}, 5)

@@ -66,6 +66,16 @@ ENCODINGS = {
         qml.H("a"),
         qml.AmplitudeEmbedding(x, ["out", 7], pad_with=0.5),
     ],
+    "two amplitude embeddings, with a gate between": lambda x: [
+        qml.AmplitudeEmbedding(x, ["out", "a"], pad_with=0.5),
+        qml.RX(x[..., 0], "out"),
+        qml.AmplitudeEmbedding(x[..., 1:], 7, normalize=True),
+    ],
+    "amplitudes between constant states": lambda x: [
+        qml.StatePrep(np.array([0.6, -0.8]), 7),
+        qml.AmplitudeEmbedding(x[..., :2], "a", normalize=True),
+        qml.StatePrep(np.array([0.8, 0.6j]), "out"),
+    ],
     "basis state": lambda x: [qml.BasisState(np.array([1, 0, 1]), WIRES), angles(x)],
     "complex state": lambda x: [qml.StatePrep(np.array([1, 1j, -1, 1]) / 2, WIRES[:2]), angles(x)],
     "fixed unitary": lambda x: [

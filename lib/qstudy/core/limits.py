@@ -1,9 +1,12 @@
 """Limits of size, checked before any memory is taken."""
 
+from qstudy.errors import TooLargeError
+
 MAX_WIRES = 26  # in a light cone; one complex128 state is then 1 GiB
 MAX_NOISY_WIRES = 12  # in a mixed state, which in float64 is then 128 MiB
 MAX_NOISY_BYTES = 8 << 30  # of the mixed states that one gradient keeps
 MAX_WIDTH = 1_000  # of a circuit whose light cones are within that
+MAX_JOINED_WIRES = 16  # of several amplitude embeddings, whose product has a node for each entry
 MAX_LAYERS = 1_000
 MAX_RUNS = 20_000  # per study; Snakemake takes minutes to plan more
 MAX_CANDIDATES = 1_000  # combinations of the lists in one section
@@ -52,6 +55,16 @@ def too_wide(wires: int) -> str:
         f"an output depends on {wires} wires, whose state would take {state_size(wires)}; the "
         f"limit is {MAX_WIRES} wires ({state_size(MAX_WIRES)})"
     )
+
+
+def check_gram_size(rows: int, columns: int) -> None:
+    if rows * columns > MAX_KERNEL_ROWS**2:
+        raise TooLargeError(
+            f"a Gram matrix of {rows:,} x {columns:,} rows would take "
+            f"{8 * rows * columns / 2**30:.1f} GiB; the limit is {MAX_KERNEL_ROWS:,} x "
+            f"{MAX_KERNEL_ROWS:,}. Use fewer rows; in a study, the training and validation rows "
+            "count together, so set split.limits.train and split.limits.validation"
+        )
 
 
 def max_qcnn_layers(qubits: int) -> int:

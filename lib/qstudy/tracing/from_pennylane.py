@@ -11,7 +11,7 @@ import torch
 
 from qstudy.circuits.expressions import Expressions
 from qstudy.circuits.gate_list import Gate, GateList, Node, Preparation
-from qstudy.core.limits import MAX_WIDTH, MAX_WIRES
+from qstudy.core.limits import MAX_JOINED_WIRES, MAX_WIDTH, MAX_WIRES
 from qstudy.errors import TooLargeError, TraceError
 from qstudy.tracing.embeddings import basis_gates, is_basis_embedding, symbolic_preparations
 from qstudy.tracing.lowering import LabelledGate, lower_operation
@@ -169,11 +169,13 @@ class _Lowered:
     def add(self, operation: Any) -> None:
         is_fresh = self._touched.isdisjoint(operation.wires)
         self._touched.update(operation.wires)
-        if isinstance(operation, qml.StatePrep) and is_fresh and not self.prepared:
+        if isinstance(operation, qml.StatePrep) and is_fresh:
             (state,) = operation.data
-            if isinstance(state, Symbolic) or not constant_array(state).imag.any():
-                self.prepared, self.amplitudes = operation.wires, torch.as_tensor(state).unbind(-1)
-                self.parameters.append((operation, self.amplitudes))
+            # Any other constant state decomposes into gates.
+            if isinstance(state, Symbolic) or not (
+                self.prepared or constant_array(state).imag.any()
+            ):
+                self._prepare(operation, torch.as_tensor(state))
                 return
         if is_basis_embedding(operation):
             gates = list(basis_gates(operation))
@@ -183,6 +185,19 @@ class _Lowered:
             gates = [gate for part in parts for gate in lower_operation(part, self._any_wire)]
         self.gates += gates
         self.parameters.append((operation, [own.angle for own in gates if own.angle is not None]))
+
+    def _prepare(self, operation: Any, state: torch.Tensor) -> None:
+        """A gate list has one preparation, so a further one joins it as a tensor product."""
+        if self.prepared:
+            if (wires := len(self.prepared) + len(operation.wires)) > MAX_JOINED_WIRES:
+                raise TraceError(
+                    f"its state preparations take {wires} wires together; the limit for several "
+                    f"is {MAX_JOINED_WIRES}"
+                )
+            earlier = torch.stack(list(self.amplitudes), -1)
+            state = (earlier[..., :, None] * state[..., None, :]).flatten(-2)
+        self.prepared, self.amplitudes = [*self.prepared, *operation.wires], state.unbind(-1)
+        self.parameters.append((operation, self.amplitudes))
 
 
 def _one_row(
