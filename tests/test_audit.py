@@ -11,6 +11,7 @@ from qstudy.config.circuits import parse_circuit
 from qstudy.metrics import audit, effective_volume, measure
 from qstudy.metrics.light_cones import light_cones
 from qstudy.simulator.runner import Simulator
+from qstudy.studies.audit_remarks import audit_remarks
 from qstudy.tracing.from_pennylane import trace
 from random_circuits import INPUTS, WEIGHTS, circuits, uniform
 
@@ -83,3 +84,17 @@ def test_the_light_cone_alone_gives_the_same_result(function):
         np.testing.assert_allclose(
             Simulator(cone)(*arguments), Simulator(whole)(*arguments), atol=1e-12
         )
+
+
+def test_the_terminal_gets_one_line_for_each_kind_of_finding():
+    """Sim's first circuit is RX and RZ on each wire, and a closing RZ changes no <Z>."""
+    audits = {("all", size, 1): builtin("sim", size, 1, number=1) for size in (2, 4, 3)}
+    audits["first", 2, 1] = builtin("sim", 2, 1, number=1, readout="first_z")
+    sound = {("sound", 2, 1): builtin("hardware_efficient", 2, 1, rotations="Y")}
+    assert audit_remarks(audits | sound) == [
+        "Audit: no gate joins some of the wires in all (up to 4 separate circuits) and first (2 "
+        "separate circuits).",
+        "Audit: some inputs reach no output in first (1).",
+        "Audit: some weights change no output in all (up to 4 of 8) and first (3 of 4).",
+    ]
+    assert audit_remarks(sound) == []

@@ -86,7 +86,7 @@ def test_the_quickstart(project):
 
     entanglement = runs.query("model == 'qcnn' and seed == 2024").set_index("metric")["value"]
     assert 0 < entanglement["meyer_wallach"] != entanglement["meyer_wallach_start"] > 0
-    assert "Audit: qcnn at 8 qubits" in output
+    assert "no gate joins some of the wires in dilated_conv (2 separate circuits)." in output
     check_the_grid(project / "results/small_grid")
     roll = pd.read_csv(project / "results/small_manifold/runs.csv", index_col=["model", "metric"])
     assert roll.loc[("quantum", "distance_error"), "value"] < 0.005
