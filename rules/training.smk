@@ -1,6 +1,22 @@
 # Checkpoints lie beside the outputs, undeclared, since Snakemake deletes a failed job's outputs.
 
 
+rule check_models:
+    """Refuse a start, a head or a kernel that cannot work. The study's training waits for this."""
+    input:
+        unpack(steps.inputs("check_models")),
+    output:
+        done=touch(CHECKED),
+    log:
+        "results/_logs/check_models/{study}.log",
+    priority: 1
+    localrule: True
+    conda:
+        "../envs/data.yaml"
+    run:
+        steps.run("check_models", locals())
+
+
 rule train_front_end:
     """Train a CNN on its own, and keep its activations as features."""
     input:

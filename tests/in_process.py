@@ -10,7 +10,7 @@ from qstudy.studies.config import validate
 from qstudy.studies.plan import Plan
 
 
-def _run(step, outputs):
+def run_step(step, outputs):
     if not Path(step.output).exists():
         job = Job("", "", step.inputs, outputs, step.settings, 1, "", "code", [])
         runpy.run_path(str(step.script_path))["main"](job)
@@ -19,16 +19,16 @@ def _run(step, outputs):
 def train_run(study, run):
     plan, step = Plan(study.catalog), study.train_model(run.folder)
     data = plan.load_dataset(study.dataset_name(run), ".targets" * (study.task == "regression"))
-    _run(data, {"dataset": data.output})
+    run_step(data, {"dataset": data.output})
     for file in step.inputs.get("features", []):
         name = file.partition("/features/")[2].removesuffix(".h5")
-        _run(study.extract_features(name), {"features": file})
+        run_step(study.extract_features(name), {"features": file})
     for key in step.inputs.keys() & {"circuit", "grid"}:
         trace = getattr(plan, f"trace_{key}")(
             study.model(run.model).circuit, run.qubits, run.layers
         )
-        _run(trace, {key: trace.output})
-    _run(step, paths.run_files(str(Path(step.output).parent)))
+        run_step(trace, {key: trace.output})
+    run_step(step, paths.run_files(str(Path(step.output).parent)))
     return read_record(step.output)
 
 

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 import yaml
 from qstudy.core.hdf5 import load_arrays, writing
+from qstudy.studies.config import validate
+from qstudy.studies.costs import SHORT_SECONDS, Cost, allocation_minutes
 from workflows import copy_project, planned, snakemake
 
 TOKENS = {"QISKIT_IBM_TOKEN": "made-up-key", "QISKIT_IBM_INSTANCE": "made-up-crn"}
@@ -73,3 +75,18 @@ def test_writing_arrays_takes_no_file_lock(tmp_path, monkeypatch):
         except BlockingIOError:
             pytest.fail("HDF5 holds a lock")
     assert load_arrays(tmp_path / "a.h5")["x"].tolist() == [0, 1, 2]
+
+
+def test_the_floor_of_five_minutes_holds_once_for_an_allocation():
+    quick, long = Cost(seconds=2), Cost(seconds=3555)
+    assert [allocation_minutes([quick] * count) for count in (1, 3, 30)] == [5, 5, 9]
+    assert allocation_minutes([long]) == 60
+    assert allocation_minutes([quick] * 30, is_warm=False) == 24  # each imports its libraries
+
+
+def test_estimates_follow_the_outputs_of_a_circuit():
+    """The effective dimension takes a pass for each, and one layer of pooling leaves 153."""
+    grid = {"kind": "metrics", "circuits": ["qcnn", "sim_2"], "qubits": 12, "layers": 1}
+    study = validate({"studies": {"s": grid}}).all_studies["s"]
+    many, few = (study.measure_circuit(f"{n}/q12_l1/seed1").cost.seconds for n in study.models)
+    assert 2 * few < many < SHORT_SECONDS

@@ -1,6 +1,8 @@
 """From gate lists to device programs, and the analysis of their results."""
 
+import json
 from functools import cache, partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -17,8 +19,9 @@ from qstudy.circuits.gates import FIXED, ROTATIONS, matrix_parts
 from qstudy.circuits.loading import checked_trace
 from qstudy.circuits.readout import outputs_from, plan_readout
 from qstudy.circuits.to_qiskit import fake_backend
-from qstudy.config.hardware import Execution
+from qstudy.config.hardware import Execution, Hardware
 from qstudy.errors import QStudyError
+from qstudy.hardware import steps as hardware_steps
 from qstudy.hardware.programs import describe, transpile
 from qstudy.hardware.rehearsal import rehearse
 from qstudy.hardware.trained import balanced_sample
@@ -184,12 +187,26 @@ def test_the_fit_finds_t1_decay_as_statsmodels_does():
     assert np.isnan(fit_line([1, 1, 1], [1, 2, 3]).slope)
 
 
-def test_only_a_quick_rehearsal_draws_more_rows_by_default():
-    def rows(qubits=8, **settings):
-        trained = {"kind": "classify", "dataset": "digits", "models": "enc_angle", "qubits": qubits}
-        studies = {"trained": trained, "check": {"kind": "hardware", "study": "trained"} | settings}
-        return validate({"studies": studies}).all_studies["check"].settings.rows_per_class
-
-    assert [rows(), rows(backend="fake_torino"), rows(rows_per_class=5)] == [20, 20, 5]
-    assert rows(qubits=13) == 5
-    assert [rows(backend="ibm_fez"), rows(primitive="estimator")] == [5, 5]
+@pytest.mark.parametrize(
+    ("wires", "settings", "rows"),
+    [
+        *[(8, {}, 20), (9, {}, 10), (12, {}, 5), (12, {"rows_per_class": 30}, 30)],
+        *[(2, {"rows_per_class": 5}, 5), (2, {"primitive": "estimator"}, 5)],
+        (2, {"backend": "ibm_none"}, 5),
+    ],
+)
+def test_a_rehearsal_draws_fewer_rows_of_a_circuit_with_more_wires(
+    wires, settings, rows, tmp_path, monkeypatch
+):
+    """The study's `qubits` is 4 throughout."""
+    trained = {"kind": "classify", "dataset": "digits", "models": "enc_angle", "qubits": 4}
+    studies = {"trained": trained, "check": {"kind": "hardware", "study": "trained"} | settings}
+    study = validate({"studies": studies}).all_studies["check"]
+    model = SimpleNamespace(circuit=SimpleNamespace(wire_count=wires))
+    monkeypatch.setattr(hardware_steps, "load_trained", lambda *_: model)
+    for name in ("_rehearse", "_send"):
+        monkeypatch.setattr(hardware_steps, name, lambda *_: [{}])
+    own, submitted = Hardware(**study.submit_jobs().settings["study"]), tmp_path / "submitted.json"
+    hardware_steps.submit_jobs("check", own, ["model.h5"], tmp_path, submitted)
+    assert json.loads(submitted.read_text())["rows_per_class"] == rows
+    assert study.resolved["study"].get("rows_per_class", rows) == rows

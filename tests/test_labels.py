@@ -82,3 +82,17 @@ def test_an_overview_shows_its_studies_under_its_own_labels(tmp_path):
 def test_an_overview_refuses_a_label_for_a_model_that_it_lacks():
     with pytest.raises(QStudyError, match=r"both\.labels\.tre: not in this study; did you mean"):
         planned(CONFIG.replace("{tree: Oak}", "{tre: Oak}"))
+
+
+@pytest.mark.parametrize(
+    ("study", "label"),
+    [
+        ({"dataset": "imdb"}, "Classical on the whole embedding"),
+        ({"dataset": "mnist", "front_end": "pretrained"}, "Classical on all activations"),
+        ({"dataset": "mnist"}, None),  # beside a joint front end, it does read the pixels
+        ({"dataset": "imdb", "controls": []}, None),
+    ],
+)
+def test_the_control_on_all_columns_is_named_for_what_it_reads(study, label):
+    config = validate({"studies": {"s": {"kind": "classify", "models": "qcnn"} | study}})
+    assert config.all_studies["s"].labels.get("all_columns") == label

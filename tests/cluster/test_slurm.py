@@ -152,7 +152,7 @@ def test_a_study_of_every_kind(slurm, every_kind):
     for on_the_login_node in ("fetch_", "collect_jobs", "write_settings"):
         assert not jobs_of(slurm, project, on_the_login_node)
     (pack,) = jobs_of(slurm, project, "measure_circuit")
-    assert (pack["NumCPUs"], pack["TimeLimit"]) == ("1", "00:15:00")
+    assert (pack["NumCPUs"], pack["TimeLimit"]) == ("1", "00:05:00")
 
     record = project / "results/grid/runs/enc_angle/q2_l1/seed2/metrics.json"
     on_slurm = json.loads(record.read_text())["metrics"]

@@ -8,9 +8,12 @@ from qstudy.config.base import AS_LIST, ONE_OR_MORE, Count, Section
 from qstudy.config.study import Layers, Qubits, Seed, StudySettings
 from qstudy.core.limits import MAX_SHOTS
 
-REHEARSED_ROWS, REHEARSED_QUBITS = 20, 12  # on wider circuits, each shot is a simulation of its own
-
 SECONDS_PER_JOB, SECONDS_PER_EXECUTION = 2, 0.35e-3  # IBM's rough rule
+
+
+def rehearsed_rows(wires: int) -> int:
+    """Of each class, by default. Each wire more makes a row four times as slow to simulate."""
+    return 20 if wires <= 8 else 10 if wires == 9 else 5
 
 
 class Execution(Section):
@@ -57,8 +60,8 @@ class Hardware(Execution, StudySettings):
     rows_per_class: Count = Field(
         5,
         description="Test rows to draw from each class or, in a regression, from each quarter of "
-        f"the sorted targets. A rehearsal with the sampler, of up to {REHEARSED_QUBITS} qubits, "
-        f"draws {REHEARSED_ROWS} by default.",
+        "the sorted targets. By default a rehearsal with the sampler draws 20 if its widest "
+        "circuit has up to 8 wires, and 10 if it has 9.",
     )
     rows_per_job: Count = Field(100, description="More rows of one model make several jobs.")
     spend: Annotated[bool, Field(strict=True)] = Field(
@@ -81,3 +84,9 @@ class Hardware(Execution, StudySettings):
     def execution(self) -> dict[str, object]:
         unused = {"resilience_level"} if self.primitive == "sampler" else set()
         return self.model_dump(include=Execution.model_fields.keys() - unused)
+
+    @property
+    def draws_by_width(self) -> bool:
+        """Whether `rehearsed_rows` takes the place of `rows_per_class`."""
+        is_quick = self.is_simulated and self.primitive == "sampler"
+        return is_quick and "rows_per_class" not in self.model_fields_set

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from qstudy.circuits.to_qiskit import fake_backend
-from qstudy.config.hardware import Hardware
+from qstudy.config.hardware import Hardware, rehearsed_rows
 from qstudy.core.files import StrPath, read_json, write_json, write_text
 from qstudy.core.progress import log
 from qstudy.core.records import read_record, write_record
@@ -38,6 +38,9 @@ def submit_jobs(
 ) -> None:
     """Rehearse the study `name`, or send what it has not sent. `models` has each run's model.h5."""
     folders = [Path(model).parent for model in models]
+    if study.draws_by_width:
+        wires = max(load_trained(folder, 1).circuit.wire_count for folder in folders)
+        study = study.model_copy(update={"rows_per_class": rehearsed_rows(wires)})
     if study.is_simulated:
         runs = _rehearse(name, study, folders, Ledger(ledger))
     else:
@@ -80,6 +83,7 @@ def analyse_jobs(
     else:
         sections = analyse(load_trained(run["model"], fields["rows_per_class"]), run["tags"], jobs)
     sections["jobs"] = job_rows(run["tags"], jobs, run["is_retrained"])
+    sections["rows_per_class"] = fields["rows_per_class"]
     export(run["tags"], jobs, qasm, parameters)
     write_record(record, columns, sections)
 

@@ -1,10 +1,12 @@
 """All that we use of Snakemake beyond its documented interface, whose version is bounded."""
 
 import logging
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from snakemake.logging import logger
+from snakemake.settings.types import DeploymentMethod
 
 
 def is_module(workflow: Any) -> bool:
@@ -44,6 +46,39 @@ def run_in_a_thread(rule: Any) -> None:
 def pack(workflow: Any, group: str, parent: str) -> None:
     """Let a profile's `group-components` for `parent` apply to this group."""
     workflow.parent_groupids[group] = parent
+
+
+def hold_back(workflow: Any, waiting: Mapping[str, Iterable[str]]) -> None:
+    """Let jobs wait for others, each named by its first output, once all are planned.
+
+    As an input, even an `ancient` one, the awaited file would rerun them whenever it is missing.
+    """
+    dag = workflow.dag
+    jobs = {str(job.output[0]): job for job in dag.needrun_jobs() if job.output}
+    for output, job in jobs.items():
+        for first in filter(None, map(jobs.get, waiting.get(output, ()))):
+            dag.depending[first][job] = set()
+            dag._n_until_ready[job] += 1
+            dag.ready_jobs.difference_update([job, dag.get_job_group(job)])
+
+
+def packs(workflow: Any) -> list[list[str]]:
+    """The first outputs of the jobs that share each allocation."""
+    return [[str(job.output[0]) for job in group] for group in _groups(workflow)]
+
+
+def forget_resources(workflow: Any) -> None:
+    """Snakemake then asks again for those of the jobs that share allocations."""
+    for group in _groups(workflow):
+        group.attempt = group.attempt
+
+
+def _groups(workflow: Any) -> set[Any]:
+    return set(map(workflow.dag.get_job_group, workflow.dag.needrun_jobs())) - {None}
+
+
+def uses_conda(workflow: Any) -> bool:
+    return DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 
 
 def terminal_handler(workflow: Any) -> logging.Handler | None:

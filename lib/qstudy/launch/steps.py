@@ -25,7 +25,7 @@ from qstudy.launch.freshness import Stamps, code_of
 from qstudy.launch.terminal import Terminal
 from qstudy.report.index import finding_of, write_index
 from qstudy.studies.config import validate
-from qstudy.studies.costs import SHORT_SECONDS
+from qstudy.studies.costs import SHORT_SECONDS, allocation_minutes
 from qstudy.studies.plan import Plan
 from qstudy.studies.step import Step
 
@@ -66,7 +66,8 @@ class Steps:
         given = config if self.is_module and config else _read_configuration(workflow)
         self.plan, self._prefixed = Plan(validate(given)), private.prefixer(workflow)
         self._stamps = Stamps(Path(self._prefixed("results/_made")))
-        self._seconds: dict[str, float] = {}  # by output
+        self._steps: dict[str, Step] = {}  # by output
+        self._minutes: dict[str, int] = {}  # of the jobs that share an allocation, by output
         self._workers, self._terminal = workers.Workers(), None
         atexit.register(self._workers.close)
         digests.load(DIGESTS)
@@ -81,7 +82,7 @@ class Steps:
 
         def files(wildcards: Wildcards) -> Mapping[str, Any]:
             step = self._step(name, wildcards)
-            self._seconds[output := self._prefixed(step.output)] = step.cost.seconds
+            self._steps[output := self._prefixed(step.output)] = step
             if self._workflow.is_main_process and not (
                 step.is_kept or self._stamps.is_current(step)
             ):
@@ -95,10 +96,16 @@ class Steps:
 
     def resources(self, name: str) -> dict[str, Callable[[Wildcards, int], int]]:
         """Memory and time, which grow with each attempt."""
-        return {
-            "mem_mb": lambda wildcards, attempt: self._step(name, wildcards).cost.mem_mb(attempt),
-            "runtime": lambda wildcards, attempt: self._step(name, wildcards).cost.runtime(attempt),
-        }
+
+        def mem_mb(wildcards: Wildcards, attempt: int) -> int:
+            return self._step(name, wildcards).cost.mem_mb(attempt)
+
+        def runtime(wildcards: Wildcards, attempt: int) -> int:
+            step = self._step(name, wildcards)
+            alone = allocation_minutes([step.cost])
+            return self._minutes.get(self._prefixed(step.output), alone) << (attempt - 1)
+
+        return {"mem_mb": mem_mb, "runtime": runtime}
 
     def group(self, name: str) -> Callable[[Wildcards], str | None] | None:
         """On a cluster, a study's short jobs of one stage share allocations."""
@@ -155,9 +162,13 @@ class Steps:
             self._workflow.localrules(*(rule.name for rule in rules))
 
     def start(self) -> None:
+        awaited = {output: map(self._prefixed, own.after) for output, own in self._steps.items()}
+        private.hold_back(self._workflow, awaited)
+        self._time_packs()
         if self._terminal:
+            seconds = {output: own.cost.seconds for output, own in self._steps.items()}
             jobs = private.planned_jobs(self._workflow).items()
-            self._terminal.start({n: LEAST_SECONDS + self._seconds.get(o, 0) for n, o in jobs})
+            self._terminal.start({n: LEAST_SECONDS + seconds.get(o, 0) for n, o in jobs})
 
     def list_findings(self, logs: Iterable[str] = ()) -> None:
         """The index is no rule's output, since it must not make a study run."""
@@ -178,6 +189,16 @@ class Steps:
             lines += [f"Snakemake's log: {path}" for path in logs]
         if lines:
             print(*lines, sep="\n", file=sys.stderr)
+
+    def _time_packs(self) -> None:
+        """Snakemake adds up the whole minutes of a pack's jobs, so one of them asks for all."""
+        is_warm = not private.uses_conda(self._workflow)
+        for pack in private.packs(self._workflow):
+            if outputs := [output for output in pack if output in self._steps]:
+                costs = [self._steps[output].cost for output in outputs]
+                self._minutes |= dict.fromkeys(outputs, 0)
+                self._minutes[outputs[0]] = allocation_minutes(costs, is_warm)
+        private.forget_resources(self._workflow)
 
     def _step(self, name: str, wildcards: Wildcards) -> Step:
         return self.plan.step(name, **dict(wildcards.items()))

@@ -12,10 +12,11 @@ from qstudy.circuits.gate_list import GateList
 from qstudy.config.base import nearest
 from qstudy.config.conditions import Condition
 from qstudy.config.validation import validated
+from qstudy.core.limits import check_gram_size
 from qstudy.errors import QStudyError
 from qstudy.layer.known_circuits import known_gate_list
 from qstudy.models.circuit_layers import circuit_start
-from qstudy.models.kernels.kernel import KERNELS, Kernel, check_size, semidefinite
+from qstudy.models.kernels.kernel import KERNELS, Kernel, semidefinite
 from qstudy.tasks.task import Array
 
 
@@ -78,7 +79,7 @@ class QuantumKernel(BaseEstimator):
         y = x if Y is None else _rows(Y, "Y")
         if x.shape[1] != y.shape[1]:
             raise QStudyError(f"X has {x.shape[1]} columns, and Y has {y.shape[1]}")
-        check_size(len(x), len(y))
+        check_gram_size(len(x), len(y))
         for name in ("bandwidth", "gamma"):
             if not 0 < (value := getattr(self, name)) < np.inf:
                 raise QStudyError(f"{name}: expected a number above 0, got {value}")

@@ -12,8 +12,7 @@ from numpy.typing import ArrayLike
 
 from qstudy.circuits.channels import has_channels
 from qstudy.circuits.gate_list import GateList
-from qstudy.config.base import nearest
-from qstudy.config.starts import Start
+from qstudy.config.starts import Start, check_weight_names
 from qstudy.config.training import SMALL_START
 from qstudy.core.devices import choose_device
 from qstudy.errors import QStudyError
@@ -39,9 +38,8 @@ def circuit_start(circuit: GateList, usual: Start, named: Mapping[str, Start]) -
     """Flat weights, drawn from PyTorch's global generator."""
     flat = starting_weights(circuit.weight_count, usual).double()
     spans = dict(zip(circuit.weight_shapes, circuit.weight_spans, strict=True))
+    check_weight_names(named, spans)
     for name, start in named.items():
-        if name not in spans:
-            raise QStudyError(f"start: the circuit has no weight {name!r}; {nearest(name, spans)}")
         span, shape = spans[name]
         flat[span] = starting_weights(math.prod(shape), start)
     for name, (span, shape) in spans.items():

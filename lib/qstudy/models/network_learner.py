@@ -11,9 +11,9 @@ import numpy as np
 import torch
 
 from qstudy.config.choices import candidates, listed
+from qstudy.config.heads import check_head
 from qstudy.config.training import Training
 from qstudy.core.hdf5 import Arrays
-from qstudy.errors import QStudyError
 from qstudy.models.blueprint import Blueprint, Setup, UserFunction
 from qstudy.models.front_ends import front_end_layers
 from qstudy.models.heads import Bias, Matrix, WeightedFidelity
@@ -105,16 +105,11 @@ class NetworkLearner(Learner):
             return [Dropout(), Linear("head", width, outputs)]
         if head == "matrix":
             return [Dropout(), Matrix(width, outputs)]
+        check_head(head, self.blueprint.width, width, outputs)
         if head == "weighted_fidelity":
-            if outputs != 2:
-                raise QStudyError("head: weighted_fidelity is for two classes")
             return [WeightedFidelity(width)]
         layers: list[Layer] = [Bias(width)] if head == "bias" else []
-        if width == outputs:
-            return layers
-        if (width, outputs) == (1, 2):
-            return [*layers, TwoClasses()]
-        raise QStudyError(f"head: {head} needs {outputs} outputs of the circuit, got {width}")
+        return layers if width == outputs else [*layers, TwoClasses()]
 
     def candidates(self, rows: Rows) -> list[Settings]:
         keys = listed(self.setup.training)

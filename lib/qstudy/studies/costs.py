@@ -4,16 +4,18 @@ The rates leave room above those in docs/performance.md, since clusters' cores d
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from qstudy.config.choices import candidate_count
 from qstudy.config.data_forms import Extent
 from qstudy.config.metrics import Sampling
 from qstudy.config.models import KERNEL_KINDS, Protocol
-from qstudy.core.limits import MAX_KERNEL_ROWS, MAX_NOISY_WIRES, MAX_WIRES
+from qstudy.core.limits import MAX_DENSE_POINTS, MAX_KERNEL_ROWS, MAX_NOISY_WIRES, MAX_WIRES
 
 START_MB, START_SECONDS = 1500, 45  # libraries, read from a shared file system
-MIN_MINUTES = 5  # on a busy shared disk, imports alone can take minutes
+NEXT_SECONDS = 15  # for the files of each further job, and as room for estimates that are low
+MIN_MINUTES = 5  # of an allocation; on a busy shared disk, imports alone can take minutes
 SHORT_SECONDS = 120  # shorter jobs share an allocation
 _AMPLITUDE_SECONDS = 1e-9  # through one block, forward and back
 _PIXEL_SECONDS, _STEP_SECONDS, _TEXT_SECONDS = 1e-7, 3e-4, 0.03
@@ -29,9 +31,15 @@ class Cost(NamedTuple):
     def mem_mb(self, attempt: int) -> int:
         return math.ceil((START_MB + self.megabytes) * 1.5 ** (attempt - 1))
 
-    def runtime(self, attempt: int) -> int:
-        """In minutes."""
-        return max(MIN_MINUTES, math.ceil((START_SECONDS + self.seconds) / 60)) * 2 ** (attempt - 1)
+
+def allocation_minutes(jobs: Sequence[Cost], is_warm: bool = True) -> int:
+    """For jobs that run one after another. Only in a warm process do they share their start.
+
+    >>> [allocation_minutes([Cost(seconds=2)] * count) for count in (1, 3, 30)]
+    [5, 5, 9]
+    """
+    starts = START_SECONDS + (len(jobs) - 1) * (NEXT_SECONDS if is_warm else START_SECONDS)
+    return max(MIN_MINUTES, math.ceil((starts + sum(job.seconds for job in jobs)) / 60))
 
 
 def simulation(qubits: int, layers: int, rows: float) -> Cost:
@@ -108,26 +116,31 @@ def _most(choice: Any, pick: Any) -> int:
 
 
 def entanglement(qubits: int, layers: int, rows: int) -> Cost:
+    """Past 15 qubits the purities are sampled, and the entropies' eigenvalues take the time."""
     megabytes, seconds = simulation(qubits, layers, rows)
-    return Cost(4 * megabytes, seconds + rows * qubits * 3 ** min(qubits, MAX_WIRES) * 1e-9)
+    each = 3e-8 * 3**qubits if qubits <= 15 else 4e-9 * 2 ** (1.5 * min(qubits, MAX_WIRES))
+    return Cost(4 * megabytes, seconds + rows * each)
 
 
-def metrics(sampling: Sampling, qubits: int, layers: int) -> Cost:
+def metrics(sampling: Sampling, qubits: int, layers: int, outputs: int) -> Cost:
+    """The effective dimension takes a pass for each output, and the Fisher matrix for a weight."""
+    passes = sampling.dimension_inputs * outputs if "effective_dimension" in sampling.taken else 0
+    megabytes, seconds = simulation(qubits, layers, sampling.draws * passes / 2)
     if not sampling.on_states:
-        return simulation(qubits, layers, sampling.draws * sampling.dimension_inputs * qubits)
-    weights = 15 * qubits * layers if "fisher" in sampling.taken else 0
-    rows = 2 * sampling.pairs + sampling.draws * (weights + sampling.dimension_inputs * qubits)
-    megabytes, seconds = entanglement(qubits, layers, sampling.draws)
-    return Cost(
-        megabytes + min(8000, 32e-6 * weights * 2**qubits),
-        seconds + simulation(qubits, layers, rows).seconds / 2,
-    )
+        return Cost(megabytes, seconds)
+    weights = 15 * qubits * layers if "fisher" in sampling.taken else 0  # a QCNN's, at most
+    pairs = sampling.pairs if "expressibility" in sampling.taken else 0
+    seconds += simulation(qubits, layers, pairs / 2 + sampling.draws * weights / 10).seconds
+    states = entanglement(qubits, layers, sampling.draws)
+    return Cost(states.megabytes + min(8000, 32e-6 * weights * 2**qubits), seconds + states.seconds)
 
 
 def manifold(method: str, points: int) -> Cost:
-    dense = min(points, 20_000) ** 2
-    seconds = 5e-5 * dense if method == "published" else 30 + 0.006 * points
-    return Cost(1000 + 50e-6 * dense, seconds)
+    if method == "quantum" or method.startswith("dijkstra"):  # these hold no matrix of all pairs
+        return Cost(1000 + 0.02 * points, 2 + 0.004 * points)
+    pairs = min(points, MAX_DENSE_POINTS) ** 2
+    seconds = 2 + 0.004 * points + pairs * (2e-5 if method == "published" else 2e-7)
+    return Cost(1000 + 50e-6 * pairs, seconds + (30 if method == "umap" else 0))  # it compiles
 
 
 def rehearsal(qubits: int, executions: int) -> Cost:

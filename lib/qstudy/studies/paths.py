@@ -7,6 +7,7 @@ EMBEDDINGS = "results/_shared/embeddings/{dataset}{ending}.h5"
 FRONT_END = "results/_shared/front_ends/{front_end}/{repeat}"  # a seed, and perhaps a fold
 KERNELS = "results/_shared/kernels/{precision}.done"
 CIRCUIT = "results/_shared/circuits/{model}/q{qubits}_l{layers}"
+CHECKED = "results/_shared/checks/{study}.done"
 LEDGER = "results/_qpu_jobs"
 FEATURES = "results/{study}/features/{features}.h5"
 RUN = "results/{study}/runs/{key}"

@@ -27,6 +27,7 @@ class Step:
     code_files: Sequence[Path] = ()  # code that the script does not import by name, such as users'
     unused: tuple[str, ...] = ()  # patterns of modules that the script could import, and will not
     but: str = ""  # the one among those that it will
+    after: Sequence[str] = ()  # outputs that it waits for if they are being made, and never reads
     is_kept: bool = False  # a download, which is right whatever has changed
     service: Service | None = None  # whose token it is given
 

@@ -81,6 +81,11 @@ class Study(ABC, Generic[Settings]):
         return [self.run_file(run, self.record_file) for run in self.runs]
 
     @property
+    def left_open(self) -> set[str]:
+        """The keys whose default a job chooses."""
+        return set()
+
+    @property
     def inherited_labels(self) -> dict[str, str]:
         """Those that hold unless the study has its own."""
         return self.catalog.labels_of(name for name, *_ in self.circuits)
@@ -97,8 +102,15 @@ class Study(ABC, Generic[Settings]):
     @cached_property
     def resolved(self) -> dict[str, Any]:
         """All that its results rest on, as its `settings.json` holds it."""
-        own = self.settings.model_dump(mode="json") | {"labels": self.labels}
+        own = self.settings.model_dump(mode="json", exclude=self.left_open) | {
+            "labels": self.labels
+        }
         return {"study": own, **self.describe()}
+
+    @property
+    def checks(self) -> list[str]:
+        """The outputs of steps that can only refuse it."""
+        return []
 
     @property
     def targets(self) -> list[str]:
@@ -166,6 +178,7 @@ class Study(ABC, Generic[Settings]):
             "figures": [self.file(f"figures/{name}.png") for name in figures],
             "drawings": [paths.circuit_file(own, "circuit.png") for own in drawn],
             "records": self.records,
+            "checks": self.checks,
         }
         return self._summary("write_report", "report.html", inputs, {"drawn": drawn}, _TEMPLATES)
 

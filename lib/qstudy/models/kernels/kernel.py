@@ -10,23 +10,13 @@ from sklearn.metrics.pairwise import euclidean_distances
 from qstudy.circuits.editing import measured_in_xyz
 from qstudy.circuits.gate_list import GateList
 from qstudy.config.conditions import Condition
-from qstudy.core.limits import MAX_KERNEL_ROWS
-from qstudy.errors import QStudyError, TooLargeError
+from qstudy.errors import QStudyError
 from qstudy.models.kernels.fidelity import groups_of, overlaps
 from qstudy.simulator.conditions import simulator_for
 from qstudy.tasks.task import Array
 
 Generator = np.random.Generator
 _NO_VARIANCE = 1e-24  # round-off
-
-
-def check_size(rows: int, columns: int) -> None:
-    if rows * columns > MAX_KERNEL_ROWS**2:
-        raise TooLargeError(
-            f"a Gram matrix of {rows:,} x {columns:,} rows would take "
-            f"{8 * rows * columns / 2**30:.1f} GiB; the limit is {MAX_KERNEL_ROWS:,} x "
-            f"{MAX_KERNEL_ROWS:,}. Use fewer rows; in a study, set split.limits"
-        )
 
 
 class Kernel:

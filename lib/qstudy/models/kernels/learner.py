@@ -9,10 +9,11 @@ import numpy as np
 
 from qstudy.config.own_models import DIAGNOSED_ROWS
 from qstudy.core.hdf5 import Arrays
+from qstudy.core.limits import check_gram_size
 from qstudy.core.progress import Progress
 from qstudy.models.blueprint import Blueprint, Setup
 from qstudy.models.kernels import diagnostics
-from qstudy.models.kernels.kernel import Kernel, check_size, semidefinite
+from qstudy.models.kernels.kernel import Kernel, semidefinite
 from qstudy.models.kernels.machine import fit_machine, machine_loss, machine_outputs
 from qstudy.tasks.task import Array
 from qstudy.training.learner import Fit, Learner, Member, Objective, Predictor, Settings
@@ -64,7 +65,7 @@ class _Compared:
         self, kernel: Kernel, folds: Sequence[_Fold], weights: Array, seed: int, bandwidth: float
     ) -> None:
         rows, self.places = _distinct(folds)
-        check_size(len(rows), len(rows))
+        check_gram_size(len(rows), len(rows))
         generator = np.random.default_rng(seed)
         self.points = kernel.points(bandwidth * rows, weights, generator)
         self._kernel, self._table = kernel, kernel.compare(self.points, None, weights, generator)
@@ -140,7 +141,7 @@ class KernelLearner(Learner):
         """All folds together if they part the same rows, as they do where no scaling is fitted.
         Under shots each draws its own, as it would alone."""
         most = max(len(train) + len(validation or ()) for train, validation in folds)
-        check_size(most, most)
+        check_gram_size(most, most)
         if len(folds) > 1 and not self.setup.condition.shots and len(_distinct(folds)[0]) <= most:
             return [folds]
         return [[fold] for fold in folds]

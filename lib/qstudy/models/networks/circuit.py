@@ -1,6 +1,6 @@
 """A variational circuit."""
 
-from qstudy.errors import QStudyError
+from qstudy.config.heads import check_head
 from qstudy.models.circuit_layers import Circuit, CircuitAttention, check_inputs
 from qstudy.models.layers import Linear
 from qstudy.models.network_learner import NetworkLearner
@@ -21,10 +21,7 @@ class Variational(NetworkLearner):
             layers.append(Linear("readout", circuit.output_count, outputs))
         if blueprint.head != "attention":
             return layers, outputs
-        if outputs != width:
-            raise QStudyError(
-                f"head: attention needs a measurement for each of the {width} inputs, got {outputs}"
-            )
+        check_head(blueprint.head, width, outputs, blueprint.outputs)
         return [CircuitAttention(layers, width)], width
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from qstudy.config.base import Misplaced
 from qstudy.config.fake_devices import check_fake_device
-from qstudy.config.hardware import REHEARSED_QUBITS, REHEARSED_ROWS, Hardware
+from qstudy.config.hardware import Hardware, rehearsed_rows
 from qstudy.studies import costs, paths
 from qstudy.studies.run_key import RunKey
 from qstudy.studies.step import Step
@@ -55,10 +55,6 @@ class HardwareStudy(Study[Hardware]):
         filled: dict[str, Any] = {
             key: getattr(self.given, key) or values for key, values in usual.items()
         }
-        given = self.given
-        is_quick = given.primitive == "sampler" and max(filled["qubits"]) <= REHEARSED_QUBITS
-        if given.is_simulated and is_quick and "rows_per_class" not in given.model_fields_set:
-            filled["rows_per_class"] = REHEARSED_ROWS
         return self.given.model_copy(update=filled)
 
     @property
@@ -77,16 +73,30 @@ class HardwareStudy(Study[Hardware]):
         chosen: Any = {"qubits": own.qubits, "layers": own.layers, "seed": own.seeds}
         return axes | {"model": self.models, **chosen} | ({"fold": [1]} if "fold" in axes else {})
 
+    @property
+    def checks(self) -> list[str]:
+        return self.source.checks
+
     def has_run(self, run: RunKey) -> bool:
         return self.source.has_run(run)
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"task": self.source.given.kind}
 
+    @property
+    def left_open(self) -> set[str]:
+        """A circuit's wires, which may differ from `qubits`, are known only once it is traced."""
+        return {"rows_per_class"} if self.given.draws_by_width else set()
+
+    @cached_property
+    def _expected_rows(self) -> int:
+        own, widest = self.settings, max(run.qubits for run in self.runs)
+        return CLASSES * (rehearsed_rows(widest) if own.draws_by_width else own.rows_per_class)
+
     def submit_jobs(self) -> Step:
         own = self.settings
-        executions = CLASSES * len(self.runs) * own.rows_per_class * own.shots
-        settings = own.model_dump(mode="json", exclude={"quickstart", "labels"})
+        executions = len(self.runs) * self._expected_rows * own.shots
+        settings = own.model_dump(mode="json", exclude={"quickstart", "labels", *self.left_open})
         inputs = {
             "models": [self.source.run_file(run, "model.h5") for run in self.runs],
             "tests": [self.source.run_file(run, "test.h5") for run in self.runs],
@@ -121,7 +131,7 @@ class HardwareStudy(Study[Hardware]):
             self.run_file(run, self.record_file),
             {"collected": self.file("collected.json"), "kernels": paths.DOUBLE_KERNELS, **trained},
             {"run": run.columns, "ledger": paths.LEDGER},
-            costs.simulation(run.qubits, run.layers, CLASSES * self.settings.rows_per_class),
+            costs.simulation(run.qubits, run.layers, self._expected_rows),
             stage="analysis",
         )
 

@@ -1,7 +1,9 @@
 """The steps of a metrics study."""
 
+import math
 from typing import Any
 
+from qstudy.config.circuits import Qcnn
 from qstudy.config.metrics import Sampling, check_measurable
 from qstudy.studies import costs, paths
 from qstudy.studies.checks import check_circuits
@@ -34,9 +36,17 @@ class MetricsStudy(Study[Metrics]):
             self.run_file(run, self.record_file),
             {"circuit": paths.circuit_file(run.circuit), "kernels": paths.DOUBLE_KERNELS},
             {"run": run.columns, "sampling": sampling},
-            costs.metrics(self.settings, run.qubits, run.layers),
+            costs.metrics(self.settings, run.qubits, run.layers, self._outputs(run)),
             stage="metrics",
         )
+
+    def _outputs(self, run: RunKey) -> int:
+        """About how many its circuit has, before that is traced."""
+        circuit, wires = self.catalog.all_circuits.get(run.model), run.qubits
+        if isinstance(circuit, Qcnn) and circuit.pooling:
+            wires = math.ceil(wires / 2**run.layers)
+        counts = {"first_z": 1, "xyz": 3 * wires, "pauli": 3 * wires + 9 * math.comb(wires, 2)}
+        return counts.get(getattr(circuit, "readout", "z"), wires)
 
 
 STUDY = MetricsStudy

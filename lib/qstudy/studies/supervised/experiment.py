@@ -6,6 +6,7 @@ from typing import Any
 
 from qstudy.config.base import Faults, Misplaced, nearest
 from qstudy.config.choices import Choices, listed
+from qstudy.config.data_forms import Dataset
 from qstudy.config.metrics import check_measurable
 from qstudy.config.models import Model
 from qstudy.config.splits import Split, Tuning
@@ -31,10 +32,7 @@ class Experiment(WithFeatures[SupervisedSettings]):
             with faults.at():
                 dataset = checked_dataset(catalog, name, self.task, given.split)
                 if given.qubits == "columns" and not dataset.is_extent_exact:
-                    message = (
-                        f"the columns of {name} are not known before it is read; give a number"
-                    )
-                    raise Misplaced(message, "qubits")
+                    raise Misplaced(_ask_for_a_width(name, dataset), "qubits")
         if given.qubits == "columns":
             faults.raise_any()
         with faults.at():
@@ -151,7 +149,13 @@ class Experiment(WithFeatures[SupervisedSettings]):
 
     @property
     def inherited_labels(self) -> dict[str, str]:
-        return super().inherited_labels | self.catalog.labels_of(self.given.models)
+        labels = super().inherited_labels | self.catalog.labels_of(self.given.models)
+        if "all_columns" in self.models and self.model("all_columns").kind == "all_columns":
+            if all(self.dataset(name).is_embedded for name in self.dataset_names):
+                labels["all_columns"] = "Classical on the whole embedding"
+            elif self.settings.front_end == "pretrained":
+                labels["all_columns"] = "Classical on all activations"
+        return labels
 
     def describe(self) -> dict[str, Any]:
         datasets = {name: self.dataset(name).model_dump(mode="json") for name in self.dataset_names}
@@ -204,3 +208,14 @@ class Experiment(WithFeatures[SupervisedSettings]):
     def _usual_front_end(self, name: str) -> str:
         dataset = self.dataset(name)
         return "joint" if dataset.form == "images" and not dataset.is_embedded else "none"
+
+
+def _ask_for_a_width(name: str, dataset: Dataset) -> str:
+    """Jobs are planned first, and only reading shows which columns are dropped or one-hot coded."""
+    start = f"`columns` is for the bundled and generated data sets, and {name} is not one"
+    if dataset.form != "table":
+        return f"{start}; write how many features to reduce it to, as in `qubits: 8`"
+    return (
+        f"{start}; write the number of its feature columns, as in `qubits: 4`, and add "
+        "`features: {reducer: none}`. If it is wrong, the run stops and gives the right number"
+    )

@@ -37,7 +37,8 @@ class SupervisedSettings(Sweep):
     controls: Sequence[str] = ()  # each kind names its own
     qubits: Annotated[list[Qubits] | Literal["columns"], PlainValidator(_check_qubits)] = Field(  # type: ignore[assignment]
         [8],
-        description="One width or a list; or `columns`, for as many as each data set has columns.",
+        description="One width or a list; or, with bundled and generated data sets, `columns`, for "
+        "as many as each has columns.",
     )
     score: str | None = Field(
         None,

@@ -9,6 +9,7 @@ from typing import Any
 from qstudy.config.base import nearest
 from qstudy.config.choices import candidate_count
 from qstudy.config.conditions import Condition
+from qstudy.config.heads import CONSTRAINED_HEADS
 from qstudy.config.models import ESTIMATORS, KERNEL_KINDS, Model, Protocol
 from qstudy.config.own_models import ModelFile
 from qstudy.core.files import fingerprint
@@ -18,6 +19,7 @@ from qstudy.studies import costs, paths
 from qstudy.studies.run_key import RunKey
 from qstudy.studies.step import Step
 from qstudy.studies.supervised.experiment import Experiment
+from qstudy.studies.supervised.late_checks import CircuitUse, Draw, LateChecks
 
 # Smaller circuits and images gain little from threads.
 THREADED_QUBITS, THREADED_VALUES = 14, 50_000
@@ -94,7 +96,39 @@ class Supervised(Experiment):
         }
         return {f"{self.dataset_name(r)}_{fingerprint(own)[:8]}": r for r, own in protocols.items()}
 
+    @property
+    def checks(self) -> list[str]:
+        """The output of `check_models`, if there is anything for it to check."""
+        is_needed = self._kernels or any(map(_is_constrained, self._listed.values()))
+        return [paths.CHECKED.format(study=self.name)] if is_needed else []
+
     # Steps
+
+    def check_models(self) -> Step:
+        rows, draws, datasets = max(self.axes.get("train_rows", [None])), [], []
+        for name in self.dataset_names:
+            run = RunKey("", self.given.seeds[0], dataset=name, train_rows=rows)
+            fold = 1 if self.given.split.folds else None
+            draw = {"seed": run.seed, "fold": fold, "inner_folds": self.tuning.folds}
+            draws.append(Draw(dataset=name, split=self.split_of(run), **draw))
+            datasets.append(self.data_files(run)["dataset"])
+        uses = {}
+        for run in self.runs:
+            if (model := self._listed.get(run.model)) and _is_constrained(model):
+                name = self.dataset_name(run)
+                uses[_gates_file(model, run), name, run.model] = CircuitUse(
+                    name=model.circuit,
+                    dataset=name,
+                    started=list(model.starts),
+                    head=model.head if model.head in CONSTRAINED_HEADS else None,
+                )
+        checks = LateChecks(draws=draws, circuits=list(uses.values()), kernels=self._kernels)
+        return Step(
+            "check_models",
+            paths.CHECKED.format(study=self.name),
+            {"datasets": datasets, "circuits": [file for file, *_ in uses]},
+            checks.model_dump(mode="json"),
+        )
 
     def train_model(self, key: str) -> Step:
         run = RunKey.parse(key)
@@ -119,10 +153,7 @@ class Supervised(Experiment):
         if self.activations(run) and not model.reads_trials:
             inputs["front_end"] = [self._front_end_file(own, "weights.h5") for own in runs]
         if model.circuit:
-            name, file = (
-                ("grid", "grid.json") if model.circuit_settings else ("circuit", "gates.json")
-            )
-            inputs[name] = paths.circuit_file((model.circuit, run.qubits, run.layers), file)
+            inputs["grid" if model.circuit_settings else "circuit"] = _gates_file(model, run)
         if self.tuning.once and run.seed != self.given.seeds[0]:
             inputs["searched"] = self.run_file(replace(run, seed=self.given.seeds[0]), "run.json")
         if model.circuit and protocol.simulator == "qstudy":
@@ -223,7 +254,16 @@ class Supervised(Experiment):
             code_files=[own.file for own in files if isinstance(own, ModelFile)],
             unused=tuple(unused),
             but=but,
+            after=self.checks,
         )
+
+    @cached_property
+    def _listed(self) -> dict[str, Model]:
+        return {name: self.lineup.models[name] for name in self.given.models}
+
+    @property
+    def _kernels(self) -> list[str]:
+        return [n for n, own in self.lineup.models.items() if own.kind in ("rbf", *KERNEL_KINDS)]
 
     def _condition(self, name: str) -> Condition:
         if name not in (known := self.catalog.all_conditions):
@@ -247,6 +287,17 @@ class Supervised(Experiment):
         if self.model(run.model).kind == "cnn":
             return self._front_end_file(run, file)
         return self.run_file(self.original(run), file)
+
+
+def _is_constrained(model: Model) -> bool:
+    """Whether its settings can be wrong for its circuit."""
+    return bool(model.starts) or model.head in CONSTRAINED_HEADS
+
+
+def _gates_file(model: Model, run: RunKey) -> str:
+    assert model.circuit
+    file = "grid.json" if model.circuit_settings else "gates.json"
+    return paths.circuit_file((model.circuit, run.qubits, run.layers), file)
 
 
 def _alike(model: Model) -> Model:

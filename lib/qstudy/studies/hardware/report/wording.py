@@ -96,12 +96,13 @@ def methods(results: Results, runs: Sequence[Record]) -> list[str]:
         if study.is_simulated
         else "They ran on the IBM device that the table of jobs names"
     )
+    rows = runs[0].get("rows_per_class", study.rows_per_class)
     stratum = "class" if has_classes(results) else "quarter of the sorted targets"
     fold = ", on its first fold" if "fold" in runs[0]["run"] else ""
     text = (
         f"The models were trained in the study {study.study}{fold}. Seeds: "
         f"{', '.join(map(str, study.seeds or ()))}. "
-        f"Up to {counted(study.rows_per_class, 'test row')} of each {stratum} were drawn at "
+        f"Up to {counted(rows, 'test row')} of each {stratum} were drawn at "
         "random. Each "
         f"circuit was transpiled at optimization level {study.optimization_level} with its weights "
         "bound, and without noise gave the simulator's outputs to 1e-6 on those rows. Circuits "
