@@ -4,6 +4,9 @@ JAQSI_PYTHON ?= $(shell command -v python3.12 || command -v python3.13)
 SST2 ?= results/_shared/downloads/sst2/SST-2.zip
 RESULTS ?= results
 BIN := .venv/bin
+WITH_PEERS := speed noise metrics kernels estimators
+BENCHMARKS := $(WITH_PEERS) stacks threads wide first_call memory training controls folds features \
+	studies tables manifold embedding
 
 .PHONY: quickstart install test test-cluster lint format docs study-tables bench gpu
 
@@ -42,22 +45,23 @@ study-tables: install
 gpu: install
 	$(BIN)/python benchmarks/gpu.py
 
-bench: install .venv-peers/installed .venv-peers-catalyst/installed $(if $(JAQSI_PYTHON),.venv-peers-jaqsi/installed)
-	$(BIN)/python benchmarks/speed.py .venv-peers/bin/python --catalyst .venv-peers-catalyst/bin/python \
-		$(if $(JAQSI_PYTHON),--jaqsi .venv-peers-jaqsi/bin/python)
-	$(BIN)/python benchmarks/stacks.py
-	$(BIN)/python benchmarks/threads.py
-	$(BIN)/python benchmarks/noise.py .venv-peers/bin/python
-	$(BIN)/python benchmarks/wide.py
-	$(BIN)/python benchmarks/first_call.py
-	$(BIN)/python benchmarks/memory.py
-	$(BIN)/python benchmarks/metrics.py .venv-peers/bin/python
-	$(BIN)/python benchmarks/kernels.py .venv-peers/bin/python
-	$(BIN)/python benchmarks/training.py
-	$(BIN)/python benchmarks/estimators.py .venv-peers/bin/python
-	$(BIN)/python benchmarks/folds.py
-	$(BIN)/python benchmarks/studies.py
-	$(BIN)/python benchmarks/manifold.py
+bench: $(BENCHMARKS:%=bench-%)
+
+bench-%: install
+	$(BIN)/python benchmarks/$*.py $(ARGUMENTS)
+
+$(WITH_PEERS:%=bench-%): .venv-peers/installed
+$(WITH_PEERS:%=bench-%): ARGUMENTS = .venv-peers/bin/python
+
+bench-speed: .venv-peers-catalyst/installed
+bench-speed: ARGUMENTS += --catalyst .venv-peers-catalyst/bin/python
+
+ifneq ($(JAQSI_PYTHON),)
+bench-speed bench-noise: .venv-peers-jaqsi/installed
+bench-speed bench-noise: ARGUMENTS += --jaqsi .venv-peers-jaqsi/bin/python
+endif
+
+bench-embedding: install
 	test -f "$(SST2)" || $(BIN)/snakemake "$(SST2)"
 	$(BIN)/python benchmarks/embedding.py "$(SST2)"
 

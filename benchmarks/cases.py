@@ -77,6 +77,18 @@ def iqp_on_all_pairs(qubits: int, repeats: int) -> Circuit:
     return circuit, {"weights": (1, qubits, 3)}
 
 
+def bricks(qubits: int, layers: int) -> Circuit:
+    def circuit(inputs: Any, weights: Any) -> Any:
+        qml.AngleEmbedding(inputs, range(qubits), rotation="Y")
+        for layer in range(layers):
+            qml.AngleEmbedding(weights[layer], range(qubits), rotation="Y")
+            for wire in [*range(0, qubits - 1, 2), *range(1, qubits - 1, 2)]:
+                qml.CZ([wire, wire + 1])
+        return measure("z", range(qubits))
+
+    return circuit, {"weights": (layers, qubits)}
+
+
 CASES = {
     "basic entangler 2 x 2, 1": Case(basic_entangler(2, 2), 2, 1),
     "strongly entangling 4 x 4, 8": Case(strongly_entangling(4, 4), 4, 8),

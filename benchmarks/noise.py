@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 from noise_tools import CASES, SHOT_TOOLS, SHOTS, TOOLS, WITH_SHOTS, Case
 
-MOST_MIXED_QUBITS = 6  # past it, a step of `default.mixed` takes many seconds
+SLOWER_TOOLS = "jaqsi", "default.mixed + JAX", "default.mixed"
+MOST_MIXED_QUBITS = 6  # past it only TensorCircuit-NG is run, since the others take far longer
 
 
 def measure(python: str, tool: str, case: str, options: Namespace) -> Any:
@@ -55,7 +56,7 @@ def print_table(
         results = [measure(sys.executable, ours, name, options)]
         for tool in peers:
             python = options.jaqsi if tool == "jaqsi" else options.peers_python
-            is_too_slow = tool == "default.mixed" and cases[name].qubits > MOST_MIXED_QUBITS
+            is_too_slow = tool in SLOWER_TOOLS and cases[name].qubits > MOST_MIXED_QUBITS
             if is_too_slow or not python:
                 results.append("not run")
             else:
@@ -74,7 +75,7 @@ if __name__ == "__main__":
     parser.add_argument("--cases", nargs="+")
     parser.add_argument("--tools", nargs="+", help="the peers to run")
     parser.add_argument("--one-core", action="store_true", help="CPU time, for a busy machine")
-    parser.add_argument("--limit", type=int, default=300, help="seconds for one tool on one case")
+    parser.add_argument("--limit", type=int, default=90, help="seconds for one tool on one case")
     options = parser.parse_args()
     print("A step under noise: best time in ms, and in brackets the first call\n")
     print_table(CASES, TOOLS, options, (2e-3, 2e-3))

@@ -17,6 +17,9 @@ from tools import TOOLS, Job
 
 HERE = Path(__file__).parent
 TIME_LIMIT = 100  # seconds for one tool on one case, compiling included
+# PennyLane's own layer is a hundred times slower or more, so a few cases are enough to show it.
+PENNYLANE_LAYERS = "default.qubit", "lightning.qubit"
+FEW_CASES = "strongly entangling 4 x 4, 8", "QCNN 8 x 2, 32", "strongly entangling 12 x 4, 32"
 
 
 def run_script(python: str, script: str, *arguments: str, limit: float = TIME_LIMIT) -> Any:
@@ -35,6 +38,12 @@ def run_script(python: str, script: str, *arguments: str, limit: float = TIME_LI
 
 def milliseconds(value: float) -> str:
     return np.format_float_positional(value, 3, fractional=False, trim="-")
+
+
+def cell(result: Any, limit: float) -> str:
+    if result is None:
+        return f"over {limit:g} s"
+    return milliseconds(result["ms"]) if result else "n/a"
 
 
 def time_case(name: str, pythons: dict[str, str], seconds: float, limit: float) -> list[Any]:
@@ -61,7 +70,7 @@ def main() -> None:
     parser.add_argument("--catalyst", help="the Python that has requirements-catalyst.txt")
     parser.add_argument("--jaqsi", help="the Python that has requirements-jaqsi.txt")
     parser.add_argument("--without", action="append", default=[], choices=list(TOOLS)[2:])
-    parser.add_argument("--seconds", type=float, default=1.5, help="of repeats, for each timing")
+    parser.add_argument("--seconds", type=float, default=1, help="of repeats, for each timing")
     parser.add_argument("--limit", type=float, default=TIME_LIMIT, help="seconds for one tool")
     options = parser.parse_args()
     apart = {"Catalyst": options.catalyst, "jaqsi": options.jaqsi}  # each needs a JAX of its own
@@ -77,15 +86,10 @@ def main() -> None:
     print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
     ratios = []
     for name in options.cases:
-        results = time_case(name, pythons, options.seconds, options.limit)
-        cells = [
-            f"over {options.limit:g} s"
-            if own is None
-            else milliseconds(own["ms"])
-            if own
-            else "n/a"
-            for own in results
-        ]
+        tools = [tool for tool in pythons if name in FEW_CASES or tool not in PENNYLANE_LAYERS]
+        results = time_case(name, {t: pythons[t] for t in tools}, options.seconds, options.limit)
+        found = {tool: cell(own, options.limit) for tool, own in zip(tools, results, strict=True)}
+        cells = [found.get(tool, "not run") for tool in pythons]
         layer, on_numpy, *peers = results
         fastest = min(peer["ms"] for peer in peers if peer)
         ratios.append([fastest / layer["ms"], fastest / on_numpy["ms"]])

@@ -112,6 +112,22 @@ def test_the_generator_alone_decides_the_draws():
         simulator_for(circuit, Condition(shots=1)).forward([INPUTS], WEIGHTS)
 
 
+@pytest.mark.parametrize("noise", [{}, {"depolarizing": 0.02}])
+def test_threads_change_no_draw(monkeypatch, noise):
+    monkeypatch.setattr("qstudy.simulator.shots.runner.PIECE_NUMBERS", 1000)
+    circuit, condition = measuring(qml.Z(0), qml.X(2)), Condition(**noise, shots=SHOTS)
+
+    def results(threads):
+        runner, generator = (
+            simulator_for(circuit, condition, "d", threads),
+            np.random.default_rng(0),
+        )
+        done = runner.forward(np.tile(INPUTS, (40, 1)), WEIGHTS, generator=generator)
+        return done.outputs, *runner.backward(done, 1), generator.random()
+
+    np.testing.assert_equal(results(lambda: 2), results(lambda: 1))
+
+
 def test_a_wide_circuit_needs_enough_shots():
     circuit = as_gate_list("enc_angle", 24, 1)
     inputs, weights = np.ones((300, 24)), np.ones(circuit.weight_count)

@@ -99,7 +99,7 @@ def simulator_for(
 
     noisy = under(circuit, condition)
     if condition.shots:
-        return ShotSimulator(noisy, condition.shots, dtype, without_shots)
+        return ShotSimulator(noisy, condition.shots, dtype, without_shots, threads)
     simulator = without_shots(noisy)
     return _Exact(simulator) if isinstance(simulator, Simulator) else simulator
 

@@ -202,7 +202,7 @@ class Simulator:
     def _forward_large(
         self, call: _Call, x: Array, w: Array, outputs: Array, keep: bool
     ) -> list[Array]:
-        """Returns the final states of the first cones, if there is one row and they are to be kept."""
+        """Returns the final states to keep: of a single row, and of as many cones as fit."""
         kept: list[Array] = []
         for row, large in product(range(len(x)), self._large):
             given = _one_row(call, x, w, row)

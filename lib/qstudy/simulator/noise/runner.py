@@ -1,6 +1,7 @@
 """The noisy simulator's NumPy interface."""
 
 import math
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -25,6 +26,7 @@ CHUNK_COST = 1 << 19  # multiplications of vectors; far above the cost of waking
 MAX_CHUNKS = 64
 SEAM_BYTES = 1 << 26  # each chunk sums its own gradients, so that threads change no result
 WORKING_BYTES = 1 << 32  # fewer threads run if their tensors together would pass this
+_PLANNING = threading.Lock()  # threads that draw shots share a simulator, and its tables
 
 
 @dataclass(slots=True)
@@ -81,11 +83,12 @@ class NoisySimulator:
             if not (np.abs(lengths - 1) < 1e-4).all():
                 raise QStudyError(NOT_NORMALISED)
         rows = next((own for own in TYPICAL_ROWS if 2 * own >= len(x)), TYPICAL_ROWS[-1])
-        program = self._program(ON_INPUTS if len(w) == 1 else ON_INPUTS | ON_WEIGHTS, rows)
+        with _PLANNING:
+            program = self._program(ON_INPUTS if len(w) == 1 else ON_INPUTS | ON_WEIGHTS, rows)
+            steps = program.rows_forward(keep_states)
         angles = program.angles(x, w)
         shared = self._shared_tensors(program, angles[0], keep_states)
         outputs = np.zeros((len(x), self._width), self.dtype)
-        steps = program.rows_forward(keep_states)
         self._on_rows(program, steps, shared, 0, outputs, angles[1], self._no_table)
         return NoisyPass(outputs, x, w, program, angles, shared if keep_states else None)
 
