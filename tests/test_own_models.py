@@ -180,3 +180,11 @@ def test_the_scores_of_each_epoch_equal_scikit_learns(labels, seed):
         for score in (score for score in task_for(kind).scores.values() if score.unchecked):
             expected = pytest.approx(score(targets, given_outputs), nan_ok=True)
             assert score.quick(targets, given_outputs) == expected
+
+
+def test_a_wrong_path_to_a_model_is_shown_a_right_one(tmp_path):
+    (fold := tmp_path / "runs/svm/q4_l2/seed1/fold1").mkdir(parents=True)
+    (fold / "model.h5").touch()
+    for wrong in (fold.parent, tmp_path / "runs/svm/q4_l2/seed2"):
+        with pytest.raises(QStudyError, match=r"no file .*such as .*seed1/fold1$"):
+            load_model(wrong)

@@ -43,12 +43,12 @@ def test_generated_sets_share_their_credit():
     assert new.startswith("two curves (features 5,") and "a new draw" in new
 
 
-@pytest.mark.parametrize(("columns", "is_warned"), [(4, False), (5, True)])
-def test_a_forecast_owns_up_to_columns_of_the_same_row(columns, is_warned):
-    settings = {"dataset": {"kind": "table", "label": "heat", "lags": 4}}
-    text = " ".join(target_sentences(settings, [{"features": {"columns": columns}}]))
+@pytest.mark.parametrize("known", [[], ["holiday"]])
+def test_a_forecast_names_the_columns_of_the_same_row(known):
+    settings = {"dataset": {"kind": "table", "label": "heat", "lags": 4, "known_ahead": known}}
+    text = " ".join(target_sentences(settings))
     assert "the column 'heat'" in text and "one step ahead" in text
-    assert ("only if they are known in advance" in text) == is_warned
+    assert ("saw only 'holiday', taken as known in advance" in text) == bool(known)
 
 
 def test_the_methods_name_each_circuit_and_search(tmp_path):

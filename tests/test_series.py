@@ -1,5 +1,7 @@
 """Numbers to predict, and rows in the order of time."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,6 +113,21 @@ def test_only_the_past_of_its_own_group_enters_a_row(tmp_path_factory, seed, lag
     np.testing.assert_array_equal(data["previous"][is_used], expected[:, 0])
 
 
+@settings(max_examples=5)
+@given(st.integers(0, 999))
+def test_a_forecast_sees_of_its_own_row_only_what_is_known_ahead(tmp_path_factory, seed):
+    draw = np.random.default_rng(seed).normal
+    frame = pd.DataFrame([(t, s) for t in range(15) for s in (1, 2)], columns=["t", "site"])
+    frame = frame.assign(rain=draw(size=30), plan=draw(size=30), mw=draw(size=30))
+    frame["rain_before"] = frame.groupby("site").rain.shift()
+    frame = frame.sample(frac=1, random_state=seed)
+    keys = {"time": "t", "group": "site", "lags": 1, "known_ahead": "PLAN"}
+    data = regression(tmp_path_factory.mktemp("own"), frame.drop(columns="rain_before"), **keys)
+    assert [*json.loads(data["columns"].item())] == ["rain_lag_1", "plan", "mw_lag_1"]
+    np.testing.assert_allclose(data["inputs"][:, :2], frame[["rain_before", "plan"]])
+    assert "'rain' came from the row before" in notes(data)
+
+
 def test_rows_at_one_time_know_nothing_of_each_other(tmp_path):
     frame = LOAD[:5].assign(day=[1, 1, 2, 2, 3], mw=[1, 3, 10, np.nan, 7])
     previous = regression(tmp_path, frame, time="day")["previous"]
@@ -122,6 +139,7 @@ def test_rows_at_one_time_know_nothing_of_each_other(tmp_path):
 def test_earlier_classes_and_new_rows(tmp_path):
     data = of_frame(tmp_path, LOAD.assign(kind=[*"abb"] * 13 + ["a"]), time="day", lags=1)
     assert data["labels"][0] == -1 and data["inputs"][1:3, 2:].tolist() == [[1, 0], [0, 1]]
-    assert new_rows(data, [{"heat": 1, "mw": 2, "kind_lag_1": "b"}]).tolist() == [[1, 2, 0, 1]]
-    with pytest.raises(QStudyError, match="earlier values as the columns 'kind_lag_1'"):
+    row = {"heat_lag_1": 1, "mw_lag_1": 2, "kind_lag_1": "b"}
+    assert new_rows(data, [row]).tolist() == [[1, 2, 0, 1]]
+    with pytest.raises(QStudyError, match="earlier rows as the columns 'kind_lag_1'"):
         new_rows(data, LOAD)

@@ -75,7 +75,12 @@ class Table(Encoder, TableFormat, OwnData):
         None, description='The form of unclear dates, such as `"%d/%m/%Y"`.'
     )
     lags: Annotated[int, Field(strict=True, ge=0, le=1000)] = Field(
-        0, description="How many earlier values of the label become features, within each `group`."
+        0,
+        description="How many earlier values of the label become features, within each `group`. "
+        "The other features are then read from the row before.",
+    )
+    known_ahead: Annotated[list[Column], AS_LIST] = Field(
+        [], description="With `lags`: columns to read from the predicted row, such as a holiday."
     )
     shuffle: bool = Field(
         False, description="Allows a random split of rows that are in the order of a date column."
@@ -98,6 +103,8 @@ class Table(Encoder, TableFormat, OwnData):
         for key in ("lags", "date_format"):
             if getattr(self, key) and self.time is None:
                 faults.add("this needs `time`, the column that orders the rows", key)
+        if self.known_ahead and not self.lags:
+            faults.add("this needs `lags`; without it, no column is shifted", "known_ahead")
         if self.shuffle and self.time is not None:
             faults.add("rows with a `time` are split in order; remove one of the two", "shuffle")
         faults.raise_any()

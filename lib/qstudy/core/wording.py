@@ -115,23 +115,3 @@ def curve_label(key: str) -> str:
     """
     name, _, part = key.replace("_", " ").replace("readout", "read-out error").partition(".")
     return upper_first(f"{name} ({part})" if part else name)
-
-
-def condition_text(settings: Mapping[str, Any]) -> list[str]:
-    """A phrase for each condition in a study's `settings.json`, or for each curve of them."""
-    curves = {point: name for name, own in settings["curves"].items() for point in own["values"]}
-    phrases = {}
-    for name, condition in settings["conditions"].items():
-        values: dict[str, Any] = {}
-        for key, value in condition.items():
-            parts = value.items() if isinstance(value, dict) else [("", value)]
-            values |= {f"{key}.{part}".rstrip("."): [own] for part, own in parts if own}
-        if name in curves:
-            curve = settings["curves"][curves[name]]
-            name, values[curve["key"]] = curves[name], list(curve["values"].values())
-        clauses = (
-            f"{lower_first(curve_label(key))} {listing(map(str, own))}"
-            for key, own in values.items()
-        )
-        phrases[name] = f"{name} has {', and '.join(clauses) or 'no noise or shots'}"
-    return list(phrases.values())

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qstudy.config.own_data import Table
 from qstudy.core.limits import MAX_CATEGORIES, MAX_PCA_BYTES
@@ -40,6 +41,13 @@ class Features:
             notes.append(f"Columns left out as {reason}: {some(names[is_dropped])}.")
             self.columns = {name: self.columns[name] for name in names[~is_dropped]}
             self.coded = self.coded[:, ~is_dropped]
+
+    def shift(self, new_names: dict[str, str], sources: NDArray[np.intp]) -> None:
+        """Renames these columns, and reads them from other rows. The source -1 gives a gap."""
+        is_shifted = np.array([name in new_names for name in self.columns])
+        moved = np.where(sources[:, None] < 0, np.nan, self.coded[sources])
+        self.coded = np.where(is_shifted, moved, self.coded)
+        self.columns = {new_names.get(name, name): own for name, own in self.columns.items()}
 
     def matrix(self) -> Floats:
         """NaN is a missing number. A missing category has no 1."""

@@ -106,8 +106,8 @@ class NewRows:
         reading, problems = self._reading, Problems()
         if absent := {*map(name_key, reading.lags)} - {*map(name_key, table.names)}:
             raise QStudyError(
-                f"expected the label's earlier values as the columns {some(reading.lags)}, the "
-                f"latest first, but it lacks {some(sorted(absent))}"
+                f"expected the values of earlier rows as the columns {some(reading.lags)}, where "
+                f"lag 1 is the latest, but it lacks {some(sorted(absent))}"
             )
         names = dict(zip(columns, table.find(columns), strict=True))
         is_numeric = np.array([own is None for own in columns.values()])

@@ -16,7 +16,7 @@ class Reading(BaseModel):
     decimal: Literal[".", ","] | None = None  # as the training file had it
     units: dict[str, str] = {}
     text: str | None = None  # the column that is embedded
-    lags: list[str] = []  # the columns that hold earlier values of the label
+    lags: list[str] = []  # the columns that hold values of earlier rows
     array_width: int | None = None  # of an array's row, if only these of its columns are features:
     array_columns: list[int] = []
     pixel_range: tuple[float, float] | None = None  # black and white, in images of over 8 bits

@@ -130,6 +130,12 @@ def lagged(values: Floats, ranks: Ranks, groups: NDArray[np.intp], lags: int) ->
     return np.column_stack(shifted)
 
 
+def rows_before(ranks: Ranks, groups: NDArray[np.intp]) -> NDArray[np.intp]:
+    """The row that comes before each one in its group, or -1."""
+    places = lagged(np.arange(len(ranks), dtype=float), ranks, groups, 1)[:, 0]
+    return np.nan_to_num(places, nan=-1).astype(np.intp)
+
+
 def previous_values(values: Floats, ranks: Ranks, groups: NDArray[np.intp]) -> Floats:
     """The latest value of each row's group at an earlier time, or NaN; of several, their mean."""
     series = _in_order(values, ranks, groups)

@@ -38,7 +38,10 @@ def load_model(path: StrPath, trust: bool = False) -> "SavedModel":
     """
     file = Path(path) / "model.h5" if Path(path).is_dir() else Path(path)
     if not file.is_file():
-        raise QStudyError(f"no file {file}; expected a run's folder, or its model.h5")
+        there = next(own for own in file.absolute().parents if own.is_dir())
+        near = next(there.rglob("model.h5"), None) if "runs" in there.parts else None
+        example = f", such as {near.parent}" if near else ""
+        raise QStudyError(f"no file {file}; expected a run's folder or its model.h5{example}")
     if "blueprint" not in (arrays := load_arrays(file)):
         raise QStudyError(f"{file} holds no whole model; expected a run's model.h5")
     above = (own.parent for own in file.absolute().parents if own.name == "results")

@@ -42,6 +42,7 @@ class _Converter:
         self.settings, self.is_regression, self.problems = settings, is_regression, Problems()
         given = {role: name for role in _ROLES if (name := getattr(settings, role)) is not None}
         named = [*given.values(), *settings.columns, *settings.ignore, *settings.categories]
+        named += settings.known_ahead
         self.table = read_table(settings.path, settings, Hints(named))
         self.roles = dict(zip(given, self.table.find(named), strict=False))
         self.notes, self.label = self.table.notes, self.roles["label"]
@@ -64,8 +65,7 @@ class _Converter:
         self.problems.raise_any()
         assert outcome
         if "time" in arrays:
-            lags = [f"{self.label}_lag_{lag}" for lag in range(1, self.settings.lags + 1)]
-            outcome = self._add_the_past(arrays, features, outcome, lags)
+            outcome, lags = self._add_the_past(arrays, features, outcome, numbers.units)
         if not features.columns and ("text" not in self.roles or self.settings.columns):
             message = "no column is left for the features; any that `columns` names are kept."
             raise QStudyError(" ".join([message, *self.notes]))
@@ -176,23 +176,39 @@ class _Converter:
             )
 
     def _add_the_past(
-        self, arrays: dict[str, NDArray[Any]], features: Features, outcome: Outcome, lags: list[str]
-    ) -> Outcome:
+        self,
+        arrays: dict[str, NDArray[Any]],
+        features: Features,
+        outcome: Outcome,
+        units: dict[str, str],
+    ) -> tuple[Outcome, list[str]]:
+        """Also returns the names of the features that come from earlier rows."""
         ranks, groups = arrays["time"], np.zeros(len(self.table), np.intp)
         outcome = outcome.without(ranks < 0, "having no time", self.notes)
         if (given := self._column("group")) is not None:
             groups = group_numbers(given, outcome.is_used)
         if self.is_regression:
             arrays["previous"] = times.previous_values(outcome.values, ranks, groups)
-        if not lags:
-            return outcome
-        if taken := [name for name in lags if name in features.columns]:
+        if not (count := self.settings.lags):
+            return outcome, []
+        lags = [f"{self.label}_lag_{lag}" for lag in range(1, count + 1)]
+        known = self.table.find(self.settings.known_ahead)
+        shifted = {name: f"{name}_lag_1" for name in features.columns if name not in known}
+        if taken := [name for name in [*lags, *shifted.values()] if name in known]:
             raise QStudyError(f"`lags` would make {some(taken)}, which the table has already")
-        earlier = times.lagged(outcome.values, ranks, groups, len(lags))
+        if shifted:
+            features.shift(shifted, times.rows_before(ranks, groups))
+            units.update({shifted[name]: units[name] for name in shifted if name in units})
+            self.notes.append(
+                f"A forecast cannot see its own row, so {some(shifted)} came from the row before. "
+                "List any column that is known in advance under `known_ahead`."
+            )
+        earlier = times.lagged(outcome.values, ranks, groups, count)
         features.columns |= dict.fromkeys(lags, outcome.classes)
         features.coded = np.hstack([features.coded, earlier])
-        reason = f"lacking {counted(len(lags), 'earlier value')} of {self.label!r}"
-        return outcome.without(np.isnan(earlier.sum(axis=1)), reason, self.notes)
+        reason = f"lacking {counted(count, 'earlier value')} of {self.label!r}"
+        outcome = outcome.without(np.isnan(earlier.sum(axis=1)), reason, self.notes)
+        return outcome, [*lags, *shifted.values()]
 
     def _describe(
         self, features: Features, matrix: NDArray[Any], outcome: Outcome, numbers: Numbers

@@ -58,7 +58,7 @@ def _parameters(datasets: Sequence[Generated]) -> str:
     return "; ".join(filter(None, [*varied, ", ".join(shared)]))
 
 
-def target_sentences(settings: Settings, runs: Sequence[Record]) -> Iterable[str]:
+def target_sentences(settings: Settings) -> Iterable[str]:
     """What was predicted from a user's table and, in a series, from what."""
     dataset = settings.get("dataset") or {}
     if settings.get("datasets") or dataset.get("kind") != "table":
@@ -67,12 +67,9 @@ def target_sentences(settings: Settings, runs: Sequence[Record]) -> Iterable[str
     if not (lags := dataset.get("lags")):
         return
     yield (f"Each prediction was one step ahead, from the true {counted(lags, 'value')} before it.")
-    lag_columns = lags * max(1, len(runs[0].get("classes") or []))
-    if runs[0].get("features", {}).get("columns", 0) > lag_columns:
-        yield (
-            "The other features were those of the row to be predicted, so this is a forecast only "
-            "if they are known in advance."
-        )
+    if known := dataset.get("known_ahead"):
+        names = listing(repr(name) for name in known)
+        yield f"Of the row to be predicted it saw only {names}, taken as known in advance."
 
 
 def _eeg_sentence(dataset: Settings) -> str:

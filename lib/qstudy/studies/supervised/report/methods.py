@@ -51,7 +51,7 @@ def methods(results: Results, records: Sequence[Record]) -> list[str]:
     paragraphs = [
         [
             data_sentences(results.settings),
-            *target_sentences(results.settings, fed),
+            *target_sentences(results.settings),
             positive_sentence(results),
             *_splits(results.study, runs),
             *_inputs(results.study, fed),
