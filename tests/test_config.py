@@ -28,6 +28,7 @@ def with_study(text):
         ("Qubits: 4", "studies.s.Qubits: unknown key; did you mean 'qubits'?"),
         ("training: {epoch: 3}", "studies.s.training.epoch: unknown key; did you mean 'epochs'?"),
         ("kind: clasify", "studies.s.kind: unknown value 'clasify'; did you mean 'classify'?"),
+        ("kind: ", "studies.s.kind: it has no value; choose from classify"),
         ("models: [qcn]", "studies.s.models: unknown model 'qcn'; did you mean 'qcnn'?"),
         ("dataset: cifar", "studies.s.dataset: unknown data set 'cifar'; did you mean 'cifar10'?"),
         ("training: {epochs: [3, 0]}", "studies.s.training.epochs: expected a number greater"),

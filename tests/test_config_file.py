@@ -5,6 +5,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from qstudy.config.validation import read_config
+from qstudy.config.yaml_file import parse_yaml
 from qstudy.core.decoding import decode
 from qstudy.errors import QStudyError
 from qstudy.studies.config import validate
@@ -103,3 +104,8 @@ def test_what_only_follows_from_a_fault_is_not_named():
           s: {kind: classify, dataset: d, models: [mlp]}
           t: {kind: classify, dataset: digits, models: [qcnn], qubit: 16, layers: 4}
     """) == ["datasets.d.lable", "datasets.d.path", "studies.t.qubit"]
+
+
+def test_a_markdown_fence_that_was_pasted_along_is_named():
+    with pytest.raises(QStudyError, match="line 1: ``` marks a block of code in Markdown"):
+        parse_yaml("```yaml\nstudies: {}\n```\n", "config.yaml")

@@ -135,9 +135,10 @@ def _worded(fault: ErrorDetails, given: Any) -> Iterator[Fault]:
     elif kind in ("literal_error", "union_tag_invalid"):
         if kind == "union_tag_invalid":
             place.append(context["discriminator"].strip("'"))
-            value = context["tag"]
+            value = value[place[-1]] if isinstance(value, Mapping) else context["tag"]
         choices = re.findall(r"'([^']*)'", context.get("expected") or context["expected_tags"])
-        message = f"unknown value {value!r}; {nearest(value, choices)}"
+        fault_text = "it has no value" if value is None else f"unknown value {value!r}"
+        message = f"{fault_text}; {nearest(value, choices)}"
     elif kind == "too_short":
         message = "expected at least one entry"
     elif kind in ("model_type", "model_attributes_type", "dict_type"):

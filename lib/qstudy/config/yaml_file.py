@@ -68,8 +68,11 @@ def parse_yaml(text: str, name: str) -> Any:
     except yaml.MarkedYAMLError as error:
         number = error.problem_mark.line if error.problem_mark else 0
         problem = " ".join(filter(None, [error.problem, error.context]))
-        if re.match(r" *\t", "".join(text.splitlines()[number : number + 1])):
+        line = "".join(text.splitlines()[number : number + 1])
+        if re.match(r" *\t", line):
             problem = "it is indented with a tab, and other lines with spaces"
+        elif line.lstrip().startswith("```"):
+            problem = "``` marks a block of code in Markdown, and is not YAML; remove such lines"
         raise QStudyError(f"{name}, line {number + 1}: {problem}") from None
     except (yaml.YAMLError, ValueError) as error:
         if isinstance(error, QStudyError):
