@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from itertools import compress
 
@@ -9,7 +10,10 @@ from hypothesis import strategies as st
 from qstudy.circuits.loading import checked_trace, gate_list_of
 from qstudy.config.circuits import parse_circuit
 from qstudy.metrics import audit, effective_volume, measure
+from qstudy.metrics.audit_file import write_audits
 from qstudy.metrics.light_cones import light_cones
+from qstudy.report.results import Results
+from qstudy.report.tables import audit_table
 from qstudy.simulator.runner import Simulator
 from qstudy.studies.audit_remarks import audit_remarks
 from qstudy.tracing.from_pennylane import trace
@@ -98,3 +102,15 @@ def test_the_terminal_gets_one_line_for_each_kind_of_finding():
         "Audit: some weights change no output in all (up to 4 of 8) and first (3 of 4).",
     ]
     assert audit_remarks(sound) == []
+
+
+def test_the_table_tells_features_from_qubits(tmp_path):
+    """`enc_dense` puts the study's 6 `qubits` on 3 wires, and here has layers of its own."""
+    write_audits(tmp_path / "audit.json", {("mine", 6, 1): builtin("enc_dense", 6, 4)})
+    circuits = {"mine": {"settings": {"layers": [4, 5]}}}
+    settings = {"study": {"circuits": ["mine"]}, "circuits": circuits}
+    (tmp_path / "settings.json").write_text(json.dumps(settings))
+    (tmp_path / "runs.csv").write_text("model\nmine\n")
+    table = audit_table(Results(tmp_path))
+    assert table.header[1:4] == ["Features", "Qubits", "Layers"]
+    assert table.rows[0][1:4] == ["6", "3", "4"]

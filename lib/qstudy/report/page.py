@@ -14,7 +14,7 @@ from qstudy.core.provenance import provenance
 from qstudy.core.wording import counted, setting_name
 from qstudy.report import Record, Section
 from qstudy.report.results import Results
-from qstudy.report.tables import Table
+from qstudy.report.tables import Table, audited_size
 from qstudy.report.templates import TEMPLATES
 
 PIXELS_PER_INCH = 150  # on the screen, whatever the resolution of the file
@@ -40,11 +40,18 @@ def _audit_warnings(results: Results) -> list[str]:
         if audit["warnings"]:
             warned[results.label(audit["model"])].append(audit)
     for model, (first, *others) in warned.items():
-        size = setting_name(first["qubits"], first["layers"])
+        size = _size_text(results, first)
         found.append(f"Audit: at {size}, {model} {'; it also '.join(first['warnings'])}.")
         if others:
             found[-1] += f" The audit warns of it at {counted(len(others), 'other size')} too."
     return found
+
+
+def _size_text(results: Results, audit: Mapping[str, Any]) -> str:
+    size = audited_size(results, audit)
+    text = setting_name(size["qubits"], size["layers"])
+    is_plain = size["features"] in (0, size["qubits"])
+    return text if is_plain else f"{counted(size['features'], 'feature')} on {text}"
 
 
 def _revision(made: Mapping[str, Any]) -> str:
@@ -61,6 +68,8 @@ def render(
     records: Sequence[Record],
 ) -> str:
     made = [run.get("provenance", {}) for run in records] or [provenance()]
+    audited = results.audits if drawings else []
+    audits = {(own["model"], own["qubits"], own["layers"]): own for own in audited}
     return TEMPLATES.get_template("page.html.jinja").render(
         name=results.folder.name,
         folder=results.folder,
@@ -69,8 +78,8 @@ def render(
         warnings=_audit_warnings(results) if drawings else [],
         sections=[own for own in sections if own.paragraphs or own.tables or own.section.figures],
         drawings={
-            f"{results.label(model)}, {setting_name(*size)}": path
-            for (model, *size), path in drawings.items()
+            f"{results.label(key[0])}, {_size_text(results, audits[key])}": path
+            for key, path in drawings.items()
         },
         methods=methods,
         data_notes=list(dict.fromkeys(n for run in records for n in run.get("data_notes", []))),

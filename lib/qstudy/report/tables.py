@@ -1,5 +1,6 @@
 """Tables and numbers as a reader sees them. The page and the LaTeX files show the same cells."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -143,11 +144,23 @@ def setting_cells(results: Results, row: Any, but: str = "") -> list[str]:
     return [("no", "yes")[value] if isinstance(value, bool) else str(value) for value in values]
 
 
+def audited_size(results: Results, audit: Mapping[str, Any]) -> dict[str, int]:
+    """The circuit's own. A study's `qubits` and `layers` are only what it is built from."""
+    seen = {place for output in audit["outputs"] for place in output["inputs"]}
+    own = results.settings.get("circuits", {}).get(audit["model"], {}).get("settings", {})
+    layers = own.get("layers", audit["layers"])
+    return {
+        "features": len(seen) + len(audit["unseen_inputs"]),
+        "qubits": audit["wires"],
+        "layers": layers[0] if isinstance(layers, list) else layers,
+    }
+
+
 def audit_table(results: Results) -> Table:
     counts = {
+        "features": "Features",
         "qubits": "Qubits",
         "layers": "Layers",
-        "wires": "Wires",
         "depth": "Depth",
         "two_qubit_gates": "2-qubit gates",
         "blocks": "Blocks",
@@ -159,7 +172,8 @@ def audit_table(results: Results) -> Table:
         reach = sorted({len(output["inputs"]) for output in audit["outputs"]})
         span = str(reach[0]) if len(reach) == 1 else f"{reach[0]} to {reach[-1]}"
         name = results.label(audit["model"])
-        rows.append([name, *(str(audit[key]) for key in counts), span, str(len(audit["groups"]))])
+        cells = audit | audited_size(results, audit)
+        rows.append([name, *(str(cells[key]) for key in counts), span, str(len(audit["groups"]))])
     caption = (
         "The audit of each circuit. Depth counts a U3 as three gates. A block is a run of gates on "
         "one pair of wires. Live weights change some output. Reach is the number of inputs in an "
