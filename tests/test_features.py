@@ -1,5 +1,8 @@
 """Splits and features."""
 
+from io import BytesIO
+
+import h5py
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,6 +12,7 @@ from qstudy.config.splits import PARTS, Features, Split
 from qstudy.config.yaml_file import parse_yaml
 from qstudy.core.files import atomic
 from qstudy.core.hdf5 import load_arrays, read_rows, save_arrays
+from qstudy.data.features import Vectors, with_features
 from qstudy.data.splitting import split_dataset, splitter_for
 from qstudy.errors import QStudyError, TooLargeError
 from scipy.special import expit
@@ -213,10 +217,28 @@ def test_pca_on_too_many_pixels_is_refused_before_they_are_read():
         features_of(huge, 4, Split(), Features(), 1)
 
 
+@pytest.mark.parametrize("shape", [(2,), (10_000,), (200, 200)])  # one block, several, and ten
 @given(st.lists(st.integers(0, 9), max_size=12))
-def test_rows_are_read_in_the_order_asked(rows):
-    table, rows = np.arange(20).reshape(10, 2), np.array(rows, int)
-    np.testing.assert_array_equal(read_rows(table, rows), table[rows])
+def test_rows_are_read_in_the_order_asked(shape, rows):
+    table, rows = np.arange(10 * np.prod(shape)).reshape(10, *shape), np.array(rows, int)
+    with h5py.File(BytesIO(), "w") as file:
+        stored = file.create_dataset("table", data=table)
+        assert np.array_equal(read_rows(stored, rows), table[rows])
+
+
+@pytest.mark.parametrize("shape", [(30, 200), (60, 40), (200, 20)])
+@pytest.mark.parametrize("first_scale", [1, 1e3, 1e8])
+def test_pca_of_a_large_table_equals_scikit_learns(monkeypatch, shape, first_scale):
+    monkeypatch.setattr("qstudy.data.features.LARGE_TABLE", 0)
+    table, rows = np.random.default_rng(0).normal(5, size=shape), np.arange(shape[0])
+    table[:, 0] *= first_scale if shape[0] <= 2 * shape[1] else min(first_scale, 1e3)
+    split = {"train_rows": rows, "unlimited_train_rows": rows}
+    ours = with_features(Vectors(table), split, 4, Features(standardise=False, whiten=False))
+    pca = PCA(4, svd_solver="full").fit(table)
+    np.testing.assert_allclose(ours["train_components"], pca.transform(table), 1e-6, 1e-6)
+    np.testing.assert_allclose(
+        ours["explained_variance_ratio"], pca.explained_variance_ratio_, 1e-6
+    )
 
 
 def test_arrays_survive_their_file(tmp_path):

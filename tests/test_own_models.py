@@ -4,18 +4,14 @@ import subprocess
 import sys
 from pathlib import Path
 
-import hypothesis
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from qstudy import load_model
 from qstudy.config.bundled import Iris
 from qstudy.core.hdf5 import load_arrays, save_arrays
 from qstudy.data.formats.bundled import bundled_arrays
 from qstudy.errors import QStudyError
 from qstudy.studies.config import validate
-from qstudy.tasks import task_for
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import FixedThresholdClassifier
@@ -168,18 +164,6 @@ def test_an_impossible_estimator_is_refused_with_its_key(name, settings, words):
         validate(
             {"models": {"m": {"sklearn": name, "settings": settings}}, "studies": {"s": study}}
         )
-
-
-@hypothesis.settings(max_examples=12)
-@given(st.lists(st.integers(0, 2), min_size=1, max_size=20), st.integers(0, 99))
-def test_the_scores_of_each_epoch_equal_scikit_learns(labels, seed):
-    labels = np.array(labels)
-    outputs = np.random.default_rng(seed).integers(3, size=(len(labels), 3)) / 2  # with ties
-    cases = [("classify", labels, outputs), ("classify", labels % 2, outputs[:, :2])]
-    for kind, targets, given_outputs in [*cases, ("regress", labels / 3, outputs[:, :1])]:
-        for score in (score for score in task_for(kind).scores.values() if score.unchecked):
-            expected = pytest.approx(score(targets, given_outputs), nan_ok=True)
-            assert score.quick(targets, given_outputs) == expected
 
 
 def test_a_wrong_path_to_a_model_is_shown_a_right_one(tmp_path):

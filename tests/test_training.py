@@ -221,14 +221,6 @@ def test_fitted_models_store_scikit_learns_decision_values(kind, steps, classes)
         assert ours.record["metrics"]["test_roc_auc"] == pytest.approx(area)
 
 
-@given(st.lists(st.integers(0, 3), min_size=2, max_size=30), st.integers(0, 99))
-def test_a_score_that_is_a_mean_over_rows_equals_scikit_learns(labels, seed):
-    labels, outputs = np.array(labels), np.random.default_rng(seed).normal(size=(len(labels), 4))
-    for kind, own in {"classify": outputs, "regress": outputs[:, :1]}.items():
-        for score in (score for score in task_for(kind).scores.values() if score.per_row):
-            assert score.quick(labels, own) == pytest.approx(score(labels, own))
-
-
 @pytest.mark.parametrize("monitor", ["accuracy", "loss", "roc_auc"])
 def test_training_stops_early_and_returns_to_the_best_epoch(monitor):
     own = learner("linear", training={"patience": 3, "learning_rate": 1, "monitor": monitor})

@@ -14,6 +14,7 @@ from qstudy.core.provenance import provenance
 
 FORMAT_VERSION = 1
 _LOCKING = False  # files are replaced and never edited, and some cluster file systems have no locks
+_BLOCK_BYTES = 1 << 18
 Arrays = Mapping[str, NDArray[Any]]
 
 
@@ -51,12 +52,16 @@ def read(array: Any) -> NDArray[Any]:
 
 
 def read_rows(array: Any, rows: NDArray[Any]) -> NDArray[Any]:
-    """These rows of a numeric array, in this order, with no others read."""
+    """These rows of a numeric array, in this order."""
+    if isinstance(array, np.ndarray):
+        return array[rows]
     found = np.empty((len(rows), *array.shape[1:]), array.dtype)
-    # h5py's own selection of scattered rows is far slower than a read for each run of them.
-    edges = [0, *(np.flatnonzero(np.diff(rows) != 1) + 1), len(rows)] if len(rows) else []
-    for start, stop in zip(edges, edges[1:], strict=False):
-        found[start:stop] = array[rows[start] : rows[start] + stop - start]
+    # h5py's own selection of scattered rows is far slower than a read for each block that has any.
+    order = np.argsort(rows, kind="stable")
+    blocks = rows[order] // max(1, _BLOCK_BYTES // max(1, found[:1].nbytes))
+    for places in np.split(order, np.flatnonzero(np.diff(blocks)) + 1) if len(rows) else []:
+        first, last = rows[places[0]], rows[places[-1]]
+        found[places] = array[first : last + 1][rows[places] - first]
     return found
 
 

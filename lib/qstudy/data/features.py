@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.decomposition import PCA
+from scipy.linalg import eigh, svd
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.extmath import svd_flip
 
 from qstudy.config.splits import PARTS, Features
 from qstudy.core.hdf5 import Arrays, prefixed, read, read_rows, under
@@ -16,7 +17,7 @@ from qstudy.core.limits import BATCH_BYTES, MAX_PCA_BYTES
 from qstudy.data.feature_map import apply_map, pooled
 from qstudy.errors import QStudyError, TooLargeError
 
-LARGE_TABLE = 1_000_000  # cells; past this, PCA works on the covariance matrix
+LARGE_TABLE = 1_000_000  # cells; past this, PCA works on the products of columns, or of rows
 LARGE_IMAGE = 4_096  # values; past this, a model of all columns gets means over blocks of pixels
 
 Array = NDArray[Any]
@@ -166,10 +167,9 @@ def _fit_map(train: Array, count: int, settings: Features) -> dict[str, Array]:
     train /= scale
     fitted = {"reducer": np.array(reducer), "columns": np.array(train.shape[1])}
     if reducer == "pca":
-        pca, components = _fit_pca(train, count)
-        projection = (pca.components_ / scale).T
-        offset, spread = -scaler.mean_ @ projection, np.sqrt(pca.explained_variance_)
-        fitted["explained_variance_ratio"] = pca.explained_variance_ratio_
+        axes, variances, fitted["explained_variance_ratio"] = _fit_pca(train, count)
+        components, projection = train @ axes.T, (axes / scale).T
+        offset, spread = -scaler.mean_ @ projection, np.sqrt(variances)
     else:  # with neither standardising nor scaling, the columns pass unchanged
         offset = -scaler.mean_ / scale if settings.standardise else np.zeros_like(scale)
         components, projection, spread = train + offset, 1 / scale, scaler.scale_ / scale
@@ -190,19 +190,36 @@ def _fit_map(train: Array, count: int, settings: Features) -> dict[str, Array]:
     }
 
 
-def _fit_pca(train: Array, count: int) -> tuple[PCA, Array]:
-    # Both solvers are exact, and fix the sign of each component by the same rule.
-    is_tall = train.size > LARGE_TABLE and len(train) > 2 * train.shape[1]
-    if is_tall:  # that solver centres too late, so a large mean would drown all in round-off
-        train -= train.mean(axis=0)
-    pca = PCA(min(count, *train.shape), svd_solver="covariance_eigh" if is_tall else "full")
-    components = pca.fit_transform(train)
+def _fit_pca(train: Array, count: int) -> tuple[Array, Array, Array]:
+    """Centres `train`. Returns the axes, with scikit-learn's signs, their variances, and the shares
+    of those."""
+    train -= train.mean(axis=0)
+    is_large, total = train.size > LARGE_TABLE, np.einsum("ij,ij", train, train) or 1
+    is_tall = is_large and len(train) > 2 * train.shape[1]
+    if is_large:
+        squares, axes = _leading_axes(train, min(count, *train.shape))
+    # Products lose half the digits, which matters where an axis is far shorter than the first.
+    if not is_large or (not is_tall and squares[-1] < 1e-8 * total):
+        _, lengths, axes = svd(train, full_matrices=False)
+        squares, axes = lengths[:count] ** 2, axes[:count]
     # Scaling a component with no variance would turn round-off into a feature.
-    if (rank := int((pca.explained_variance_ratio_ > (1e-13 if is_tall else 1e-20)).sum())) < count:
+    if (rank := int((squares / total > (1e-13 if is_tall else 1e-20)).sum())) < count:
         raise QStudyError(
             f"the model takes {count} features, but the training rows span {rank}; lower `qubits`"
         )
-    return pca, components
+    axes = svd_flip(None, axes / np.linalg.norm(axes, axis=1, keepdims=True), False)[1]
+    return axes, squares / (len(train) - 1), squares / total
+
+
+def _leading_axes(centred: Array, count: int) -> tuple[Array, Array]:
+    """Sums of squares, and axes of any length. scikit-learn's exact solvers find all the others
+    too, which takes ten times as long on a wide table."""
+    is_wide = len(centred) < centred.shape[1]
+    products = centred @ centred.T if is_wide else centred.T @ centred
+    last = len(products) - 1
+    squares, vectors = eigh(products, overwrite_a=True, subset_by_index=(last - count + 1, last))
+    vectors = vectors.T[::-1]
+    return squares[::-1], vectors @ centred if is_wide else vectors
 
 
 def _fit_manifold(train: Array, scale: Array, count: int, settings: Features) -> dict[str, Array]:

@@ -146,7 +146,7 @@ class EstimatorLearner(Learner):
         if (rows := member.validation) is not None:
             task, outputs = objective.task, predictor(rows.inputs)
             for name in {task.basic_score, objective.score}:
-                fit.metrics[f"validation_{name}"] = task.scores[name].quick(rows.targets, outputs)
+                fit.metrics[f"validation_{name}"] = task.scores[name](rows.targets, outputs)
             fit.score = fit.metrics[f"validation_{objective.score}"]
             if self.has_logits:
                 fit.loss = float(task.loss()(outputs, rows.targets)[0].mean())

@@ -10,10 +10,9 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax
 
 from qstudy.statistics.repeats import ROUND_OFF, Dependence, Floats
-from qstudy.tasks.classify import rare_or_second
+from qstudy.tasks.classify import against_the_rest, class_ratios
 from qstudy.tasks.task import Array, Score
 
 RESAMPLES = 200
@@ -80,16 +79,11 @@ def score_influence(
 def of_classes(
     labels: Array, outputs: Array, recall_share: float, weights: str | Array = "equal"
 ) -> Floats:
-    """Of a mean over classes of hits / (a true rows + (1 - a) predicted rows), which is recall,
-    F1 or precision for a `recall_share` a of 1, 1/2 or 0. `weights` is "equal", "rows" or given."""
-    guesses, width = outputs.argmax(1), outputs.shape[1]
-    is_right = guesses == labels
-    true, guessed, hits = (
-        np.bincount(own, minlength=width) for own in (labels, guesses, labels[is_right])
-    )
-    sizes = recall_share * true + (1 - recall_share) * guessed
+    """Of a mean of `class_ratios`, with `weights` that are "equal", "rows" or given."""
+    guesses, true = outputs.argmax(1), np.bincount(labels, minlength=outputs.shape[1])
+    is_right, of_weights = guesses == labels, np.zeros(len(labels))
+    ratios, sizes = class_ratios(labels, outputs, recall_share)
     is_scored, sizes = sizes > 0, np.where(sizes > 0, sizes, np.inf)
-    ratios, of_weights = hits / sizes, np.zeros(len(labels))
     if isinstance(weights, str):
         if weights == "rows":
             of_weights = of_mean(ratios[labels])
@@ -99,19 +93,9 @@ def of_classes(
     return as_true - (1 - recall_share) * (step * ratios)[guesses] + of_weights
 
 
-def against_the_rest(
-    labels: Array, outputs: Array, positive: int | None = None
-) -> list[tuple[Array, Array]]:
-    """For each class that an area under a curve averages: its rows, and the evidence for it. Of
-    two classes that is the `positive` one."""
-    classes = np.unique(labels)
-    if len(classes) < 2:
-        return []
-    if outputs.shape[1] == 2:
-        own = rare_or_second(labels) if positive is None else positive
-        return [(labels == own, outputs[:, own] - outputs[:, 1 - own])]
-    logs = log_softmax(outputs, axis=1)
-    return [(labels == own, logs[:, own]) for own in classes]
+def of_one_f1(is_own: Array, is_guessed: Array) -> Floats:
+    """Of one class's F1, to which all other classes are alike."""
+    return of_classes(1 * is_own, np.eye(2)[1 * is_guessed], 0.5, np.array([0, 1]))
 
 
 def _of_area(

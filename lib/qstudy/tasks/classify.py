@@ -1,10 +1,11 @@
 """Classification. Outputs are logits or decision values, one for each class."""
 
+import math
 from collections.abc import Callable, Mapping
+from statistics import fmean
 from typing import ClassVar
 
 import numpy as np
-from sklearn.metrics import f1_score
 
 from qstudy.tasks.task import Array, Loss, Task
 
@@ -27,10 +28,60 @@ def balancing_weights(train: Array, labels: Array) -> Array:
     return len(train) / np.count_nonzero(counts) / np.maximum(counts, 1)[labels]
 
 
-def log_odds(outputs: Array, label: int) -> Array:
-    """Of one class against the rest. Unlike a probability, it never rounds to a tie."""
-    others = np.delete(outputs, label, axis=1).astype(float)
-    return outputs[:, label] - np.logaddexp.reduce(others, axis=1)
+def log_odds(outputs: Array) -> Array:
+    """Of each class against the rest. Unlike a probability, it never rounds to a tie."""
+    rows, top = np.arange(len(outputs)), outputs.argmax(1)
+    others = outputs.astype(float)
+    highest = others[rows, top, None]
+    shifted, others[rows, top] = others - highest, -np.inf
+    # The top class is summed apart: taking it from a total would leave only round-off.
+    second = others.max(1, keepdims=True)
+    odds, scale = np.exp(others - second), np.exp(second - highest)
+    total = odds.sum(1, keepdims=True)
+    found = shifted - np.log1p(scale * (total - odds))
+    found[rows, top] = (highest - second - np.log(total))[:, 0]
+    return found
+
+
+def against_the_rest(
+    labels: Array, outputs: Array, positive: int | None = None
+) -> list[tuple[Array, Array]]:
+    """For each class that an area under a curve averages: its rows, and the evidence for it. Of
+    two classes that is the `positive` one."""
+    classes = np.flatnonzero(np.bincount(labels))
+    if len(classes) < 2:
+        return []
+    if outputs.shape[1] == 2:
+        own = rare_or_second(labels) if positive is None else positive
+        return [(labels == own, outputs[:, own].astype(float) - outputs[:, 1 - own])]
+    evidence = log_odds(outputs)
+    return [(labels == own, evidence[:, own]) for own in classes]
+
+
+def mean_area(area: Area, labels: Array, outputs: Array, positive: int | None = None) -> float:
+    areas = [area(*own) for own in against_the_rest(labels, outputs, positive)]
+    return fmean(areas) if areas else math.nan
+
+
+def class_ratios(labels: Array, outputs: Array, recall_share: float) -> tuple[Array, Array]:
+    """Each class's hits / (a true rows + (1 - a) predicted rows), which is its recall, F1 or
+    precision for a `recall_share` a of 1, 1/2 or 0; and that divisor. 0 / 0 is 0."""
+    guesses = outputs.argmax(1)
+    true, guessed, hits = (
+        np.bincount(own, minlength=outputs.shape[1])
+        for own in (labels, guesses, labels[guesses == labels])
+    )
+    sizes = recall_share * true + (1 - recall_share) * guessed
+    return hits / np.where(sizes > 0, sizes, 1), sizes
+
+
+def mean_over_classes(labels: Array, outputs: Array, recall_share: float) -> float:
+    ratios, sizes = class_ratios(labels, outputs, recall_share)
+    return ratios[sizes > 0].mean()
+
+
+def weighted_by_rows(labels: Array, outputs: Array, recall_share: float) -> float:
+    return class_ratios(labels, outputs, recall_share)[0][labels].mean()
 
 
 def _is_true(outputs: Array, labels: Array) -> Array:
@@ -83,9 +134,8 @@ class Classification(Task):
         return balancing_weights(train, targets) if is_balanced else np.ones(len(targets))
 
     def test_scores(self, targets: Array, outputs: Array) -> dict[str, float]:
-        present = np.unique(targets)
-        by_class = f1_score(targets, self.predict(outputs), labels=present, average=None)
-        per_class = {f"f1_class_{c}": float(f1) for c, f1 in zip(present, by_class, strict=True)}
+        f1 = class_ratios(targets, outputs, 0.5)[0]
+        per_class = {f"f1_class_{own}": float(f1[own]) for own in np.unique(targets)}
         return super().test_scores(targets, outputs) | per_class
 
 

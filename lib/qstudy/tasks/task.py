@@ -1,7 +1,6 @@
 """What classification and regression have in common."""
 
 import math
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -11,14 +10,26 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from qstudy.errors import QStudyError
+
 Array = NDArray[Any]
 # From outputs (..., rows, width) and targets (..., rows) to each row's loss and its gradient.
 Loss = Callable[[Array, Array], tuple[Array, Array]]
 
 
+def check_finite(outputs: Array) -> None:
+    """A class or a rank would be made of NaN too, and give a score that looks sound."""
+    if not (is_finite := np.isfinite(outputs).all(1)).all():
+        count = f"{np.count_nonzero(~is_finite):,} of {len(outputs):,} rows"
+        raise QStudyError(f"the model's outputs are not finite for {count}")
+
+
 @dataclass(frozen=True)
 class Score:
-    """A function of targets, of shape (rows,), and a model's outputs, of shape (rows, width)."""
+    """A function of targets, of shape (rows,), and a model's outputs, of shape (rows, width).
+
+    The built-in ones equal scikit-learn's, whose checks take longer than a short epoch.
+    """
 
     label: str
     function: Callable[[Array, Array], float]
@@ -28,18 +39,14 @@ class Score:
     is_share: bool = True
     weighs_classes_equally: bool = False
     takes_positive: bool = False  # the class to find, of two, as the argument `positive`
-    unchecked: Callable[[Array, Array], float] | None = None  # `function`, in plain NumPy
+
+    @classmethod
+    def mean_of(cls, label: str, per_row: Callable[[Array, Array], Array], **facts: Any) -> Self:
+        return cls(label, lambda *rows: per_row(*rows).mean(), per_row, **facts)
 
     def __call__(self, targets: Array, outputs: Array) -> float:
         """NaN where these rows do not define it."""
-        with warnings.catch_warnings(action="ignore"):  # of classes that are never predicted
-            return float(self.function(targets, outputs))
-
-    def quick(self, targets: Array, outputs: Array) -> float:
-        """The same, for every epoch: scikit-learn's checks take longer than a short epoch."""
-        if self.per_row:
-            return float(self.per_row(targets, outputs).mean())
-        return float((self.unchecked or self)(targets, outputs))
+        return float(self.function(targets, outputs))
 
     def merit(self, value: float) -> float:
         """Higher is better, and an undefined score is the worst."""
@@ -69,9 +76,8 @@ class Task(ABC):
         scores = dict(self.scores)
         for name, own in self.scores.items():
             if own.takes_positive:
-                both: list[Callable[..., float]] = [own.function, own.unchecked or own.function]
-                function, unchecked = (partial(f, positive=positive) for f in both)
-                scores[name] = replace(own, function=function, unchecked=unchecked)
+                function: Callable[..., float] = own.function
+                scores[name] = replace(own, function=partial(function, positive=positive))
         return replace(self, scores=scores)
 
     def positive_class(self, targets: Array) -> int | None:
@@ -79,6 +85,7 @@ class Task(ABC):
 
     def test_scores(self, targets: Array, outputs: Array) -> dict[str, float]:
         """Every score that these rows define."""
+        check_finite(outputs)
         found = {name: score(targets, outputs) for name, score in self.scores.items()}
         return {name: value for name, value in found.items() if np.isfinite(value)}
 

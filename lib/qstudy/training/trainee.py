@@ -71,7 +71,7 @@ class Trainee:
             found["validation_loss"] = float(np.mean(losses * self._validation_weights))
             is_finite = math.isfinite(found["validation_loss"])
             for name in stopping.scores:
-                value = task.scores[name].quick(rows.targets, outputs) if is_finite else math.nan
+                value = task.scores[name](rows.targets, outputs) if is_finite else math.nan
                 found[f"validation_{name}"] = value
         stopping.add(latest := {column: found[column] for column in stopping.columns})
         if stopping.best is latest:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from sklearn.model_selection import KFold, StratifiedKFold, train_test_split
 
 from qstudy.data.splitters.splitter import Rows, Splitter, part_sizes
@@ -43,7 +42,10 @@ class Stratified(Splitter):
     def _numbered(self, rows: Rows) -> tuple[NDArray[Any], NDArray[Any]]:
         """Each row's unit, from 0, and each unit's commonest class."""
         units = np.unique(self.units[rows], return_inverse=True)[1]
-        return units, csr_array((np.ones(len(rows)), (units, self.strata[rows]))).argmax(axis=1)
+        width = self.strata.max() + 1
+        pairs, counts = np.unique(units * width + self.strata[rows], return_counts=True)
+        owners, classes = np.divmod(pairs[np.lexsort((-counts, pairs // width))], width)
+        return units, classes[np.diff(owners, prepend=-1) > 0]
 
 
 def _strata_for(classes: NDArray[Any], smaller_side: int) -> NDArray[Any] | None:

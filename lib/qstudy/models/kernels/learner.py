@@ -169,7 +169,7 @@ class KernelLearner(Learner):
             if validation:
                 found = machine_outputs(beside[:, support], machine, outputs)
                 for name in {task.basic_score, objective.score}:
-                    score = task.scores[name].quick(validation.targets, found)
+                    score = task.scores[name](validation.targets, found)
                     fit.metrics[f"validation_{name}"] = score
                 fit.score = fit.metrics[f"validation_{objective.score}"]
                 fit.loss = machine_loss(found, validation.targets)

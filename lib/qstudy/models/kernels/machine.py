@@ -1,6 +1,6 @@
 """Support vector machines on a Gram matrix, as plain arrays."""
 
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 from sklearn import config_context
@@ -52,9 +52,11 @@ def decision_values(gram: Array, coefficients: Array, intercepts: Array, counts:
         return gram @ coefficients.T + intercepts
     sums = [gram[:, a:b] @ coefficients[:, a:b].T for a, b in pairwise(np.cumsum([0, *counts]))]
     votes, margins = np.zeros((2, len(gram), len(sums)))
-    pairs = combinations(range(len(sums)), 2)
-    for (first, second), intercept in zip(pairs, intercepts, strict=True):
-        margin = sums[first][:, second - 1] + sums[second][:, first] + intercept
-        votes[:, [first, second]] += np.column_stack([margin > 0, margin <= 0])
-        margins[:, [first, second]] += np.column_stack([margin, -margin])
+    for first, own in enumerate(np.split(intercepts, np.cumsum(range(len(sums) - 1, 1, -1)))):
+        later = slice(first + 1, None)
+        margin = sums[first][:, first:] + np.column_stack([s[:, first] for s in sums[later]]) + own
+        votes[:, first] += (margin > 0).sum(1)
+        votes[:, later] += margin <= 0
+        margins[:, first] += margin.sum(1)
+        margins[:, later] -= margin
     return votes + margins / (3 * (abs(margins) + 1))

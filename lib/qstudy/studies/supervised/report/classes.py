@@ -20,9 +20,8 @@ from qstudy.report.style import (
     preferred,
 )
 from qstudy.report.tables import Table, number_text
-from qstudy.statistics.rows import against_the_rest
 from qstudy.studies.supervised.report.standing import Standing, outputs_of, positive_class
-from qstudy.tasks.classify import is_unbalanced
+from qstudy.tasks.classify import against_the_rest, is_unbalanced
 from qstudy.tasks.task import Array
 
 MOST_NAMED_CLASSES, MOST_NUMBERED_CLASSES, MOST_DOTS = 20, 12, 2000

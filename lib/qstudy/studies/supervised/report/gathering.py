@@ -14,7 +14,7 @@ from qstudy.report.comparisons import Series
 from qstudy.report.designs import RowDesign, Rows, Split
 from qstudy.report.results import Results
 from qstudy.statistics.repeats import holm
-from qstudy.statistics.rows import Influence, by_unit, of_classes, of_mean, score_influence
+from qstudy.statistics.rows import Influence, by_unit, of_mean, of_one_f1, score_influence
 from qstudy.statistics.samples import mcnemar_p
 from qstudy.studies.supervised.report.standing import lead_score, outputs_of, positive_class
 from qstudy.tasks import task_for
@@ -126,7 +126,12 @@ class SplitDesign(RowDesign):
 
     def influence(self, metric: str, rows: Rows) -> Influence | None:
         name, units = metric.removeprefix("test_"), self.units[rows]
-        targets, outputs = self._arrays[0][rows], self._arrays[1][rows]
+        targets = self._arrays[0][rows]
+        if name.startswith("f1_class_"):
+            label = int(name.rpartition("_")[2])
+            guesses = self.results.predictions["prediction"].to_numpy()[rows]
+            return by_unit(of_one_f1(targets == label, guesses == label), units)
+        outputs = self._arrays[1][rows]
         outputs = outputs[:, ~np.isnan(outputs[0])]  # another data set may have more classes
         if name in self.task.scores:
             table = self.results.predictions
@@ -134,9 +139,6 @@ class SplitDesign(RowDesign):
             positive = self._positives[dataset]
             score = self.task.with_positive(positive).scores[name]
             return score_influence(name, score, targets, outputs, units, self._arrays[2], positive)
-        if name.startswith("f1_class_"):
-            only = np.arange(outputs.shape[1]) == int(name.rpartition("_")[2])
-            return by_unit(of_classes(targets, outputs, 0.5, only), units)
         if name == "loss" and self._has_usual_loss:
             return by_unit(of_mean(self.task.loss()(outputs, targets)[0]), units)
         return None

@@ -1,11 +1,8 @@
 """The plain mean of each class's F1."""
 
-from sklearn.metrics import f1_score
+from functools import partial
 
+from qstudy.tasks.classify import mean_over_classes
 from qstudy.tasks.task import Score
 
-SCORE = Score(
-    "Macro F1",
-    lambda labels, outputs: f1_score(labels, outputs.argmax(1), average="macro"),
-    weighs_classes_equally=True,
-)
+SCORE = Score("Macro F1", partial(mean_over_classes, recall_share=0.5), weighs_classes_equally=True)

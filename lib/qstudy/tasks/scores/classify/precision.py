@@ -1,10 +1,8 @@
 """The mean of each class's precision, weighted by its rows."""
 
-from sklearn.metrics import precision_score
+from functools import partial
 
+from qstudy.tasks.classify import weighted_by_rows
 from qstudy.tasks.task import Score
 
-SCORE = Score(
-    "Weighted precision",
-    lambda labels, outputs: precision_score(labels, outputs.argmax(1), average="weighted"),
-)
+SCORE = Score("Weighted precision", partial(weighted_by_rows, recall_share=0))

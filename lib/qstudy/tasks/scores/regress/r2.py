@@ -3,24 +3,13 @@
 import math
 
 import numpy as np
-from sklearn.metrics import r2_score
 
 from qstudy.tasks.task import Array, Score
 
 
 def r2(targets: Array, outputs: Array) -> float:
-    return r2_score(targets, outputs[:, 0]) if np.ptp(targets) else math.nan
-
-
-def unchecked(targets: Array, outputs: Array) -> float:
     error = np.square(outputs[:, 0] - targets).mean()
     return 1 - error / targets.var() if np.ptp(targets) else math.nan
 
 
-SCORE = Score(
-    "R²",
-    r2,
-    unchecked=unchecked,
-    bounds=(-math.inf, 1),
-    is_share=False,
-)
+SCORE = Score("R²", r2, bounds=(-math.inf, 1), is_share=False)

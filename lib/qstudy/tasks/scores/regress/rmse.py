@@ -2,14 +2,11 @@
 
 import math
 
-from sklearn.metrics import root_mean_squared_error
-
 from qstudy.tasks.task import Score
 
 SCORE = Score(
     "RMSE",
-    lambda targets, outputs: root_mean_squared_error(targets, outputs[:, 0]),
-    unchecked=lambda targets, outputs: math.sqrt(((outputs[:, 0] - targets) ** 2).mean()),
+    lambda targets, outputs: math.sqrt(((outputs[:, 0] - targets) ** 2).mean()),
     bounds=(0, math.inf),
     higher_is_better=False,
     is_share=False,
