@@ -13,5 +13,4 @@ dependencies:
       - pydantic==2.14.4
       - pydantic_core==2.50.5
       - PyYAML==6.0.5
-      - scikit-learn==1.9.1
       - scipy==1.17.1

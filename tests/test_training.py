@@ -89,7 +89,7 @@ def test_the_same_seed_gives_the_same_run():
 def test_a_member_of_a_stack_ends_bit_for_bit_as_it_does_alone(kind, precision, drawn):
     training = {"learning_rate": [0.01, 0.3], "dropout": [0, 0.3], "batch_size": 8, "plateau": 1}
     own = learner(kind, training=training | {"epochs": 6, "patience": 2}, precision=precision)
-    folds = [random_rows(count, seed) for seed, count in enumerate([21, 21, 22, 9])]
+    folds = [random_rows(count, seed) for seed, count in enumerate([21, 17, 24, 9])]
     folds = [Rows(fold.inputs.astype(precision), fold.targets) for fold in folds]
     members = [
         Member({"learning_rate": rate, "dropout": dropout}, seed, folds[fold], folds[3])

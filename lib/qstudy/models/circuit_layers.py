@@ -78,21 +78,34 @@ class Circuit(Layer):
     def forward(self, inputs: Array, stack: Stack) -> tuple[Array, Backward]:
         if stack.measured is not None:
             return stack.measured, lambda *_: None
+        if self._takes_stacks and stack.is_all_adam:
+            return self._all_at_once(inputs, stack)
+        return self._one_by_one(inputs, stack)
+
+    def _all_at_once(self, inputs: Array, stack: Stack) -> tuple[Array, Backward]:
+        done = self._runner.forward(inputs, stack.weights["circuit.weights"], stack.is_training)
+
+        def backward(gradient: Array, for_inputs: bool) -> Array:
+            of_inputs, of_weights = self._runner.backward(done, gradient, for_inputs)
+            if "circuit.weights" in stack.gradients:
+                stack.gradients["circuit.weights"][...] = of_weights
+            return of_inputs
+
+        return done.outputs, backward
+
+    def _one_by_one(self, inputs: Array, stack: Stack) -> tuple[Array, Backward]:
         runner, weights, members = self._runner, stack.weights["circuit.weights"], stack.members
-        calls: list[tuple[Any, np.random.Generator | None]] = [(..., None)]
-        optimisers = [member.settings.circuit_optimiser for member in members]
-        is_plain = set(optimisers) == {"adam"}
-        if len(members) == 1 or not (is_plain and getattr(runner, "takes_stacks", False)):
-            calls = [(place, member.shots) for place, member in enumerate(members)]
-        passes = [runner.forward(inputs[at], weights[at], stack.is_training, g) for at, g in calls]
-        outputs = np.empty((*inputs.shape[:2], passes[0].outputs.shape[-1]), self.precision)
-        for (at, _), done in zip(calls, passes, strict=True):
-            outputs[at] = done.outputs
+        passes = [
+            runner.forward(inputs[at], weights[at], stack.is_training, member.shots)
+            for at, member in enumerate(members)
+        ]
+        outputs = np.array([done.outputs for done in passes], self.precision)
 
         def backward(gradient: Array, for_inputs: bool) -> Array | None:
             found = np.empty(inputs.shape, self.precision) if for_inputs else None
-            for (at, generator), done, optimiser in zip(calls, passes, optimisers, strict=False):
-                if optimiser == "spsa" and generator:
+            for at, (member, done) in enumerate(zip(members, passes, strict=True)):
+                optimiser, generator = member.settings.circuit_optimiser, member.shots
+                if optimiser == "spsa":
                     of_inputs, of_weights = perturbed_gradients(
                         runner,
                         inputs[at],
@@ -113,6 +126,10 @@ class Circuit(Layer):
             return found
 
         return outputs, backward
+
+    @cached_property
+    def _takes_stacks(self) -> bool:
+        return getattr(self._runner, "takes_stacks", False)
 
     @cached_property
     def _natural(self) -> Callable[[Array, Array, Array], Array]:

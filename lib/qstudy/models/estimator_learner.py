@@ -149,7 +149,7 @@ class EstimatorLearner(Learner):
                 fit.metrics[f"validation_{name}"] = task.scores[name](rows.targets, outputs)
             fit.score = fit.metrics[f"validation_{objective.score}"]
             if self.has_logits:
-                fit.loss = float(task.loss()(outputs, rows.targets)[0].mean())
+                fit.loss = float(task.loss()(outputs, rows.targets).mean())
         return fit
 
 

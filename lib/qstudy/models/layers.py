@@ -29,7 +29,7 @@ class Linear(Layer):
 
         def backward(gradient: Array, for_inputs: bool) -> Array | None:
             np.matmul(gradient.mT, inputs, out=stack.gradients[weight])
-            gradient.sum(1, out=stack.gradients[bias])
+            np.add.reduce(gradient, 1, out=stack.gradients[bias])
             return gradient @ stack.weights[weight] if for_inputs else None
 
         return inputs @ stack.weights[weight].mT + stack.weights[bias][:, None], backward
@@ -44,7 +44,7 @@ class Dropout(Layer):
     is_random = True
 
     def forward(self, inputs: Array, stack: Stack) -> tuple[Array, Backward]:
-        if not (stack.is_training and any(own.settings.dropout for own in stack.members)):
+        if not stack.has_dropout:
             return inputs, lambda gradient, _: gradient
         factors = np.ones(inputs.shape, inputs.dtype)
         for own, member in zip(torch.from_numpy(factors), stack.members, strict=True):
@@ -114,4 +114,4 @@ class Module(Layer):
                 outputs.backward(torch.from_numpy(gradient[0]))
             return given.grad.numpy()[None] if for_inputs and given.grad is not None else None
 
-        return outputs.detach().numpy()[None], backward
+        return outputs.detach().to(getattr(torch, member.dtype.name)).numpy()[None], backward

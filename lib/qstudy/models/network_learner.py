@@ -123,9 +123,11 @@ class NetworkLearner(Learner):
         settings = [self._settings(member) for member in members]
         alike = defaultdict(list)
         for place, (member, own) in enumerate(zip(members, settings, strict=True)):
-            batches = len(member.train), own.batch_size, own.epoch_steps, own.convergence
+            steps = own.epoch_steps or math.ceil(len(member.train) / own.batch_size)
+            batches = steps, own.batch_size, own.convergence
             alike[batches, own.loss, repr(self._options(member))].append(place)
         for places in alike.values():
+            places.sort(key=lambda place: len(members[place].train))
             network = self.network(self._options(members[places[0]]))
             circuit = self.blueprint.circuit
             is_wide = circuit is not None and circuit.wire_count > MOST_STACKED_WIRES

@@ -88,13 +88,11 @@ def _is_true(outputs: Array, labels: Array) -> Array:
     return labels[..., None] == np.arange(outputs.shape[-1])
 
 
-def cross_entropy(outputs: Array, labels: Array) -> tuple[Array, Array]:
-    is_true = _is_true(outputs, labels)
+def cross_entropy(outputs: Array, labels: Array) -> Array:
     shifted = outputs - outputs.max(-1, keepdims=True)
-    odds = np.exp(shifted)
-    total = odds.sum(-1, keepdims=True)
-    losses = np.log(total[..., 0]) - shifted[is_true].reshape(labels.shape)
-    return losses, odds / total - is_true
+    return np.log(np.exp(shifted).sum(-1)) - shifted[_is_true(outputs, labels)].reshape(
+        labels.shape
+    )
 
 
 def _signs(outputs: Array, labels: Array) -> Array:
@@ -102,15 +100,12 @@ def _signs(outputs: Array, labels: Array) -> Array:
     return 2 * _is_true(outputs, labels).astype(outputs.dtype) - 1
 
 
-def squared_error(outputs: Array, labels: Array) -> tuple[Array, Array]:
-    errors = outputs - _signs(outputs, labels)
-    return (errors**2).mean(-1), errors * (2 / outputs.shape[-1])
+def squared_error(outputs: Array, labels: Array) -> Array:
+    return ((outputs - _signs(outputs, labels)) ** 2).mean(-1)
 
 
-def hinge(outputs: Array, labels: Array) -> tuple[Array, Array]:
-    signs = _signs(outputs, labels)
-    gaps = np.maximum(1 - signs * outputs, 0)
-    return gaps.mean(-1), -signs * (gaps > 0) / outputs.shape[-1]
+def hinge(outputs: Array, labels: Array) -> Array:
+    return np.maximum(1 - _signs(outputs, labels) * outputs, 0).mean(-1)
 
 
 class Classification(Task):

@@ -13,9 +13,8 @@ def spread_of(targets: Array) -> float:
     return float(targets.std() if np.ptp(targets) else 1e-9 * (abs(targets[0]) or 1))
 
 
-def squared_error(outputs: Array, targets: Array) -> tuple[Array, Array]:
-    errors = outputs - targets[..., None]
-    return errors[..., 0] ** 2, 2 * errors
+def squared_error(outputs: Array, targets: Array) -> Array:
+    return (outputs[..., 0] - targets) ** 2
 
 
 class Regression(Task):

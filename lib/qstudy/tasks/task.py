@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from qstudy.errors import QStudyError
 
 Array = NDArray[Any]
-# From outputs (..., rows, width) and targets (..., rows) to each row's loss and its gradient.
-Loss = Callable[[Array, Array], tuple[Array, Array]]
+# From outputs (..., rows, width) and targets (..., rows) to each row's loss. Their gradients are
+# in training/compiled.py.
+Loss = Callable[[Array, Array], Array]
 
 
 def check_finite(outputs: Array) -> None:
@@ -68,8 +69,12 @@ class Task(ABC):
     def targets(self) -> str:
         return f"{self.target}s"
 
+    @property
+    def default_loss(self) -> str:
+        return next(iter(self.losses))
+
     def loss(self, name: str | None = None) -> Loss:
-        return self.losses[name or next(iter(self.losses))]
+        return self.losses[name or self.default_loss]
 
     def with_positive(self, positive: int | None) -> Self:
         """Fixes which of two classes is to be found, so that all parts and folds agree on it."""

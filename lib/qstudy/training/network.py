@@ -7,7 +7,8 @@ module can be a layer too; its member then trains alone.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -96,6 +97,22 @@ class Stack:
     @classmethod
     def of_one(cls, member: Weights) -> "Stack":
         return cls([member], {name: array[None] for name, array in member.arrays.items()})
+
+    @cached_property
+    def is_all_adam(self) -> bool:
+        return all(own.settings.circuit_optimiser == "adam" for own in self.members)
+
+    @cached_property
+    def has_dropout(self) -> bool:
+        return self.is_training and any(own.settings.dropout for own in self.members)
+
+    def part(self, members: slice) -> "Stack":
+        """Its arrays are views of this stack's."""
+        weights, gradients = (
+            {name: array[members] for name, array in own.items()}
+            for own in (self.weights, self.gradients)
+        )
+        return replace(self, members=self.members[members], weights=weights, gradients=gradients)
 
 
 class Layer(ABC):

@@ -11,6 +11,7 @@ import torch
 
 from qstudy.core.hdf5 import Arrays
 from qstudy.tasks.task import Array
+from qstudy.training.compiled import adam_step
 from qstudy.training.network import Stack, Weights
 
 BETAS, EPSILON = (0.9, 0.999), 1e-8  # PyTorch's
@@ -105,32 +106,35 @@ class Adam:
             for row, own in enumerate(weights)
             if own.settings.circuit_optimiser != "adam" and CIRCUIT_WEIGHTS in self._shapes
         ]
+        self._has_modules, self._step = bool(weights[0].modules), adam_step(self._dtype)
         self.scale_rates([1.0] * len(members))
 
     def scale_rates(self, factors: Sequence[float]) -> None:
         self._factors = factors
         self._rates = self._base_rates * np.array(factors, self._dtype)[:, None]
+        self._plain_rates = {}
+        for row, _ in self._plain:
+            own = self._views(self._rates)[CIRCUIT_WEIGHTS][row]
+            self._plain_rates[row], own[...] = own.copy(), 0
 
     def step(self) -> None:
         """Apply the stack's gradients."""
-        for member, factor in zip(self._members, self._factors, strict=True):
-            member.steps += 1
-            member.step_modules(factor)
-        gradient, steps = self._gradient, self._members[0].steps
+        self.stack.steps = steps = self.stack.steps + 1
+        for member in self._members:
+            member.steps = steps
+        if self._has_modules:
+            self._members[0].step_modules(self._factors[0])
         if self._decay is not None:
-            gradient += self._decay * self._weights
-        self._mean += (1 - BETAS[0]) * (gradient - self._mean)
-        self._square += (1 - BETAS[1]) * (gradient * gradient - self._square)
+            self._gradient += self._decay * self._weights
         root = math.sqrt(1 - BETAS[1] ** steps)  # both corrections of bias fold into scalars
-        change = self._mean / (np.sqrt(self._square) + EPSILON * root)
-        change = change * self._rates * (root / (1 - BETAS[0] ** steps))
+        self._step(
+            self._weights, self._gradient, self._mean, self._square, self._rates,
+            1 - BETAS[0], 1 - BETAS[1], EPSILON * root, root / (1 - BETAS[0] ** steps),
+        )  # fmt: skip
         for row, optimiser in self._plain:
-            own, rates, slopes = (
-                self._views(t)[CIRCUIT_WEIGHTS][row] for t in (change, self._rates, gradient)
-            )
-            own[...] = rates * slopes * (_spsa_gain(steps) if optimiser == "spsa" else 1)
-        self._weights -= change
-        self.stack.steps = steps
+            gain = _spsa_gain(steps) if optimiser == "spsa" else 1
+            change = self._plain_rates[row] * self.stack.gradients[CIRCUIT_WEIGHTS][row] * gain
+            self.stack.weights[CIRCUIT_WEIGHTS][row] -= change
 
     def _table(self, members: Sequence[dict[str, Array] | dict[str, float]]) -> Array:
         table = np.empty((len(members), sum(map(math.prod, self._shapes.values()))), self._dtype)

@@ -67,7 +67,7 @@ class Trainee:
         found |= {"train_loss": loss, f"train_{task.basic_score}": score}
         if (rows := self.member.validation) is not None:
             outputs = network.predict(self.weights, rows.inputs)
-            losses = task.loss(self.weights.settings.loss)(outputs, rows.targets)[0]
+            losses = task.loss(self.weights.settings.loss)(outputs, rows.targets)
             found["validation_loss"] = float(np.mean(losses * self._validation_weights))
             is_finite = math.isfinite(found["validation_loss"])
             for name in stopping.scores:

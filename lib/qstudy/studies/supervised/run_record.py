@@ -62,7 +62,7 @@ def test_sections(
     targets = test[task.targets]
     scores = task.test_scores(targets, outputs)
     if has_logits:
-        scores["loss"] = float(task.loss(loss)(outputs, targets)[0].mean())
+        scores["loss"] = float(task.loss(loss)(outputs, targets).mean())
     rows = {"row": test["rows"], task.target: targets, "prediction": task.predict(outputs)}
     return {
         "metrics": {f"test_{name}": value for name, value in scores.items()},

@@ -140,7 +140,7 @@ class SplitDesign(RowDesign):
             score = self.task.with_positive(positive).scores[name]
             return score_influence(name, score, targets, outputs, units, self._arrays[2], positive)
         if name == "loss" and self._has_usual_loss:
-            return by_unit(of_mean(self.task.loss()(outputs, targets)[0]), units)
+            return by_unit(of_mean(self.task.loss()(outputs, targets)), units)
         return None
 
     @property
