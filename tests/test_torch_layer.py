@@ -21,6 +21,7 @@ from random_circuits import assert_layers_agree, layer_pair, uniform, values_and
 from torch.autograd import forward_ad
 
 WIRES = ["a", 7, "out"]
+CHAIN = 0.7 * qml.X("a") @ qml.X(7) + qml.Z(7) - 0.4 * qml.Y(7) @ qml.Z("out")
 MIXING = uniform(3, 3)
 HERMITIAN = np.array([[1, 2j, 0, 1], [-2j, 0, 3, 0], [0, 3, -1, 1j], [1, 0, -1j, 2]])
 
@@ -77,6 +78,7 @@ ENCODINGS = {
         qml.StatePrep(np.array([0.8, 0.6j]), "out"),
     ],
     "basis state": lambda x: [qml.BasisState(np.array([1, 0, 1]), WIRES), angles(x)],
+    "basis state after gates": lambda x: [angles(x), qml.BasisState(np.array([1, 0, 1]), WIRES)],
     "complex state": lambda x: [qml.StatePrep(np.array([1, 1j, -1, 1]) / 2, WIRES[:2]), angles(x)],
     "fixed unitary": lambda x: [
         angles(x),
@@ -105,6 +107,13 @@ TEMPLATES = {
     "arbitrary": (lambda w: qml.ArbitraryUnitary(w, WIRES), 63),
     "state preparation": (lambda w: qml.ArbitraryStatePreparation(w, WIRES[:2]), 6),
     "evolution": (lambda w: qml.ApproxTimeEvolution(qml.X("a") @ qml.Z(7) + qml.Y(7), w, 2), 1),
+    "trotter": (lambda w: qml.TrotterProduct(CHAIN, w, n=2, order=2), 1),
+    "evolve": (lambda w: qml.evolve(0.3 * qml.X(7) @ qml.X("a") - qml.Z(7) @ qml.Z("a"), w), 1),
+    "evolve, controlled": (lambda w: qml.ctrl(qml.evolve(qml.Y(7) + 2 * qml.I(7), w), "a"), 1),
+    "coupled cluster": (
+        lambda w: qml.UCCSD(w, WIRES, s_wires=[WIRES], init_state=np.array([1, 0, 0])),
+        (1, 1),
+    ),
     "exchange": (lambda w: qml.IsingXY(w, WIRES[:2]), 1),
     "mps": (
         lambda w: qml.MPS(WIRES, 2, lambda weights, wires: qml.CRY(weights[0], wires), 1, w),
@@ -123,6 +132,8 @@ RETURNS = {
     ),
     "hermitian": lambda: qml.expval(qml.Hermitian(np.array([[1, 2j], [-2j, 0]]), 7) @ qml.H("a")),
     "projector": lambda: qml.expval(qml.Projector([0, 1], [7, "a"])),
+    "diagonal": lambda: qml.expval(qml.Hermitian(np.diag(np.arange(8.0) ** 2), ["out", "a", 7])),
+    "projector on a state": lambda: qml.expval(qml.Projector(np.array([0.6, 0.8j]), [7])),
     "variance": lambda: qml.var(qml.Z(7) @ qml.X("a")),
     "variances among others": lambda: [
         qml.probs(7),
@@ -164,6 +175,21 @@ def test_results_have_pennylanes_shapes(name):
     ours, theirs = layers_for(returns=RETURNS[name])
     for shape in SHAPES:
         assert_layers_agree(ours, theirs, uniform(*shape))
+
+
+def test_a_projector_on_many_wires_needs_no_matrix():
+    def pair(wires):
+        @qml.qnode(qml.device("default.qubit"))
+        def overlap(inputs, weights):
+            qml.AngleEmbedding(inputs, range(wires))
+            qml.BasicEntanglerLayers(weights / 9, range(wires))
+            return qml.expval(qml.Projector([0] * wires, range(wires)))
+
+        return *layer_pair(overlap, {"weights": (1, wires)}), uniform(2, wires) / 3
+
+    assert_layers_agree(*pair(12))
+    with pytest.warns(FallbackNotice, match="a matrix on 15 wires"):
+        assert_layers_agree(*pair(15))
 
 
 def test_a_lightning_qnode_compiles():
@@ -283,6 +309,7 @@ FALLBACKS = {
     "changes the gradient of": {"encode": lambda x: angles(RoundedForward.apply(x))},
     "trainable tensor": {"encode": lambda x: angles(x * TRAINABLE)},
     "rows of a batch differently": {"encode": lambda x: angles(x * torch.arange(len(x))[:, None])},
+    "no sum of commuting": {"encode": lambda x: [angles(x), qml.evolve(CHAIN, x[..., 0])]},
     "expected qml.expval": {"returns": lambda: qml.purity(7)},
 }
 

@@ -14,6 +14,7 @@ from qstudy.circuits.gate_list import Gate, GateList, Node, Preparation
 from qstudy.core.limits import MAX_JOINED_WIRES, MAX_WIDTH, MAX_WIRES
 from qstudy.errors import TooLargeError, TraceError
 from qstudy.tracing.embeddings import basis_gates, is_basis_embedding, symbolic_preparations
+from qstudy.tracing.evolutions import symbolic_evolutions
 from qstudy.tracing.lowering import LabelledGate, lower_operation
 from qstudy.tracing.measurements import Readout
 from qstudy.tracing.origins import Line, calling_line, failing_line
@@ -83,7 +84,7 @@ def trace(
     for name, shape in weight_shapes.items():
         weights[name], first = symbols("weight", first, shape), first + math.prod(shape)
 
-    with symbolic_preparations():
+    with symbolic_preparations(), symbolic_evolutions():  # the first locks out other threads
         batch = inputs[0] if rows is None else inputs[torch.arange(rows) % distinct_rows]
         given: dict[str, Any] = {input_name: batch, **weights}
         originals = [argument.numbers.clone() for argument in given.values()]

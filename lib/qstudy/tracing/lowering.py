@@ -1,6 +1,6 @@
 """Rewrites PennyLane's operations in the terms of the gate list."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import pennylane as qml
@@ -9,6 +9,8 @@ from qstudy.circuits.channels import CHANNEL
 from qstudy.circuits.gates import ROTATIONS
 from qstudy.errors import TraceError
 from qstudy.tracing.channels import as_phase_flip, transfer_matrix_of
+from qstudy.tracing.evolutions import commuting_rotations
+from qstudy.tracing.symbolic import Symbolic
 
 PENNYLANE_GATES: dict[str, Any] = {
     **{name: getattr(qml, name) for name in ("X", "Y", "Z", "H", "S", "T", "SX", "SWAP")},
@@ -41,8 +43,8 @@ def lower_operation(operation: Any, any_wire: Hashable) -> Iterator[LabelledGate
         yield from map(LabelledGate, ("P", "RY", "P"), [wires] * 3, (delta, theta, phi))
     elif gates := _as_pauli_rotation(operation) or _as_controlled_gates(operation):
         yield from gates
-    elif isinstance(operation, qml.PauliError):
-        for part in as_phase_flip(operation):
+    elif (parts := _as_simpler_operations(operation)) is not None:
+        for part in parts:
             yield from lower_operation(part, any_wire)
     elif isinstance(operation, qml.operation.Channel):
         yield LabelledGate(CHANNEL, wires, transfer_matrix_of(operation))
@@ -55,6 +57,16 @@ def lower_operation(operation: Any, any_wire: Hashable) -> Iterator[LabelledGate
     else:
         for part in operation.decomposition():
             yield from lower_operation(part, any_wire)
+
+
+def _as_simpler_operations(operation: Any) -> Iterable[Any] | None:
+    if isinstance(operation, qml.PauliError):
+        return as_phase_flip(operation)
+    if isinstance(operation, qml.BasisState) and not isinstance(operation.data[0], Symbolic):
+        return operation.decomposition()  # it flips wires, fresh or not
+    if isinstance(operation, qml.ops.Evolution) and isinstance(operation.data[0], Symbolic):
+        return commuting_rotations(operation)
+    return None
 
 
 def _as_pauli_rotation(operation: Any) -> list[LabelledGate]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from qstudy.tracing.symbolic import constant_array
 
 MOST_SQUARED_TERMS = 256
 MOST_PROJECTED_WIRES = 5
+# A matrix has up to 4^wires Pauli terms, and a diagonal one 2^wires.
+MOST_MATRIX_WIRES, MOST_DIAGONAL_WIRES = 10, 12
 
 
 @dataclass
@@ -100,10 +103,41 @@ def _require_constant(observable: Any) -> None:
 def _pauli_sum(measurement: Any) -> Any:
     observable = measurement.obs
     if observable is None:  # a function of mid-circuit outcomes
-        return _decompose(np.diag(measurement.eigvals()), measurement.wires)
+        return _of_diagonal(measurement.eigvals(), measurement.wires)
     _require_constant(observable)
-    return observable.pauli_rep or _decompose(qml.matrix(observable), observable.wires)
+    if observable.pauli_rep:
+        return observable.pauli_rep
+    wires = observable.wires
+    _require_narrow(wires, MOST_DIAGONAL_WIRES)
+    if isinstance(observable, qml.Projector) and len(observable.data[0]) == len(wires):
+        return _of_diagonal(observable.eigvals(), wires)
+    return _decompose(qml.matrix(observable), wires)
+
+
+def _require_narrow(wires: Any, most: int) -> None:
+    if len(wires) > most:
+        raise TraceError(
+            f"it measures a matrix on {len(wires)} wires, where the limit is {MOST_MATRIX_WIRES}, "
+            f"or {MOST_DIAGONAL_WIRES} if diagonal; use Pauli words or qml.probs"
+        )
 
 
 def _decompose(matrix: Any, wires: Any) -> Any:
-    return qml.pauli_decompose(constant_array(matrix), wire_order=wires, pauli=True)
+    matrix = constant_array(matrix)
+    if np.count_nonzero(matrix) == np.count_nonzero(matrix.diagonal()):
+        return _of_diagonal(matrix.diagonal(), wires)
+    _require_narrow(wires, MOST_MATRIX_WIRES)
+    return qml.pauli_decompose(matrix, wire_order=wires, pauli=True)
+
+
+def _of_diagonal(diagonal: Any, wires: Any) -> Any:
+    """A Fourier transform over axes of length two gives the coefficient of each word of Zs."""
+    entries = constant_array(diagonal).astype(complex).reshape((2,) * len(wires))
+    coefficients, round_off = np.fft.fftn(entries, norm="forward"), 1e-15 * abs(entries).max()
+    return qml.pauli.PauliSentence(
+        {
+            qml.pauli.PauliWord(dict.fromkeys(compress(wires, bits), "Z")): coefficient
+            for bits, coefficient in np.ndenumerate(coefficients)
+            if abs(coefficient) > round_off or not any(bits)
+        }
+    )

@@ -16,8 +16,8 @@ MOST_BOOSTED_COLUMNS = 1_000  # times the classes, since each class has trees of
 MOST_SLOW_CELLS = 10_000_000  # times the classes; past it, boosting takes fewer and larger steps
 _QUICK_BOOSTING = {"learning_rate": 0.25, "max_iter": 40, "max_bins": 63, "l2_regularization": 1}
 _DESCRIPTION = (
-    "the best on validation of a linear model, an RBF kernel machine and a tree ensemble, on all "
-    "columns"
+    "the best on validation of a linear model, an RBF kernel machine and a tree ensemble, on the "
+    "unreduced inputs"
 )
 
 
