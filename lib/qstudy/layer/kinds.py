@@ -38,6 +38,7 @@ IMMUTABLE = (
     *(type(None), type(...), int, float, complex, str, bytes, range, slice, re.Pattern),
     *(np.generic, np.dtype, np.ufunc, torch.dtype, torch.device, Symbolic, logging.Logger),
     *(type(list.append), type(object.__init__), type(FunctionType.__code__), MemberDescriptorType),
+    *(qml.wires.Wires, qml.pauli.PauliWord, qml.X, qml.Y, qml.Z),  # most of a Hamiltonian
 )
 COLLECTIONS: tuple[type, ...] = (list, set, deque, bytearray, type({}.keys()), type({}.values()))
 GENERATORS = (np.random.Generator, np.random.RandomState, random.Random, torch.Generator)
