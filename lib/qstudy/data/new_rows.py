@@ -1,5 +1,6 @@
 """From the raw rows that a user gives a saved model to checked arrays."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ from qstudy.data.tables import read_table
 from qstudy.errors import DataNotice, QStudyError
 
 ROWS_AT_ONCE = 256
+NUMBERS_AT_ONCE = 1 << 17  # short rows go in larger batches, since each call of a forest is slow
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,11 @@ class NewRows:
         `inputs` is a list of rows, texts or images, or a table as a data frame or a file.
         """
         rows, numbers = self._rows_and_numbers(inputs)
-        for start in range(0, len(rows), ROWS_AT_ONCE):
-            batch = slice(start, start + ROWS_AT_ONCE)
+        step = ROWS_AT_ONCE
+        if not (self.encoder or self.has_pixels):
+            step = max(step, NUMBERS_AT_ONCE // math.prod(self.input_shape))
+        for start in range(0, len(rows), step):
+            batch = slice(start, start + step)
             vectors = self._embedded(rows[batch]) if self.encoder else self._checked(rows[batch])
             yield vectors if numbers is None else np.hstack([vectors, numbers[batch]])
 
@@ -150,6 +155,15 @@ class NewRows:
         return self._encode(list(rows))
 
     def _checked(self, rows: Any) -> NDArray[Any]:
+        is_table = isinstance(rows, np.ndarray) and rows.shape[1:] == self.input_shape
+        is_ready = is_table and rows.dtype.kind == "f" and not self.has_pixels
+        batch = rows if is_ready and not self._reading.array_columns else self._stacked(rows)
+        is_numeric = batch.dtype.kind in "buif"
+        if not is_numeric or not (np.isfinite(batch) | self.allows_gaps & np.isnan(batch)).all():
+            raise QStudyError("expected rows of finite numbers")
+        return batch
+
+    def _stacked(self, rows: Any) -> NDArray[Any]:
         shape, reading = self.input_shape, self._reading
         if self.has_pixels:
             rows = [as_pixels(row, shape, reading.pixel_range) for row in rows]
@@ -159,11 +173,7 @@ class NewRows:
         for row in rows:
             if shape not in (row.shape, (*row.shape, 1)):
                 raise QStudyError(f"expected rows of shape {shape}, got {row.shape}")
-        batch = np.stack([row.reshape(shape) for row in rows])
-        is_numeric = batch.dtype.kind in "buif"
-        if not is_numeric or not (np.isfinite(batch) | self.allows_gaps & np.isnan(batch)).all():
-            raise QStudyError("expected rows of finite numbers")
-        return batch
+        return np.stack([row.reshape(shape) for row in rows])
 
     @cached_property
     def _encode(self) -> Callable[[list[Any]], NDArray[Any]]:

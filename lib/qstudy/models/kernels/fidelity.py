@@ -18,7 +18,7 @@ from qstudy.simulator.runner import Simulator
 from qstudy.tasks.task import Array
 
 BLOCK_BYTES = 128 << 20  # of the states in one block; two blocks are held at a time
-MOST_BLOCK_ROWS = 2_048
+LEAST_BLOCK_ROWS, MOST_BLOCK_ROWS = 256, 2_048
 
 
 class Group(NamedTuple):
@@ -78,7 +78,9 @@ def overlaps(groups: list[Group], weights: Array, x: Array, y: Array | None = No
     """Tr(rho(x) rho(y)), of shape (rows of x, rows of y). Without `y`, that of `x` with itself."""
     gram = np.ones((len(x), len(x if y is None else y)))
     for group in groups:
-        step = min(MOST_BLOCK_ROWS, max(1, BLOCK_BYTES // group.row_bytes))
+        # Small states cost little to simulate again, so their products can stay in the cache.
+        step = min(MOST_BLOCK_ROWS, max(LEAST_BLOCK_ROWS, group.row_bytes))
+        step = min(step, max(1, BLOCK_BYTES // group.row_bytes))
         for top in range(0, len(x), step):
             rows, left = slice(top, top + step), group.states(x[top : top + step], weights)
             if y is None:
