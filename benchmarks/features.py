@@ -36,16 +36,21 @@ CATALOG = {
         "half": TABLE | {"shuffle": True, "columns": COLUMNS[:6]},
         "series": TABLE | {"label": "level", "time": "hour", "lags": 3},
     },
-    "models": {
-        "forest": {"sklearn": "sklearn.ensemble.RandomForestClassifier"},
-        "net": {"file": "net.py"},
-        "fidelity": {"kernel": "fidelity", "circuit": "iqp"},
-        "projected": {"kernel": "projected", "circuit": "iqp"},
-    },
     "conditions": {"noise": {"depolarizing": 0.01, "readout": 0.02}, "shots": {"shots": 1024}},
 }
+MODELS = {
+    "forest": {"sklearn": "sklearn.ensemble.RandomForestClassifier"},
+    "net": {"file": "net.py"},
+    "fidelity": {"kernel": "fidelity", "circuit": "iqp"},
+    "projected": {"kernel": "projected", "circuit": "iqp"},
+}
 EPOCHS = 10  # too few for an early stop, so ten times the rows are ten times the steps
-STUDY = {"kind": "classify", "dataset": "table", "models": ["enc_angle"], "controls": []}
+STUDY: dict[str, Any] = {
+    "kind": "classify",
+    "dataset": "table",
+    "models": ["enc_angle"],
+    "controls": [],
+}
 STUDY |= {"qubits": 4, "layers": 2, "seeds": [1], "training": {"epochs": EPOCHS}}
 CONTROLS = ["no_entanglement", "frozen", "no_circuit", "logistic", "svm", "all_columns"]
 COMMAND = [sys.executable, "-m", "qstudy", "run"]
@@ -82,7 +87,8 @@ def new_study(rows: int, changes: dict[str, Any]) -> Path:
     folder = Path(mkdtemp(dir=".")).absolute()
     table_of(rows).to_csv(folder / "table.csv", index=False)
     (folder / "net.py").write_text(NET)
-    config = CATALOG | {"studies": {"own": STUDY | changes}}
+    models = {name: MODELS[name] for name in changes.get("models", [])}
+    config = CATALOG | {"models": models, "studies": {"own": STUDY | changes}}
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
     return folder
 

@@ -4,6 +4,7 @@ from io import BytesIO
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,7 +13,7 @@ from qstudy.config.splits import PARTS, Features, Split
 from qstudy.config.yaml_file import parse_yaml
 from qstudy.core.files import atomic
 from qstudy.core.hdf5 import load_arrays, read_rows, save_arrays
-from qstudy.data.features import Vectors, with_features
+from qstudy.data.features import Vectors, with_all_columns, with_features
 from qstudy.data.splitting import split_dataset, splitter_for
 from qstudy.errors import QStudyError, TooLargeError
 from scipy.special import expit
@@ -239,6 +240,15 @@ def test_pca_of_a_large_table_equals_scikit_learns(monkeypatch, shape, first_sca
     np.testing.assert_allclose(
         ours["explained_variance_ratio"], pca.explained_variance_ratio_, 1e-6
     )
+
+
+@given(st.integers(2, 9), st.integers(0, 99))
+def test_gaps_take_their_columns_median(rows, seed):
+    random = np.random.default_rng(seed)
+    table = np.where(random.random((rows, 6)) < 0.4, np.nan, random.normal(size=(rows, 6)))
+    table[:, 0], split = np.nan, {"train_rows": np.arange(rows)}
+    found = with_all_columns(Vectors(table, has_gaps=True), split, True, float)
+    np.testing.assert_array_equal(found["fill"], pd.DataFrame(table).median().fillna(0))
 
 
 def test_arrays_survive_their_file(tmp_path):

@@ -83,6 +83,8 @@ def with_unseen_classes(outputs: Array, seen: Array, classes: int) -> Array:
 class EstimatorLearner(Learner):
     """A model's file overrides `make`."""
 
+    shares_work = False
+
     def __init__(self, blueprint: Blueprint, setup: Setup) -> None:
         self.blueprint, self.setup = blueprint, setup
         self.is_regression = blueprint.task == "regress"

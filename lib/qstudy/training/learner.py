@@ -63,6 +63,7 @@ class Learner(ABC):
     label: str  # in tables and figures
     description: str  # in the methods, after the label
     has_epochs = False
+    shares_work = True  # between folds; if not, only one fold's rows are held at a time
     has_logits = False  # whether its outputs give a loss
     reads: tuple[str, ...] = ("features",)  # side by side: the angles, the components, or both
 

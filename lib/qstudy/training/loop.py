@@ -97,7 +97,7 @@ class Loop:
             for start in range(first.steps * size, orders.shape[1], size):
                 self.step(orders[:, start : start + size])
                 progress.step(status)
-                if finished := self._converged():
+                if self._settings.convergence and (finished := self._converged()):
                     ending = finished if start + size < orders.shape[1] else ending
                     break
                 if checkpoints:
@@ -129,7 +129,7 @@ class Loop:
     def _find_gradients(
         self, stack: Stack, batches: Array, totals: Array, sums: Array, latest_losses: Array
     ) -> None:
-        outputs, steps = self._network.forward(self._inputs[batches], stack)
+        outputs, steps = self._network.forward(self._inputs.take(batches, 0), stack)
         gradient = np.empty(outputs.shape, outputs.dtype)
         loss = loss_gradient(outputs.dtype)(
             self._loss, outputs, batches, self._targets, self._row_weights, gradient, totals, sums
@@ -146,8 +146,6 @@ class Loop:
             latest_losses[:, -1] = totals / batches.shape[1]
 
     def _converged(self) -> list[Trainee]:
-        if not self._settings.convergence:
-            return []
         found = list(compress(self._trainees, converged(self._latest_losses).tolist()))
         for own in found:
             own.stopping.has_converged = True

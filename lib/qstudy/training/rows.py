@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -25,6 +25,9 @@ class StoredRows:
     def __getitem__(self, batch: Array | slice) -> Array:
         rows = self._rows[batch]
         return read_rows(self._array, rows.ravel()).reshape(*rows.shape, *self.shape[1:])
+
+    def take(self, batch: Array, axis: Literal[0]) -> Array:
+        return self[batch]
 
 
 Inputs = Array | StoredRows

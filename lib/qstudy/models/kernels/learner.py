@@ -71,7 +71,10 @@ class _Compared:
         self._kernel, self._table = kernel, kernel.compare(self.points, None, weights, generator)
 
     def gram(self, rows: Rows, train: Rows, gamma: float) -> Array:
-        gram = self._kernel.gram(self._table[np.ix_(self.places[rows], self.places[train])], gamma)
+        chosen = np.empty((len(rows), len(train)))
+        for own, place in zip(chosen, self.places[rows], strict=True):  # faster than np.ix_
+            self._table[place].take(self.places[train], out=own, mode="clip")
+        gram = self._kernel.gram(chosen, gamma)
         return semidefinite(gram) if rows is train and self._kernel.is_sampled else gram
 
 

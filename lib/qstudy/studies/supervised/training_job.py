@@ -18,6 +18,7 @@ from qstudy.config.own_models import ModelFile
 from qstudy.config.splits import PARTS
 from qstudy.core.files import fingerprint
 from qstudy.core.hdf5 import Arrays, load_arrays, open_arrays, prefixed, read, save_arrays, under
+from qstudy.core.progress import Progress
 from qstudy.core.records import read_record, write_record
 from qstudy.data.feature_map import MAP_ARRAYS
 from qstudy.data.features import Vectors, stored_splits, with_all_columns
@@ -55,8 +56,7 @@ def train(
         dataset = opened.enter_context(open_arrays(inputs["dataset"]))
         embedded = [opened.enter_context(open_arrays(path)) for path in inputs.get("embedded", [])]
         job = TrainingJob(runs, protocol, dataset, inputs, embedded, checkpoints)
-        for place, choice in enumerate(job.search()):
-            job.write(place, choice, {name: paths[place] for name, paths in outputs.items()})
+        job.run(outputs)
     checkpoints.discard()
 
 
@@ -76,7 +76,7 @@ class TrainingJob:
             and not self.embedded
             and len(self.dataset["inputs"].shape) == 4
         )
-        self.splits = [self._splits(place) for place in range(len(self.runs))]
+        self.splits = {0: self._splits(0)}  # of the runs in hand, by their places
         first = self.splits[0][0]
         facts = json.loads(first["split"].item())
         task, score = self.task.with_positive(facts.get("positive")), facts["default_score"]
@@ -84,9 +84,21 @@ class TrainingJob:
         blueprints = [adapted(self._blueprint(first, own)) for own in self._circuits()]
         self.blueprint, self.learner = blueprints[0], self._learner(blueprints)
 
+    def run(self, outputs: Files) -> None:
+        count = len(self.runs)
+        size, progress = count if self.learner.shares_work else 1, Progress(self._label, count)
+        for start in range(0, count, size):
+            for place in range(max(1, start), start + size):
+                self.splits[place] = self._splits(place)
+            for place, choice in enumerate(self.search(), start):
+                self.write(place, choice, {name: paths[place] for name, paths in outputs.items()})
+            self.splits.clear()
+            if start + size < count:
+                progress.step(f"fold {start + 1} of {count}")
+
     def search(self) -> list[Choice]:
         folds, seed, ties = [], self.runs[0].seed, self.protocol.tuning.ties
-        for outer, *inner in self.splits:
+        for outer, *inner in self.splits.values():
             pairs = [(self._rows(own, "train"), self._rows(own, "validation")) for own in inner]
             validation = None if inner else self._rows(outer, "validation")
             folds.append(Fold(self._rows(outer, "train"), validation, pairs))
@@ -226,9 +238,15 @@ class TrainingJob:
             **{key: described(f) if isinstance(f, ModelFile) else f for key, f in files.items()},
         )
 
+    @property
+    def _label(self) -> str:
+        run = self.runs[0]
+        if self.protocol.model.kind == "cnn":
+            return f"front end (seed {run.seed})"
+        return str(run if len(self.runs) == 1 else replace(run, fold=None))
+
     def _setup(self) -> Setup:
-        protocol, model, run = self.protocol, self.protocol.model, self.runs[0]
-        label = run if len(self.runs) == 1 else replace(run, fold=None)
+        protocol, model = self.protocol, self.protocol.model
         return Setup(
             training=model.training,
             grid=model.own.grid if model.own else [{}],
@@ -238,7 +256,7 @@ class TrainingJob:
             simulator=protocol.simulator,
             device=protocol.device,
             checkpoints=self.checkpoints,
-            label=f"front end (seed {run.seed})" if model.kind == "cnn" else str(label),
+            label=self._label,
         )
 
     def _activations(self, parts: Arrays, weights: Arrays) -> Any:
