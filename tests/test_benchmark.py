@@ -181,7 +181,7 @@ def test_a_head_has_the_loss_and_gradients_of_its_formula(head, width, name, los
     [
         ({"dataset": "iris"}, "tuning.once: each seed draws its own test rows of iris"),
         ({"tuning": {"once": True}}, "this needs `folds`"),
-        ({"dataset": "imdb"}, "columns of imdb are not known"),
+        ({"dataset": "imdb"}, "and imdb is not one"),
         ({"qubits": "column"}, "qubits"),
     ],
 )
