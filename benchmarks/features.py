@@ -2,7 +2,7 @@
 
 The data are generated from a seed, and have 12 numeric columns. Each study runs whole, from its CSV
 file to its report, in an empty folder and on all cores; its memory is the peak of its largest
-process. A call in Python is timed after a first one, and its memory is what it allocates. Kernels
+process. A call in Python takes the best of three times, and its memory is what it allocates. Kernels
 are compiled beforehand. With words, only the rows whose names hold one are timed.
 """
 
@@ -113,8 +113,7 @@ def seconds_of(call: Callable[[], Any]) -> float:
 
 
 def cost_of_call(call: Callable[[], Any]) -> Cost:
-    call()
-    seconds = seconds_of(call)
+    seconds = min(seconds_of(call) for _ in range(3))
     tracemalloc.start()
     call()
     peak = tracemalloc.get_traced_memory()[1]
