@@ -1,6 +1,6 @@
 # snakemake --configfile examples/own_circuit.yaml -- own_circuit
 circuits:
-  mine: {file: examples/reuploading.py}
+  mine: {file: examples/cancer/reuploading.py}
 studies:
   own_circuit:
     kind: classify
