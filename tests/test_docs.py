@@ -115,10 +115,10 @@ def test_your_own_study_step_by_step(tmp_path):
     index, study, device = open_in_browser(*pages)
     assert study.splitlines()[2] in index
     assert (
-        re.search(r"mine \(.*\) (scores no better|is clearly beaten)", study)
+        re.search(r"mine \(.*\) (was (significantly )?worse|tied with)", study)
         and "The features are the columns 'alcohol'" in study
     )
     assert all(label in study for label in labels)
-    assert "agrees with the exact simulation" in device
+    assert "predicted the same class as its exact simulation" in device
     sections = ["Scores", "What the controls show", "Classes", "Circuits", "Methods", "Provenance"]
     assert [line for line in study.splitlines() if line in sections] == 2 * sections

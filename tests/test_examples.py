@@ -49,12 +49,19 @@ def test_a_forecast_and_its_check_on_a_device_from_python(tmp_path, monkeypatch)
     errors = names["errors"].set_index("model")["mean"]
     assert errors["last_value"] == pytest.approx(np.sqrt((folds**2).mean(1)).mean())
 
+    truth, last, _ = found["forecast"].figure("forecast").axes[0].lines
+    series = np.loadtxt("sunspots.csv", delimiter=",", skiprows=1)[:, 1]
+    assert truth.get_xdata().tolist() == [*range(len(series) - 202, len(series))]
+    np.testing.assert_allclose(
+        [truth.get_ydata(), last.get_ydata()], [series[-202:], series[-203:-1]]
+    )
+
     rows = found["device"].predictions.set_index("row")
     tested = found["forecast"].predictions.query("model == 'enc_angle'").set_index("row")
     expected = tested.loc[rows.index, "prediction"]
     np.testing.assert_allclose(rows["simulator_prediction"], expected, atol=1e-2)
     assert len(rows) == 8 and 0 < abs(rows["device_prediction"] - expected).mean() < 15
-    assert "has an RMSE of" in found["device"].finding
+    assert "had an RMSE of" in found["device"].finding
 
 
 def test_the_docstrings_that_need_a_study_run(tmp_path, monkeypatch):

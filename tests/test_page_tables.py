@@ -60,7 +60,7 @@ def test_text_and_blocks_without_results_are_kept(tmp_path, results):
     text, missing = filled(tmp_path, results, block("finding+table:controls a") + kept)
     assert (missing, text.count("stale")) == (["c"], 1)
     assert text.endswith(kept)
-    assert "> `a`: QCNN" in text and "| QCNN | No circuit |" in text
+    assert "> `a`: The QCNN" in text and "| QCNN | No circuit |" in text
     assert filled(tmp_path, results, text)[0] == text
 
 

@@ -54,11 +54,12 @@ def test_the_headline_names_a_control_that_wins(tmp_path):
     results = study(tmp_path, skills, {"qcnn": ["qcnn.frozen", "all_columns"]}, seeds=6)
     best, own = (100 * mean(results, model) for model in ("all_columns", "qcnn"))
     assert results.finding.startswith(
-        f"Classical on all columns, a control, has the best test accuracy: {best:.1f} %. The best "
-        f"quantum model, QCNN, has {own:.1f} %: {best - own:.1f} points behind, a clear difference"
+        f"The classical model on all columns, a control, had the highest test accuracy ({best:.1f} "
+        f"%). The quantum model, the QCNN, had {own:.1f} %. The difference of {best - own:.1f} "
+        "percentage points was significant (95 % CI "
     )
     assert re.search(
-        r"QCNN \(.*\) is clearly beaten by Classical on all columns .* QCNN with frozen weights",
+        r"The QCNN \(.*\) was significantly worse than the classical .* the QCNN with frozen",
         sentences(results, "controls"),
     )
 
@@ -67,8 +68,8 @@ def test_a_winning_circuit_is_set_beside_the_best_classical_model(tmp_path):
     skills = {"NA": 3, "None": 2.9, "svm": 2, "all_columns": 1}
     controls = {name: ["svm", "all_columns"] for name in ("NA", "None")}
     finding = study(tmp_path, skills, controls).finding
-    assert re.match(r"N\w+ has the best .* The next, N\w+, has .* cannot tell from chance", finding)
-    assert re.search(r"control, SVM, has .* Classical on all columns has [\d.]+ %\.$", finding)
+    assert re.match(r"N\w+ had the highest .* next best, N\w+, had .* not significant", finding)
+    assert re.search(r"control, the SVM, had .* on all columns had [\d.]+ %\.$", finding)
 
 
 def test_a_sweep_is_judged_where_validation_chose_and_hides_no_winner(tmp_path):
@@ -88,8 +89,8 @@ def test_a_sweep_is_judged_where_validation_chose_and_hides_no_winner(tmp_path):
             )
         ]
     finding = tabulate(tmp_path, settings_of(["q", "mlp"], quantum=["q"]), records).finding
-    assert finding.startswith("q has the best test accuracy: 70.0 % (2 layers).")
-    assert finding.endswith("At its own best setting (1 layer), MLP reaches 90.0 %.")
+    assert finding.startswith("q had the highest test accuracy (70.0 %; 2 layers).")
+    assert finding.endswith("At its own best setting (1 layer), the MLP had 90.0 %.")
 
 
 @pytest.fixture(scope="module")
@@ -108,11 +109,11 @@ def rare(tmp_path_factory):
 
 
 def test_unbalanced_classes_do_not_flatter(rare):
-    assert "has the best test balanced accuracy" in rare.finding
-    assert rare.finding.endswith("Always predicting the commonest class gives 50.0 %.")
+    assert "had the highest test balanced accuracy" in rare.finding
+    assert rare.finding.endswith("Always predicting the commonest class would give 50.0 %.")
     said = sentences(rare, "scores")
-    assert f"are 90.0 % well and 10.0 % {ODD}" in said
-    assert "(well) gives 90.0 % accuracy and 50.0 % balanced accuracy" in said
+    assert f"were 90.0 % “well” and 10.0 % “{ODD}”" in said
+    assert "(“well”) would give 90.0 % accuracy and 50.0 % balanced accuracy" in said
     assert f"every test row by {ODD} with frozen weights (8 of 8 runs)" in said
     assert table(rare, "accuracy").header[3] == "Balanced accuracy (%)"
 
@@ -165,9 +166,9 @@ def test_regression_says_nothing_of_accuracy_and_less_error_wins(tmp_path):
     results = tabulate(tmp_path, settings_of(["q", "mlp"], {"q": ["mean"]}, "regress"), records)
     page = finish(tmp_path, records)
     assert results.finding.startswith(
-        f"q has the best test RMSE: {mean(results, 'q', 'rmse'):.1f}."
+        f"q had the lowest test RMSE ({mean(results, 'q', 'rmse'):.1f})."
     )
-    assert "clearly beats Training mean" in page and "q beats MLP" in page
+    assert "significantly better than the training mean" in page and "q beat the MLP" in page
     assert not re.search(r"\b(accuracy|classes)\b(?!:)", page, re.I)
     figures = {path.stem for path in tmp_path.glob("figures/*.png")}
     assert figures == {"scores", "predictions", "learning_curves"}
@@ -189,7 +190,9 @@ def test_data_sets_are_compared_by_rank(tmp_path):
     assert f"p = {stats.friedmanchisquare(*scores.to_numpy().T).pvalue:.3f}" in sentences(
         results, "ranks"
     )
-    assert re.match(r"Over 8 data sets, a has .*: 1.0 among 3 .* b, has .* clear", results.finding)
+    assert re.match(
+        r"Over 8 data sets, a had .*1.00 among 3 .* b, had .* was significant", results.finding
+    )
     line = results.figure("score_by_features").axes[0].lines[0]
     assert line.get_xydata() == pytest.approx(np.column_stack([range(2, 10), 100 * scores["a"]]))
 
@@ -200,7 +203,7 @@ def test_an_overview_does_not_crown_a_circuit_that_lost(tmp_path):
     own = {"kind": "overview", "studies": ["one"], "trainability": None}
     (folder / "settings.json").write_text(json.dumps({"study": own}))
     results = load_results(folder)
-    assert results.finding.startswith("In one: No circuit, a control, has the best test accuracy")
+    assert results.finding.startswith("In the study “one”, the model without a circuit, a control,")
     assert [row[0] for row in table(results, "overview").rows] == ["q", "Best control"]
 
 
@@ -218,12 +221,17 @@ def plain_study(folder, settings, values, size=None, **sections):
 @pytest.mark.parametrize(
     ("metric", "a", "b", "sentence"),
     [
-        ("meyer_wallach", [0.6, 0.61], [0.2, 0.21], "a leads b at 1 of 1 size, by 0.4."),
-        ("meyer_wallach", [0.2, 0.21], [0.6, 0.61], "b entangles most: its Meyer-Wallach"),
-        ("expressibility_kl", [0.2, 0.21], [0.6, 0.61], "0.400 less than that of b, a clear"),
-        ("effective_volume", [9, 9], [6, 6], "3.000 less than that of a, an exact difference."),
-        ("mutual_information_d1", [1e-17, 2e-17], [0, 0], "no clear difference between a and b"),
-        ("fisher_ratio", [1], [2], "cannot be tested with one seed"),
+        ("meyer_wallach", [0.6, 0.61], [0.2, 0.21], "a led b at 1 of 1 size, by 0.4."),
+        ("meyer_wallach", [0.2, 0.21], [0.6, 0.61], "b had the highest Meyer-Wallach"),
+        ("expressibility_kl", [0.2, 0.21], [0.6, 0.61], "for b. The difference of 0.400 was sig"),
+        ("effective_volume", [9, 9], [6, 6], "(6.0), against 9.0 for a. Neither varied by seed."),
+        (
+            "mutual_information_d1",
+            [1e-17, 2e-17],
+            [0, 0],
+            "no significant difference between a and b",
+        ),
+        ("fisher_ratio", [1], [2], "could not be tested with one seed"),
     ],
 )
 def test_a_grids_answers_fall_either_way(tmp_path, metric, a, b, sentence):
@@ -246,18 +254,19 @@ def test_a_manifold_headline_counts_the_control(tmp_path):
     settings["controls"] = {"quantum": ["dijkstra"]}
     results = plain_study(tmp_path, settings, values, {"dataset": "roll"}, notes=[])
     assert results.finding.startswith(
-        "On roll, Best Dijkstra, a control, has the best mean distance error: 1.11 %. Quantum has "
-        "2.13 %: 1.03 points behind, a clear difference"
+        "On the cloud “roll”, the tuned Dijkstra's algorithm, a control, had the lowest mean "
+        "distance error (1.11 %), against 2.13 % for the quantum method. The difference of 1.03 "
+        "percentage points was significant"
     )
 
 
 @pytest.mark.parametrize(
     ("wide", "trend"),
     [
-        (1 / 16, r"falls by a factor of 16 .*, more than the 2 that the last layer"),
-        (1 / 2, r"falls by a factor of 2 .*, not clearly more than the 2"),
-        (1, "does not clearly change"),
-        (3, "rises by a factor of 3 "),
+        (1 / 16, r"fell by a factor of 16.0 .* factor of 2 is expected .* The observed fall was"),
+        (1 / 2, r"fell by a factor of 2.00 .* factor of 2 is expected .* No observed fall was"),
+        (1, "did not change significantly"),
+        (3, "rose by a factor of 3.00 "),
     ],
 )
 def test_a_trainability_headline_states_the_trend(tmp_path, wide, trend):
@@ -269,7 +278,7 @@ def test_a_trainability_headline_states_the_trend(tmp_path, wide, trend):
     results = tabulate(tmp_path, {"study": {"kind": "trainability", "circuits": ["a"]}}, records)
     audits = [{"model": "a", "qubits": n, "layers": 1, "outputs": [{}] * n} for n in (4, 8)]
     write_audit_entries(tmp_path / "audit.json", audits)
-    assert re.match(f"From 4 to 8 qubits, .* in a {trend}", results.finding)
+    assert re.match(f"From 4 to 8 qubits, with 1 layer, .* gradient {trend}", results.finding)
 
 
 def test_a_matplotlibrc_is_obeyed_whole_and_leaves_no_trace(rare, tmp_path, monkeypatch):
@@ -376,7 +385,7 @@ def test_a_row_that_seeds_share_counts_once_on_a_device(tmp_path):
     assert results.summary["ci_low"].tolist() == pytest.approx([low])
     low, high = stats.binomtest(9, 10).proportion_ci()
     assert (
-        f"27 of 30 rows (90 %; 95 % interval {100 * low:.0f} to {100 * high:.0f} %)"
+        f"27 of 30 test rows (90 %; 95 % CI {100 * low:.0f} to {100 * high:.0f} %)"
         in results.finding
     )
     assert table(results, "agreement_by_class").rows == [["QCNN", "bee", "15", "3"]]
@@ -391,7 +400,9 @@ def test_a_regression_on_a_device(tmp_path):
         {"target": [0], "simulator_prediction": 48_211, "device_prediction": 51_000}
     )
     assert error_texts(prices) == ["48,211", "51,000", "2,789"]
-    assert "an RMSE of 2.00, against 1.00 in the exact simulation" in results.finding
+    assert (
+        "an RMSE of 2.00 over 2 test rows, against 1.00 in the exact simulation" in results.finding
+    )
 
 
 def test_a_model_without_validation_rows_has_learning_curves(tmp_path):

@@ -70,7 +70,7 @@ def test_the_methods_name_each_circuit_and_search(tmp_path):
         "max_depth 3 or None",
         "started from N(0, 1)",
         "the weights “scale” started at one",
-        "the positive class was class 0",
+        "the positive class was “class 0”",
         "covers 3 comparisons between the listed models.",
     ]:
         assert phrase in text
@@ -110,9 +110,9 @@ def under_noise(tmp_path):
 
 def test_the_finding_says_what_noise_does(under_noise, tmp_path):
     results = tabulate(tmp_path, *under_noise)
-    assert "(tested without noise)" in results.finding
-    assert "Tested under few, the worst of 2 other conditions, q has" in results.finding
-    assert "worse, a clear difference" in results.finding
+    assert "; tested without noise)" in results.finding
+    assert "Tested under “few”, the worst of 2 other conditions, q worsened" in results.finding
+    assert "was significant (" in results.finding
 
     scores = results.runs.query("metric == 'test_rmse'").groupby("test_under")["value"]
     gaps = scores.get_group("few").to_numpy() - scores.get_group("exact").to_numpy()

@@ -29,7 +29,7 @@ def check_the_grid(study):
     assert [*runs.loc[run]] == pytest.approx([draws.mean()[run], draws.sem()[run]])
     page = (study / "report.html").read_text()
     plain, dilated = "QCNN without pooling", "Dilated QCNN without pooling"
-    assert f"Meyer-Wallach: {plain} leads {dilated} at 2 of 2 sizes" in page
+    assert f"Meyer-Wallach: {plain} led {dilated} at 2 of 2 sizes" in page
     assert f"{dilated} is 2 separate circuits" in page
     assert len([*study.glob("figures/*.pdf")]) == 5
 
@@ -127,10 +127,12 @@ def test_a_users_circuit(project):
     assert changes["model"].tolist() == ["mine", "linear"]
     assert (changes["difference"] != 0).any()
 
-    edit(project / "examples/reuploading.py", "scales[layer]", "scale[layer]")
+    edit(project / "examples/cancer/reuploading.py", "scales[layer]", "scale[layer]")
     assert planned(project)["train_model"] == 2
     output = snakemake(project, succeeds=False)
-    assert "examples/reuploading.py, line 14: NameError: name 'scale' is not defined" in output
+    assert (
+        "examples/cancer/reuploading.py, line 14: NameError: name 'scale' is not defined" in output
+    )
     assert "Traceback" not in output
 
 

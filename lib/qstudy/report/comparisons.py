@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from qstudy.core.wording import ALPHA
+from qstudy.report.ceilings import ceilings
 from qstudy.report.designs import Design, Rows
 from qstudy.report.results import Pair
 from qstudy.statistics import repeats as tests
@@ -33,6 +34,8 @@ class Series:
         self.values = np.full((len(self.keys), repeats.max() + 1), np.nan)
         self.values[rows, repeats] = runs["value"]
         self.bounds = np.array([design.bounds(metric) for metric in self.keys["metric"]], float)
+        most = ceilings(self.keys, moments(self.values).mean)
+        self.bounds[:, 1] = np.minimum(self.bounds[:, 1], most)
         self.seeds = runs["seed"].nunique()
 
     def summary(self) -> pd.DataFrame:

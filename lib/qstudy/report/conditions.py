@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from qstudy.core.wording import curve_label, lower_first
+from qstudy.core.wording import curve_label, listing, lower_first
 from qstudy.report import Settings
 
 
@@ -32,5 +32,5 @@ def condition_phrases(settings: Settings) -> str:
             curve = settings["curves"][curves[name]]
             name, values[curve["key"]] = curves[name], list(curve["values"].values())
         clauses = [_clause(key, own) for key, own in values.items()]
-        phrases[name] = f"“{name}” has {', and '.join(clauses) or 'no noise or shots'}"
+        phrases[name] = f"“{name}” has {listing(clauses or ['no noise or shots'])}"
     return "; ".join(phrases.values())

@@ -20,6 +20,7 @@ from qstudy.report.style import (
     model_looks,
     new_panels,
 )
+from qstudy.statistics.repeats import ROUND_OFF
 
 
 def plot_means(panel: Axes, x: Any, rows: pd.DataFrame, factor: float = 1, **look: Any) -> None:
@@ -29,10 +30,16 @@ def plot_means(panel: Axes, x: Any, rows: pd.DataFrame, factor: float = 1, **loo
     panel.errorbar(x, factor * means, factor * reach, **look)
 
 
+def without_round_off(summary: pd.DataFrame) -> pd.DataFrame:
+    """Or else an axis would magnify the 1e-16 of a circuit that does not entangle."""
+    columns = ["mean", "ci_low", "ci_high"]
+    return summary.assign(**summary[columns].mask(summary[columns].abs() < ROUND_OFF, 0))
+
+
 def metric_panels(results: Results, titles: Mapping[str, str]) -> Figure:
     """A colour and a marker for each model, and a line style for each other setting."""
     summary = results.summary[results.summary["metric"].isin(titles)]
-    summary = summary.sort_values(["qubits", "layers"], kind="stable")
+    summary = without_round_off(summary).sort_values(["qubits", "layers"], kind="stable")
     others = [name for name in results.axes if name != "qubits"]
     models, widths = model_looks(summary["model"].unique()), summary["qubits"].unique()
     lines = dict(zip(summary.groupby(others, sort=False).indices, cycle(LINES)))
@@ -47,8 +54,8 @@ def metric_panels(results: Results, titles: Mapping[str, str]) -> Figure:
             look: Look = models[key[0]] | {"linestyle": lines[key[1:]]}
             plot_means(panel, rows["qubits"] + shifts[key[0]], rows, **look)
         panel.set(xlabel="Qubits", title=title, xticks=widths)
-        if len(widths) == 1:
-            panel.set_xlim(widths[0] - 0.5, widths[0] + 0.5)
+        margin = 0.5 if len(widths) == 1 else 0.05 * np.ptp(widths) + room * len(models) / 2
+        panel.set_xlim(widths[0] - margin, widths[-1] + margin)
     looks = {results.labels[model]: look | {"linestyle": ""} for model, look in models.items()}
     for key, line in lines.items():
         if name := results.setting_text(dict(zip(others, key, strict=True))):

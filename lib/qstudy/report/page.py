@@ -11,7 +11,7 @@ from PIL import Image
 
 from qstudy.core.files import StrPath
 from qstudy.core.provenance import provenance
-from qstudy.core.wording import counted, setting_name
+from qstudy.core.wording import counted, listing, setting_name
 from qstudy.report import Record, Section
 from qstudy.report.results import Results
 from qstudy.report.tables import Table, audited_size
@@ -38,7 +38,7 @@ def _audit_warnings(results: Results) -> list[str]:
     warned, found = defaultdict(list), []
     for audit in results.audits:
         if audit["warnings"]:
-            warned[results.label(audit["model"])].append(audit)
+            warned[results.phrase(audit["model"])].append(audit)
     for model, (first, *others) in warned.items():
         size = _size_text(results, first)
         found.append(f"Audit: at {size}, {model} {'; it also '.join(first['warnings'])}.")
@@ -52,6 +52,21 @@ def _size_text(results: Results, audit: Mapping[str, Any]) -> str:
     text = setting_name(size["qubits"], size["layers"])
     is_plain = size["features"] in (0, size["qubits"])
     return text if is_plain else f"{counted(size['features'], 'feature')} on {text}"
+
+
+def _widths(results: Results) -> list[str]:
+    """Where a circuit did not have the number of qubits that it is listed under."""
+    used: dict[str, dict[int, int]] = defaultdict(dict)
+    for audit in results.audits:
+        if audit["wires"] != audit["qubits"]:
+            used[results.phrase(audit["model"])][audit["qubits"]] = audit["wires"]
+    clauses = [
+        f"{name} had {listing(f'{wires} in place of {size}' for size, wires in own.items())}"
+        for name, own in used.items()
+    ]
+    if not clauses:
+        return []
+    return [f"The number of qubits differed from the study's nominal one: {'; '.join(clauses)}."]
 
 
 def _revision(made: Mapping[str, Any]) -> str:
@@ -81,7 +96,7 @@ def render(
             f"{results.label(key[0])}, {_size_text(results, audits[key])}": path
             for key, path in drawings.items()
         },
-        methods=methods,
+        methods=[*methods, *(_widths(results) if drawings else [])],
         data_notes=list(dict.fromkeys(n for run in records for n in run.get("data_notes", []))),
         revisions=sorted(set(map(_revision, made))),
         versions=sorted({pair for run in records for pair in run["versions"].items()}),

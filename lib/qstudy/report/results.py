@@ -15,7 +15,8 @@ from pyarrow import csv
 
 from qstudy.core.files import StrPath, atomic
 from qstudy.core.records import read_audit_entries
-from qstudy.core.wording import lower_first, model_label, settings_text
+from qstudy.core.wording import lower_first, model_label, settings_text, upper_first
+from qstudy.report.phrases import builtin_phrase
 
 SIZE = ["qubits", "layers"]
 REPEATS = ["seed", "fold"]  # every other column that tells runs apart is a setting
@@ -141,6 +142,11 @@ class Results:
         texts = (settings_text({key: setting[key]}) for key in self.swept if key in setting)
         return ", ".join(re.sub(" under exact$", " without noise", text) for text in texts)
 
+    def setting_title(self, setting: Mapping[str, Any]) -> str:
+        """The name of a data set comes first, and stays as it was written."""
+        text = self.setting_text(setting)
+        return text if "dataset" in setting and "dataset" in self.swept else upper_first(text)
+
     @property
     def listed(self) -> list[str]:
         """The models that the study names, without their controls."""
@@ -181,6 +187,16 @@ class Results:
     def label(self, name: str) -> str:
         """Also of a circuit that is no model, such as a kernel's."""
         return self.labels.get(name) or model_label(name)
+
+    def phrase(self, name: str) -> str:
+        """The model within a sentence. A user's own label stays as it was written."""
+        is_given = {name, name.partition(".")[0]} & self.study.get("labels", {}).keys()
+        return self.label(name) if is_given else builtin_phrase(self.label(name))
+
+    def subject(self, name: str) -> str:
+        """The model at the start of a sentence."""
+        phrase = self.phrase(name)
+        return phrase if phrase == self.label(name) else upper_first(phrase)
 
 
 def control_label(name: str) -> str:

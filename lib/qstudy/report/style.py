@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
-from itertools import cycle
+from itertools import cycle, pairwise
+from textwrap import fill
 from typing import Any
 
 import matplotlib as mpl
@@ -103,15 +104,32 @@ def model_looks(models: Iterable[str]) -> dict[str, Look]:
     }
 
 
+def _grow(figure: Figure, inches: float) -> None:
+    if preferred("figure.figsize", None) is None:
+        figure.set_figheight(figure.get_figheight() + inches)
+
+
 def add_legend(figure: Figure, looks: dict[str, Look]) -> None:
     """Above the panels, in as many columns as fit. The figure grows to make room."""
     size = mpl.rcParams["font.size"] / 72
-    longest = max(map(len, looks), default=0)
+    names = [fill(name, max(10, int((figure.get_figwidth() / size - 5) / 0.6))) for name in looks]
+    longest = max((len(line) for name in names for line in name.split("\n")), default=0)
     columns = max(1, int(figure.get_figwidth() / (size * (4 + 0.55 * longest))))
     handles = [Line2D([], [], **look) for look in looks.values()]
-    figure.legend(handles, looks, loc="outside upper center", ncols=columns, columnspacing=1)
-    if preferred("figure.figsize", None) is None:
-        figure.set_figheight(figure.get_figheight() + 1.6 * size * -(-len(looks) // columns))
+    figure.legend(handles, names, loc="outside upper center", ncols=columns, columnspacing=1)
+    lines = -(-len(looks) // columns) + sum(name.count("\n") for name in names)
+    _grow(figure, 1.6 * size * lines)
+
+
+def name_rows(panel: Axes, names: Sequence[str], row_inches: float = 0.2) -> None:
+    """From the top down. The figure grows if its rows are too low for names of several lines."""
+    names = ["\n".join(fill(line, 26) for line in name.split("\n")) for name in names]
+    panel.set_yticks(range(len(names)), names)
+    panel.set_ylim(len(names) - 0.35, -0.6)
+    lines = [1, *(name.count("\n") + 1 for name in names), 1]
+    needed = max(a + b for a, b in pairwise(lines)) / 2 * 1.25 * mpl.rcParams["font.size"] / 72
+    if (figure := panel.get_figure(root=True)) and (grid := panel.get_gridspec()):
+        _grow(figure, max(0, needed - row_inches) * (len(names) + 0.5) * grid.nrows)
 
 
 def add_grid(panel: Axes, axis: Any = "both") -> None:

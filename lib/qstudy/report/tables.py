@@ -68,7 +68,15 @@ class Scale(NamedTuple):
         return f"{self.number(value)} %" if self.is_share else self.number(value)
 
     def gap(self, value: float) -> str:
-        return f"{self.number(value)} points" if self.is_share else self.number(value)
+        """The size of a difference, which is never rounded to nothing."""
+        size, step = abs(value), 10.0**-self.digits / self.factor
+        is_tiny = self.number(size) == self.number(0)
+        text = f"less than {self.number(step)}" if is_tiny else self.number(size)
+        return f"{text} percentage points" if self.is_share else text
+
+    @property
+    def best(self) -> str:
+        return "highest" if self.sign > 0 else "lowest"
 
     def interval(self, low: float, high: float) -> str:
         return NOTHING if pd.isna(low) else f"[{self.number(low)}, {self.number(high)}]"
@@ -78,19 +86,27 @@ class Scale(NamedTuple):
         interval = self.interval(test.ci_low_holm, test.ci_high_holm)
         return [self.number(test.difference), interval, p_text(test.p_holm)]
 
-    def sureness(self, test: Any) -> str:
-        """A clause on the gap in a row of comparisons, whichever model leads."""
+    def verdict(self, test: Any) -> str:
+        """A sentence on the gap in a row of comparisons, whichever model leads."""
+        start = f"The difference of {self.gap(test.difference)}"
         if pd.isna(test.p_holm):
-            return f"which cannot be tested ({test.note})"
+            return f"{start} could not be tested ({test.note})."
         ends = np.copysign(1, test.difference) * np.array([test.ci_low_holm, test.ci_high_holm])
-        facts = f"95 % interval {' to '.join(map(self.number, sorted(ends)))}, "
-        facts += p_clause(test.p_holm) + (f"; {test.note}" if pd.notna(test.note) else "")
-        verdict = (
-            "a clear difference"
-            if test.p_holm < ALPHA
-            else "which this study cannot tell from chance"
-        )
-        return f"{verdict} ({facts})"
+        facts = f"95 % CI {' to '.join(map(self.number, sorted(ends)))}, {p_clause(test.p_holm)}"
+        facts += ", Holm-corrected" + (f"; {test.note}" if pd.notna(test.note) else "")
+        return f"{start} was {significance(test.p_holm)} ({facts})."
+
+
+def significance(p: float) -> str:
+    return "significant" if p < ALPHA else "not significant"
+
+
+def three_digits(value: float) -> str:
+    """
+    >>> three_digits(4.4), three_digits(0.0187), three_digits(12345.6)
+    ('4.40', '0.0187', '12,346')
+    """
+    return number_text(value, 0) if abs(value) >= 99.95 else f"{value:#.3g}"
 
 
 def digits_for(values: pd.Series, significant: int = 3) -> int:

@@ -123,6 +123,9 @@ class TrainingJob:
             test["circuit_inputs"] = rows.inputs
         if "test_units" in parts:
             test["units"] = parts["test_units"]
+        for name in ("time", "previous", "groups"):
+            if name in self.dataset and "time" in self.dataset:
+                test[name] = read(self.dataset[name])[parts["test_rows"]]
         record = run_record(self.learner, self.objective, choice, parts, test)
         record["settings"] |= {"simulator": self.protocol.simulator}
         record["settings"] |= {"precision": self.protocol.precision}

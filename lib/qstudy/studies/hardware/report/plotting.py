@@ -1,5 +1,7 @@
 """The figures of a hardware study."""
 
+from textwrap import fill
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -12,6 +14,7 @@ from qstudy.report.style import (
     add_grid,
     add_legend,
     model_looks,
+    name_rows,
     new_panels,
 )
 from qstudy.studies.hardware.report.summaries import (
@@ -46,10 +49,8 @@ def device_scores(results: Results) -> Figure:
     names = [
         name.replace(", ", "\n", 1) + f"\ndepth {jobs[name]['depth'].max()}" for name in models
     ]
-    panel.set_yticks(range(len(models)), names)
-    panel.set(
-        xlabel="Accuracy (%)" if has_classes(results) else "RMSE", ylim=(len(models) - 0.5, -0.5)
-    )
+    name_rows(panel, names, 0.45)
+    panel.set_xlabel("Accuracy (%)" if has_classes(results) else "RMSE")
     if not has_classes(results):  # without intervals, a tight axis would make any gap look large
         panel.set_xlim(0, 1.1 * panel.get_xlim()[1])
     add_grid(panel, "x")
@@ -69,7 +70,7 @@ def measured_outputs(results: Results) -> Figure:
         panel.axline((0, 0), slope=1, color=GREY, linestyle=":")
         if np.isfinite(line["slope"]):
             panel.axline((0, line["offset"]), slope=line["slope"], color=fitted)
-        panel.set(title=name.replace(", ", "\n", 1), aspect="equal")
+        panel.set(title=fill(name, 40 if columns == 1 else 22), aspect="equal")
         panel.locator_params(nbins=4)
     figure.supxlabel("Exact output")
     figure.supylabel(f"On {device_name(results)}")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from qstudy.config.hardware import Hardware
 from qstudy.core.wording import ALPHA, counted, listing
 from qstudy.report import Record
+from qstudy.report.phrases import seeds_sentence
 from qstudy.report.results import Results
 from qstudy.studies.hardware.report.summaries import (
     SIDES,
@@ -23,46 +24,63 @@ _CAVEAT = (
 )
 
 
-def _agreements(results: Results) -> list[str]:
-    """A clause for each model, with the one that agrees best first."""
+def _agreements(results: Results) -> list[tuple[float, str]]:
+    """How far each model is from its exact simulation, and a clause on it; the nearest first."""
     found = []
-    if not has_classes(results):
-        for name, own in by_model(results, results.predictions):
-            gap, (on_simulator, on_device, _) = errors_of(own)[2], error_texts(own)
-            text = (
-                f"{name} has an RMSE of {on_device}, against {on_simulator} in the exact simulation"
-            )
-            found.append((gap, f"{text}, over {counted(len(own), 'row')}"))
-    else:
-        for name, own in by_model(results, marked(results)):
+    rows = marked(results) if has_classes(results) else results.predictions
+    for _, own in by_model(results, rows):
+        name = results.phrase(own["model"].iloc[0])
+        if setting := results.setting_text(own.iloc[0]):
+            name += f" ({setting})"
+        count = counted(len(own), "test row")
+        if has_classes(results):
             share, low, high = share_of(own, "agreement")
             exact, device = (100 * own[f"{side}_accuracy"].mean() for side in SIDES)
             text = (
-                f"{name} agrees with the exact simulation on {own['agreement'].sum()} of "
-                f"{counted(len(own), 'row')} ({share:.0f} %; 95 % interval {low:.0f} to {high:.0f} "
-                f"%), with an accuracy of {device:.0f} % against {exact:.0f} %"
+                f"{name} predicted the same class as its exact simulation on "
+                f"{own['agreement'].sum()} of {count} ({share:.0f} %; 95 % CI {low:.0f} to "
+                f"{high:.0f} %). Its accuracy on those {len(own):,} rows was {device:.0f} %, "
+                f"against {exact:.0f} % in the exact simulation"
             )
             found.append((-share, text))
-    return [text for _, text in sorted(found)]
+        else:
+            on_simulator, on_device, _ = error_texts(own)
+            text = (
+                f"{name} had an RMSE of {on_device} over {count}, against {on_simulator} in the "
+                "exact simulation"
+            )
+            found.append((errors_of(own)[2], text))
+    return sorted(found, key=lambda own: own[0])
+
+
+def _place(results: Results) -> str:
+    device = device_name(results)
+    if device.startswith("simulated "):
+        return f"In a simulation of the noise of {device.removeprefix('simulated ')}"
+    return f"On {device}"
 
 
 def headline(results: Results) -> str:
-    best, *others = _agreements(results)
-    sentence = f"On {device_name(results)}, {best}."
-    if len(others) > 1:
-        return f"{sentence} That is the best of {len(others) + 1}. At worst, {others[-1]}."
-    return f"{sentence} {others[0]}." if others else sentence
+    (least, best), *others = _agreements(results)
+    sentence = f"{_place(results)}, {best}."
+    if not others:
+        return sentence
+    if len(others) == 1:
+        return f"{sentence} By comparison, {others[0][1]}."
+    if others[-1][0] == least:
+        return f"{sentence} The other {len(others)} models agreed equally well."
+    return (
+        f"{sentence} None of the {len(others) + 1} models agreed better. At worst, {others[-1][1]}."
+    )
 
 
 def findings(results: Results) -> list[str]:
     found, jobs = [], results.table("jobs")
-    if len(clauses := _agreements(results)) > 2:
-        found.append("\n".join(f"{clause}." for clause in clauses))
     if Hardware(**results.study).is_simulated:
         found.append("This is a rehearsal on a noise model. Nothing ran on quantum hardware.")
     if "is_retrained" in jobs and len(stale := jobs.loc[jobs["is_retrained"], "model"].unique()):
         found.append(
-            f"The results of {listing(results.labels[model] for model in stale)}, exact and "
+            f"The results of {listing(map(results.phrase, stale))}, exact and "
             "measured, are those of the weights that were sent to the device. Training has been "
             "repeated since, and gave other weights."
         )
@@ -80,7 +98,7 @@ def _bias(results: Results) -> str:
     test = f"of {counted(len(tested), 'measured Z')}, at the 5 % level with Bonferroni's correction"
     if biased.empty:
         return f"An offset towards |0>, as from T1, is significant for none {test}."
-    names = listing(f"{row.output} of {results.labels[row.model]}" for row in biased.itertuples())
+    names = listing(f"{row.output} of {results.phrase(row.model)}" for row in biased.itertuples())
     return f"An offset towards |0>, as from T1, is significant for {len(biased)} {test}: {names}."
 
 
@@ -100,8 +118,8 @@ def methods(results: Results, runs: Sequence[Record]) -> list[str]:
     stratum = "class" if has_classes(results) else "quarter of the sorted targets"
     fold = ", on its first fold" if "fold" in runs[0]["run"] else ""
     text = (
-        f"The models were trained in the study {study.study}{fold}. Seeds: "
-        f"{', '.join(map(str, study.seeds or ()))}. "
+        f"The models were trained in the study “{study.study}”{fold}. "
+        f"{seeds_sentence(study.seeds or results.runs['seed'].unique().tolist())} "
         f"Up to {counted(rows, 'test row')} of each {stratum} were drawn at "
         "random. Each "
         f"circuit was transpiled at optimization level {study.optimization_level} with its weights "

@@ -1,6 +1,7 @@
 """The figures of a manifold study. Clouds are drawn with the first seed."""
 
 from itertools import cycle
+from textwrap import fill
 from typing import Any
 
 import pandas as pd
@@ -60,7 +61,7 @@ def embeddings(results: Results) -> Figure:
     figure, *shape = _grid(len(panels))
     for place, (title, points, marks) in enumerate(panels, 1):
         panel = add_cloud(figure, (shape[0], shape[1], place), points, **marks)
-        panel.set_title(title)
+        panel.set_title(fill(title, 24))
         if title in clouds.groups:
             panel.title.set_fontweight("bold")
         if place == 1:
@@ -85,7 +86,7 @@ def geodesic_paths(results: Results) -> Figure:
                 else (points[path["row"], 0], [0] * len(path))
             )
             panel.plot(*line, ".-", color=colour, label="{} to {}".format(*ends))
-        panel.set_title(f"{results.labels[key[1]]} on {key[0]}")
+        panel.set_title(f"{fill(results.labels[key[1]], 24)}\non {key[0]}")
     figure.legend(*panel.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
@@ -98,8 +99,8 @@ def distance_errors(results: Results) -> Figure:
         looks[dataset] |= {"linestyle": "", "markerfacecolor": "none"}
         panel.plot(100 * rows["mean"], rows["model"].map(methods.index), **looks[dataset])
     plain_log_axis(panel.xaxis)
-    panel.set_yticks(range(len(methods)), [results.labels[method] for method in methods])
-    panel.set(xlabel="Error of distances (%)", ylim=(len(methods) - 0.5, -0.5))
+    style.name_rows(panel, [results.labels[method] for method in methods], 0.24)
+    panel.set_xlabel("Error of distances (%)")
     add_grid(panel)
     style.add_legend(figure, looks)
     return figure

@@ -46,8 +46,9 @@ def sections(settings: Settings) -> list[Section]:
         settings["study"],
         [Section("metrics", "Metrics", _shown("metrics"), ["metrics"])],
     )
-    effects = _shown("effect_sizes") if len(study["circuits"]) > 1 else {}
-    found.append(Section("differences", "Differences", effects, ["metric_differences"]))
+    if len(study["circuits"]) > 1:
+        effects = _shown("effect_sizes")
+        found.append(Section("differences", "Differences", effects, ["metric_differences"]))
     if "mutual_information" not in study["skip"] and max(study["qubits"]) > 1:
         shown = _shown("information_by_distance", "information_matrices")
         found.append(Section("information", "Mutual information", shown, is_folded=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from qstudy.core.wording import ALPHA, setting_name
-from qstudy.report.metric_figures import metric_panels, plot_means
+from qstudy.report.metric_figures import metric_panels, plot_means, without_round_off
 from qstudy.report.results import SIZE, Results, at
 from qstudy.report.style import (
     COLUMN_INCHES,
@@ -66,6 +67,7 @@ def _panels_by_size(table: pd.DataFrame, xlabel: str, ylabel: str) -> tuple[Figu
 def information_by_distance(results: Results) -> Figure:
     distances = results.summary["metric"].str.extract(r"^mutual_information_d(\d+)$")[0]
     table = results.summary.assign(distance=distances.astype(float)).dropna(subset="distance")
+    table = without_round_off(table)
     styles = model_looks(results.summary["model"].unique())
     figure, panels = _panels_by_size(table, "Distance between wires", "Mutual information (bits)")
     for panel, _, rows in panels:
@@ -93,7 +95,9 @@ def information_matrices(results: Results) -> Figure:
         panel = panels[places.index((model, qubits))]
         image = panel.imshow(matrix, vmin=0, vmax=max(pairs["value"].max(), 1e-3))
         ticks = range(0, len(matrix), -(-len(matrix) // 6))
-        title = f"{results.labels[model]}\n{setting_name(qubits, deepest['layers'].max())}"
+        title = (
+            f"{fill(results.labels[model], 22)}\n{setting_name(qubits, deepest['layers'].max())}"
+        )
         panel.set(title=title, xticks=ticks, yticks=ticks)
     figure.colorbar(image, ax=panels, label="Mutual information (bits)", shrink=0.8)
     return figure
@@ -169,7 +173,7 @@ def effect_sizes(results: Results) -> Figure:
             panel.text(x, y, text + star, ha="center", va="center", **look)
         panel.set_xticks(range(len(across)), across, size="small", **slant)
         panel.set_yticks(range(len(names)), [LABELS[name] for name in names])
-        panel.set(title=title, xlabel=label)
+        panel.set(title=fill(title, 36), xlabel=label)
     figure.colorbar(image, ax=panels, label="Cohen's d", format="{x:g}")
     return figure
 

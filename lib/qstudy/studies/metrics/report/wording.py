@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
-from qstudy.core.wording import ALPHA, counted, setting_name
+from qstudy.core.wording import ALPHA, counted
 from qstudy.report import Record
-from qstudy.report.designs import Design
+from qstudy.report.phrases import seeds_sentence, size_phrase
 from qstudy.report.results import Results, at
 from qstudy.report.tables import Scale, between
+from qstudy.statistics.repeats import ROUND_OFF
 from qstudy.studies.metrics.report import FEW_CIRCUITS
 from qstudy.studies.metrics.settings import Metrics
 
@@ -37,18 +37,12 @@ _QUESTIONS = {
     ],
     "Which should stand noise better?": [("effective_volume", "Smaller effective volume", False)],
 }
-_HEADLINES = {
-    "entangles most": Scale("meyer_wallach", "Meyer-Wallach entanglement"),
-    "is the most expressible": Scale("expressibility_kl", "KL divergence from Haar", sign=-1),
-    "has the most capacity": Scale("effective_dimension", "effective dimension"),
-    "should stand noise best": Scale("effective_volume", "effective volume", sign=-1),
-}
-
-
-class Draws(Design):
-    def bounds(self, metric: str) -> tuple[float, float]:
-        shares = "meyer_wallach", "concentratable", "expressibility_js", "predicted_fidelity"
-        return 0, 1 if metric.startswith(shares) else np.inf
+_HEADLINES = [
+    Scale("meyer_wallach", "Meyer-Wallach entanglement"),
+    Scale("expressibility_kl", "KL divergence from Haar-random states", sign=-1),
+    Scale("effective_dimension", "effective dimension"),
+    Scale("effective_volume", "effective volume", 1, sign=-1),
+]
 
 
 def _at_the_largest_size(results: Results) -> tuple[dict[str, int], pd.DataFrame]:
@@ -60,9 +54,7 @@ def _at_the_largest_size(results: Results) -> tuple[dict[str, int], pd.DataFrame
 
 def _rankings(results: Results) -> list[str]:
     size, means = _at_the_largest_size(results)
-    found = [
-        f"The first three by their means at {setting_name(**size)}; the tables have the tests."
-    ]
+    found = [f"The first three by their means at {size_phrase(**size)}; the tables have the tests."]
     for question, metrics in _QUESTIONS.items():
         answers = []
         for metric, name, more_is_more in (own for own in metrics if own[0] in means):
@@ -74,23 +66,30 @@ def _rankings(results: Results) -> list[str]:
     return found
 
 
+def _verdict(results: Results, scale: Scale, opening: str) -> str:
+    size, means = _at_the_largest_size(results)
+    values = means[scale.metric].dropna().sort_values(ascending=scale.sign < 0, kind="stable")
+    best, *others = values.index
+    start = f"{opening}, {results.phrase(best)}" if opening else results.subject(best)
+    value = scale.number(values.iloc[0])
+    if not others:
+        return f"{start} had a mean {scale.label} of {value}."
+    test = between(at(results.comparisons, metric=scale.metric, **size), best, others[0])
+    claim, second = f"the {scale.best} {scale.label} ({value})", results.phrase(others[0])
+    if abs(test.difference) <= ROUND_OFF:
+        return f"{start} and {second} tied for {claim}."
+    verdict = "Neither varied by seed." if test.note == _EXACT else scale.verdict(test)
+    return f"{start} had {claim}, against {scale.number(values.iloc[1])} for {second}. {verdict}"
+
+
 def headline(results: Results) -> str:
-    (size, means), found = _at_the_largest_size(results), []
-    for claim, scale in [own for own in _HEADLINES.items() if own[1].metric in means][:2]:
-        values = means[scale.metric].dropna().sort_values(ascending=scale.sign < 0, kind="stable")
-        best, *others = (results.labels[model] for model in values.index)
-        value = f"{scale.label} is {scale.number(values.iloc[0])}"
-        if not others:
-            found.append(f"{best}'s {value}.")
-            continue
-        test = between(at(results.comparisons, metric=scale.metric, **size), *values.index[:2])
-        if test.note == "all values equal":
-            found.append(f"{best} and {others[0]} tie: their {value}.")
-            continue
-        sureness = "an exact difference" if test.note == _EXACT else scale.sureness(test)
-        gap = f"{scale.gap(abs(test.difference))} {'more' if scale.sign > 0 else 'less'}"
-        found.append(f"{best} {claim}: its {value}, {gap} than that of {others[0]}, {sureness}.")
-    return f"At {setting_name(**size)}, {' '.join(found) or 'the tables hold the metrics.'}"
+    size, means = _at_the_largest_size(results)
+    scales, opening = (
+        [own for own in _HEADLINES if own.metric in means],
+        f"At {size_phrase(**size)}",
+    )
+    found = [_verdict(results, *own) for own in zip(scales, [opening, ""], strict=False)]
+    return " ".join(found) or "The tables hold the metrics of each circuit."
 
 
 def findings(results: Results) -> list[str]:
@@ -115,17 +114,17 @@ def findings(results: Results) -> list[str]:
 
 
 def _leads(results: Results, pair: pd.DataFrame, more_is_more: bool) -> str:
-    a, b = pair[["model_a", "model_b"]].iloc[0].map(results.labels)
+    a, b = pair[["model_a", "model_b"]].iloc[0].map(results.phrase)
     if (pair["note"] == "one seed").all():
-        return f"{a} against {b} cannot be tested with one seed"
+        return f"{a} against {b} could not be tested with one seed"
     is_clear = (pair["p_holm"] < ALPHA) | (pair["note"] == _EXACT)
     lead_of_a = pair["difference"][is_clear] * (1 if more_is_more else -1)
     parts = [
-        f"{winner} leads {loser} at {len(leads)} of {counted(len(pair), 'size')}, by {_span(leads)}"
+        f"{winner} led {loser} at {len(leads)} of {counted(len(pair), 'size')}, by {_span(leads)}"
         for winner, loser, lead in [(a, b, lead_of_a), (b, a, -lead_of_a)]
         if len(leads := lead[lead > 0])
     ]
-    return "; ".join(parts) or f"no clear difference between {a} and {b}"
+    return "; ".join(parts) or f"no significant difference between {a} and {b}"
 
 
 def _span(values: pd.Series) -> str:
@@ -147,7 +146,8 @@ def methods(results: Results, runs: Sequence[Record]) -> list[str]:
     }
     text = " ".join(
         [
-            f"Each seed ({', '.join(map(str, study.seeds))}) made {study.draws:,} draws of inputs "
+            seeds_sentence(study.seeds),
+            f"For each seed, there were {study.draws:,} draws of inputs "
             f"uniform in {ranges[0]} and weights uniform in {ranges[1]}.",
             *(details[name] for name in study.taken if name in details),
             "A lead is a difference with a Holm-corrected Welch p below 0.05, or an exact one.",
@@ -158,5 +158,5 @@ def methods(results: Results, runs: Sequence[Record]) -> list[str]:
     return [text, _CAVEAT]
 
 
-DESIGN, HEADLINE, METHODS = Draws, headline, methods
+HEADLINE, METHODS = headline, methods
 SENTENCES = {"metrics": findings}

@@ -18,13 +18,13 @@ from qstudy.report.style import (
     add_grid,
     add_legend,
     model_looks,
+    name_rows,
     new_panels,
     plain_log_axis,
 )
 from qstudy.report.tables import NOTHING, Table
 from qstudy.studies.overview.settings import Overview
 from qstudy.studies.supervised.report.headlines import headline
-from qstudy.studies.supervised.report.scores import name_rows
 from qstudy.studies.supervised.report.standing import Standing
 from qstudy.studies.supervised.report.training import learning_curves
 from qstudy.studies.trainability.report.intervals import variances
@@ -137,7 +137,7 @@ def overview_table(results: Results) -> Table:
 
 def _headline(results: Results) -> str:
     names = results.study["studies"]
-    return " ".join(f"In {name}: {headline(results.of_study(name))}" for name in names)
+    return " ".join(headline(results.of_study(name), f"In the study “{name}”") for name in names)
 
 
 def _methods(results: Results, runs: Sequence[Record]) -> list[str]:
@@ -151,8 +151,8 @@ def _best_controls(results: Results) -> list[str]:
     found = []
     for name, standing in _standings(results).items():
         if best := standing.best_control:
-            found.append(f"{standing.results.labels[best]} in {name}")
-    return [f"The best control is {listing(found)}."] if found else []
+            found.append(f"{standing.results.phrase(best)} in “{name}”")
+    return [f"The best control was {listing(found)}."] if found else []
 
 
 SENTENCES = {"scores": _best_controls}

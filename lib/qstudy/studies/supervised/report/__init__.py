@@ -4,6 +4,8 @@ To add to it, put a module with `FIGURES`, `TABLES` or `SENTENCES` in this folde
 `sections`. The Snakefile imports this file, so it imports nothing heavy.
 """
 
+from itertools import combinations
+
 from qstudy.config.choices import listed
 from qstudy.report import CIRCUITS, COMPARED, Section, Settings, listed_in
 
@@ -12,6 +14,7 @@ COLLECTED = [
     *("runs.csv", "details.csv", "history.csv", "predictions.csv", "classes.csv", "tuning.csv"),
     "draws.parquet",
 ]
+MOST_STEPS = 300  # of a forecast, past which its lines would merge
 
 _SCORES = (
     "Each model's mean score on the test rows, with its 95 % interval, and a small dot for each "
@@ -29,6 +32,10 @@ _ROC = (
     "each curve is the mean over each class against the rest."
 )
 _PREDICTIONS = "Predicted against true values, for the first seed's test rows. Dotted: equality."
+_FORECAST = (
+    "The test rows in the order of time: the true values, the first seed's predictions by the best "
+    "of the listed models, and the last value before each."
+)
 _CONDITIONS = (
     "The mean test score under simulated noise or shots, with 95 % intervals. The grey line is the "
     "best classical model, if there is one."
@@ -55,6 +62,15 @@ def _has_epochs(settings: Settings) -> bool:
     return any(kinds.get(name, {}).get("has_epochs", True) for name in settings["study"]["models"])
 
 
+def _has_listed_pair(settings: Settings) -> bool:
+    """Whether two of the study's models are compared, with neither as a control of the other."""
+    controls = settings["controls"]
+    return any(
+        a not in controls.get(b, ()) and b not in controls.get(a, ())
+        for a, b in combinations(settings["study"]["models"], 2)
+    )
+
+
 def _has_several(settings: Settings, key: str) -> bool:
     names = settings["study"].get(key) or []
     return len(names) > 1 or any(name in settings["curves"] for name in names)
@@ -79,14 +95,16 @@ def sections(settings: Settings) -> list[Section]:
         figures = {"ranks": _RANKS}
         if len(set(feature_counts(settings).values())) > 1:
             figures["score_by_features"] = _FEATURES
-        found.append(Section("ranks", "Across data sets", figures, ["ranks", "rank_differences"]))
+        has_pair = _has_listed_pair(settings) or any(settings["controls"].values())
+        tables = ["ranks", "rank_differences"] if has_pair else ["ranks"]
+        found.append(Section("ranks", "Across data sets", figures, tables))
     name = "scores" if is_regression else "accuracy"
     found.append(Section("scores", "Scores", {name: _SCORES}, [], has_datasets))
     if settings.get("conditions"):
         found.append(_conditions(settings))
     if any(settings["controls"].values()):
         found.append(Section("controls", "What the controls show", {}, ["controls"], has_datasets))
-    tables = [name, "differences"]
+    tables = [name, "differences"] if _has_listed_pair(settings) else [name]
     found.append(Section("differences", "Tables of scores", {}, tables, has_datasets))
     if _is_swept(study["split"]["limits"]["train"]):
         found.append(Section("sizes", "Training size", {"training_sizes": _SIZES}))
@@ -95,7 +113,8 @@ def sections(settings: Settings) -> list[Section]:
     if has_datasets:
         found.append(Section("classes", "Classes", is_folded=True))
     elif is_regression:
-        found.append(Section("predictions", "Predictions", {"predictions": _PREDICTIONS}))
+        figures = {"forecast": _FORECAST} if settings["dataset"].get("time") is not None else {}
+        found.append(Section("predictions", "Predictions", figures | {"predictions": _PREDICTIONS}))
     else:
         found.append(
             Section("classes", "Classes", {"confusion": _CONFUSION, "roc": _ROC}, ["classes"])
@@ -105,11 +124,12 @@ def sections(settings: Settings) -> list[Section]:
             Section("kernels", "Kernels", {"spectra": _SPECTRA}, ["kernels"], has_datasets)
         )
     curves = {"learning_curves": _EPOCHS} if _has_epochs(settings) else {}
-    found.append(Section("training", "Training", curves, ["choices", "entanglement"], True))
+    tables = ["choices", "entanglement"] if settings["circuits"] else ["choices"]
+    found.append(Section("training", "Training", curves, tables, True))
     if any(own["kind"] == "circuit" for own in settings.get("model_kinds", {}).values()):
         is_folded = not settings.get("conditions")
         found.append(Section("device_cost", "The cost on a device", {}, ["device_cost"], is_folded))
-    return [*found, CIRCUITS]
+    return [*found, CIRCUITS] if settings["circuits"] else found
 
 
 figures, tables = listed_in(sections)

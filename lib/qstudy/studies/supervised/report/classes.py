@@ -1,7 +1,8 @@
 """What the models predict: class by class or, in regression, row by row."""
 
-from textwrap import fill, shorten
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from textwrap import fill
+from typing import NamedTuple
 
 import matplotlib as mpl
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from qstudy.core.wording import listing, upper_first
+from qstudy.core.wording import listing
 from qstudy.errors import QStudyError
 from qstudy.report.results import Results, at
 from qstudy.report.style import (
@@ -60,7 +61,7 @@ def class_sentence(standing: Standing, dataset: str | None) -> str:
     shares = 100 * classes["test_rows"] / classes["test_rows"].sum()
     if len(classes) <= 5:
         parts = listing(
-            f"{number_text(own)} % {name}"
+            f"{number_text(own)} % “{name}”"
             for name, own in zip(classes["name"], shares, strict=True)
         )
     else:
@@ -69,8 +70,8 @@ def class_sentence(standing: Standing, dataset: str | None) -> str:
     scales = {standing.scale_of(name): value for name, value in majority.scores.items()}
     scores = listing(f"{scale.text(value)} {scale.name}" for scale, value in scales.items())
     return (
-        f"The test rows{f' of {dataset}' if dataset else ''} are {parts}. Always predicting the "
-        f"commonest training class ({majority.name}) gives {scores}."
+        f"The test rows{f' of {dataset}' if dataset else ''} were {parts}. Always predicting the "
+        f"commonest training class (“{majority.name}”) would give {scores}."
     )
 
 
@@ -79,7 +80,7 @@ def positive_sentence(results: Results) -> str:
     if "dataset" in results.swept or (positive := positive_class(results, None)) is None:
         return ""
     name = at(_classes(results, None), label=positive)["name"].iloc[0]
-    return f"For PR-AUC and ROC curves, the positive class was {name}."
+    return f"For PR-AUC and ROC curves, the positive class was “{name}”."
 
 
 def _sentences(results: Results) -> list[str]:
@@ -98,10 +99,7 @@ def class_table(results: Results) -> Table:
     means = standing.here(results.summary).set_index(["model", "metric"])["mean"].to_dict()
     rows = [
         [
-            *(
-                shorten(row.name, 30) or row.name[:30],
-                number_text(100 * row.test_rows / classes["test_rows"].sum()),
-            ),
+            *(row.name, number_text(100 * row.test_rows / classes["test_rows"].sum())),
             *(
                 number_text(100 * means.get((m, f"test_f1_class_{row.label}"), np.nan))
                 for m in models
@@ -121,35 +119,49 @@ def confusion_counts(predictions: pd.DataFrame, classes: int) -> Array:
 
 
 def _model_panels(
-    standing: Standing, most_columns: int, xlabel: str, ylabel: str, **sharing: Any
+    standing: Standing, most_columns: int, xlabel: str, ylabel: str, tick_inches: float = 0
 ) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
     """A square panel for each featured model, with that model's predictions."""
     results, models = standing.results, standing.featured
     columns = len(models) if len(models) <= most_columns else 2 if len(models) == 4 else 3
-    width = COLUMN_INCHES if columns == 1 else PAGE_INCHES
-    side = min(2.5, (width - 0.9) / columns)
-    figure, panels = new_panels(len(models), columns, width, side + 0.3, 0.3, **sharing)
+    columns = min(columns, most_columns)
+    width = COLUMN_INCHES + 1.5 * tick_inches if columns == 1 else PAGE_INCHES
+    side = min(2.5, (width - 0.9 - tick_inches) / columns)
+    titles = [fill(results.labels[model], int(14 * side)) for model in models]
+    height = side + 0.3 + 0.15 * max(title.count("\n") for title in titles)
+    # A panel with none below it has names of its own.
+    margin = 0.3 + tick_inches * (2 if len(models) % columns else 1)
+    figure, panels = new_panels(
+        len(models), columns, width, height, margin, sharex=True, sharey=True
+    )
     figure.supxlabel(xlabel)
-    if setting := results.setting_text(standing.setting):
-        figure.suptitle(upper_first(fill(setting, int(14 * width))), size="medium")
+    if setting := results.setting_title(standing.setting):
+        figure.suptitle(fill(setting, int(14 * width)), size="medium")
     figure.supylabel(ylabel)
     rows = standing.here(results.predictions)
-    for panel, model in zip(panels, models, strict=True):
-        panel.set(title=fill(results.labels[model], int(14 * side)), aspect="equal")
+    for panel, title in zip(panels, titles, strict=True):
+        panel.set(title=title, aspect="equal")
     return figure, [(panel, at(rows, model=m)) for panel, m in zip(panels, models, strict=True)]
 
 
+def _short_names(names: Sequence[str]) -> list[str]:
+    """Cut in the middle, and numbered as in classes.csv if two would then read the same."""
+    short = [name if len(name) <= 18 else f"{name[:10]}…{name[-7:]}" for name in names]
+    if len(set(short)) == len(short):
+        return short
+    return [f"{label}: {name}" for label, name in enumerate(short)]
+
+
 def confusion_figure(results: Results) -> Figure:
-    names = [
-        name if len(name) <= 18 else f"{name[:17]}…" for name in _classes(results, None)["name"]
-    ]
+    names = _short_names(list(_classes(results, None)["name"]))
+    longest = max(map(len, names)) if len(names) <= MOST_NAMED_CLASSES else 0
+    most_columns = 4 if len(names) <= 4 else 3 if len(names) <= 10 else 2
     figure, panels = _model_panels(
         Standing(results),
-        4 if len(names) <= 4 else 3,
+        most_columns,
         "Predicted class",
         "True class",
-        sharex=True,
-        sharey=True,
+        0.055 * max(0, longest - 6),
     )
     shades = mpl.colormaps[preferred("image.cmap", "Blues")]
     columns = len({panel.get_position().x0 for panel, _ in panels})
@@ -158,7 +170,6 @@ def confusion_figure(results: Results) -> Figure:
         shares = counts / np.maximum(1, counts.sum(1, keepdims=True))
         image = panel.imshow(100 * shares, cmap=shades, vmin=0, vmax=100, interpolation="none")
         if len(names) <= MOST_NAMED_CLASSES:
-            longest = max(map(len, names))
             is_crowded = longest > 2 and longest * len(names) > min(36, 80 / columns)
             panel.set_xticks(
                 range(len(names)), names, size="small", rotation=90 if is_crowded else 0
@@ -211,14 +222,14 @@ def roc_figure(results: Results) -> Figure:
             panel.plot([0, *rates], [0, *curve], **look)
     panel.axline((0, 0), slope=1, color=GREY, linestyle=":")
     panel.set(xlabel="False positive rate", ylabel="True positive rate")
-    panel.set_title(upper_first(fill(results.setting_text(standing.setting), 44)))
+    panel.set_title(fill(results.setting_title(standing.setting), 44))
     panel.legend(loc="lower right", fontsize="small")
     return figure
 
 
 def prediction_figure(results: Results) -> Figure:
     standing = Standing(results)
-    figure, panels = _model_panels(standing, 4, "True value", "Predicted", sharex=True, sharey=True)
+    figure, panels = _model_panels(standing, 4, "True value", "Predicted")
     ends = []
     for (panel, rows), model in zip(panels, standing.featured, strict=True):
         values = at(rows, seed=rows["seed"].iloc[0])[["target", "prediction"]].to_numpy()

@@ -13,6 +13,7 @@ from qstudy.core.wording import ALPHA, curve_label, listing, upper_first
 from qstudy.report.comparisons import Series
 from qstudy.report.conditions import condition_phrases
 from qstudy.report.metric_figures import plot_means
+from qstudy.report.phrases import under
 from qstudy.report.results import Results, at
 from qstudy.report.style import (
     COLUMN_INCHES,
@@ -46,6 +47,12 @@ def _by_condition(standing: Standing) -> pd.DataFrame:
     """The leading score under every condition, at the setting that findings are of."""
     setting = {key: value for key, value in standing.setting.items() if key not in AXES}
     return at(standing.everywhere, **setting)
+
+
+def _where(standing: Standing) -> str:
+    """The setting that findings are of, but for its conditions."""
+    setting = {key: value for key, value in standing.setting.items() if key not in AXES}
+    return f" ({text})" if (text := standing.results.setting_text(setting)) else ""
 
 
 def _panels(standing: Standing) -> Iterator[_Panel]:
@@ -112,7 +119,7 @@ def condition_table(results: Results) -> Table:
         for key, own in table.groupby(axes, sort=False)
     ]
     names = {"train_under": "Trained under", "test_under": "Tested under"}
-    caption = f"Mean test {scale.name} under each condition."
+    caption = f"{scale.axis_label('Mean test')} under each condition{_where(standing)}."
     return Table(
         caption,
         [*map(names.__getitem__, axes), *map(results.labels.__getitem__, models)],
@@ -169,12 +176,12 @@ def effect_sentences(results: Results) -> list[str]:
 
         def named(rows: pd.DataFrame) -> str:
             return listing(
-                f"{results.labels[test.model]} (by {scale.gap(abs(test.difference))})"
+                f"{results.phrase(test.model)} (by {scale.gap(test.difference)})"
                 for test in rows.itertuples()
             )
 
         clauses = [
-            f"clearly {verb} {named(own[chosen])}"
+            f"significantly {verb} {named(own[chosen])}"
             for verb, chosen in [
                 ("helped", is_clear & (gains > 0)),
                 ("hurt", is_clear & (gains < 0)),
@@ -183,14 +190,15 @@ def effect_sentences(results: Results) -> list[str]:
         ]
         if not is_clear.all():
             unclear = own[~is_clear]
-            who = listing(results.labels[name] for name in unclear["model"])
+            who = listing(map(results.phrase, unclear["model"]))
             ends = dict.fromkeys(map(scale.number, unclear["difference"].agg(["min", "max"])))
-            change = " to ".join(ends) + (" points" if scale.is_share else "")
+            change = " to ".join(ends) + (" percentage points" if scale.is_share else "")
+            change = f"changes ranged from {change}" if len(ends) > 1 else f"change was {change}"
             who = who if clauses or len(own) == 1 else "any circuit"
-            clauses.append(f"is not shown to have helped or hurt {who} (a change of {change})")
+            clauses.append(f"was not shown to help or hurt {who} (the observed {change})")
         found.append(
-            f"Tested under {tested}, training under {trained} rather than "
-            f"{standing.given['train_under']} {listing(clauses)}."
+            f"In tests {under(tested)}, training {under(trained)} rather than "
+            f"{under(standing.given['train_under'])} {listing(clauses)}."
         )
     return found
 
@@ -218,21 +226,24 @@ def _rounded(value: float) -> str:
 
 def cost_table(results: Results) -> Table:
     table = _costs(results)
-    under = ["Trained under"] if "train_under" in table else []
+    trained = ["Trained under"] if "train_under" in table else []
     rows = [
         [
-            *(results.labels[row.model], *([row.train_under] if under else [])),
+            *(results.labels[row.model], *([row.train_under] if trained else [])),
             *(_rounded(row.device_circuits), f"{row.shots:,}", _rounded(row.hours)),
         ]
         for row in table.itertuples()
     ]
     caption = (
-        "What one training would cost on a device: the chosen settings of one seed, for the epochs "
+        f"What one training would cost on a device{_where(Standing(results))}: "
+        "the chosen settings of one seed, for the epochs "
         "that it ran, with validation. Hours follow IBM's rough rule of "
         f"{SECONDS_PER_JOB} s for each job and {1000 * SECONDS_PER_EXECUTION:g} ms for each shot, "
         "with one job for each step. Kernels are not counted. Nothing ran on a device."
     )
-    return Table(caption, ["Model", *under, "Circuits", "Shots", "QPU hours"], rows, 1 + len(under))
+    return Table(
+        caption, ["Model", *trained, "Circuits", "Shots", "QPU hours"], rows, 1 + len(trained)
+    )
 
 
 def _on_costs(results: Results) -> list[str]:
@@ -243,8 +254,9 @@ def _on_costs(results: Results) -> list[str]:
         return " to ".join(dict.fromkeys(map(_rounded, table[column].agg(["min", "max"]))))
 
     return [
-        f"On a device, training one circuit once would take about {span('device_circuits')} "
-        f"circuits and {span('hours')} QPU hours. Further seeds and settings multiply that."
+        f"On a device, training one circuit once{_where(Standing(results))} would take about "
+        f"{span('device_circuits')} circuits and {span('hours')} QPU hours. Further seeds and "
+        "settings multiply that."
     ]
 
 
@@ -255,8 +267,9 @@ def _on_conditions(results: Results) -> list[str]:
         names = training_effects(results)["test_under"].unique()
         if unsampled := [name for name in names if not known[name]["shots"]]:
             found.append(
-                f"Under {listing(unsampled)}, expectations are exact, so later layers can learn to "
-                "scale up outputs that noise has shrunk. With shots, their error grows too."
+                f"{upper_first(listing(map(under, unsampled)))}, there are no shots, so later "
+                "layers can learn to scale up outputs that noise has shrunk. With shots, "
+                "their error would grow too."
             )
     if tested := testing_sentences(results):
         start = f"These are changes from each model's own score{Standing(results).where}."

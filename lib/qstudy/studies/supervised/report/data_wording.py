@@ -109,6 +109,15 @@ def feature_sentence(choices: Choices, runs: Sequence[Record]) -> str:
     reducers = {run["features"]["reducer"] for run in runs if "reducer" in run.get("features", {})}
     for reducer in sorted(_REDUCERS.keys() & (reducers or {first.reducer or "pca"})):
         steps.append(_REDUCERS[reducer])
+        counts = {
+            own["count"]
+            for run in runs
+            if (own := run.get("features", {})).get("reducer") == reducer and "count" in own
+        }
+        if len(counts) > 1:
+            steps[-1] += f" to between {min(counts)} and {max(counts)} features"
+        elif counts:
+            steps[-1] += f" to {counted(min(counts), 'feature')}"
         if shares := [
             100 * run["explained_variance"] for run in runs if "explained_variance" in run
         ]:

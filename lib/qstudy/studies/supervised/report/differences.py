@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from qstudy.core.wording import ALPHA, listing, settings_text, upper_first
+from qstudy.core.wording import ALPHA, counted, listing, settings_text, upper_first
 from qstudy.report.results import Results, at, control_label
 from qstudy.report.tables import (
     CORRECTED,
@@ -34,7 +34,7 @@ def _tests(results: Results, scale: Scale, of_controls: bool) -> pd.DataFrame:
 
 
 def _caption(start: str, scale: Scale, tests: pd.DataFrame) -> str:
-    unit = ", in points" if scale.is_share else ""
+    unit = ", in percentage points" if scale.is_share else ""
     return f"{start} in test {scale.name}{unit}. {CORRECTED}{notes_on(tests)}"
 
 
@@ -56,8 +56,9 @@ def difference_table(results: Results) -> Table:
     ]
     header = ["A", "B", *setting_header(results), f"A {MINUS} B", *TEST_HEADER, "Seeds needed"]
     caption = _caption("Differences", scale, tests) + (
-        " Seeds needed would find a true gap of that size four times in five, before the "
-        "correction. Where it says more data, no number of seeds would."
+        " “Seeds needed” is the number that would find a true gap of that size four times in "
+        "five, before the correction."
+        " Where it says more data, no number of seeds would."
     )
     return Table(caption, header, rows, 2)
 
@@ -102,24 +103,34 @@ def change_table(results: Results) -> Table:
 
 
 def _on_controls(results: Results) -> list[str]:
-    standing, labels, found = Standing(results), results.labels, []
+    standing, found = Standing(results), []
     if "dataset" in results.swept:
         return []
     means, scale = standing.means, standing.scale
+
+    def scored(names: pd.Series) -> str:
+        return listing(f"{results.phrase(name)} ({scale.text(means[name])})" for name in names)
+
     for model, tests in at(standing.tests, control=True).groupby("model_a", sort=False):
-        is_ahead, is_clear = scale.sign * tests["difference"] > 1e-12, tests["p_holm"] < ALPHA
+        gains, is_clear = scale.sign * tests["difference"].round(12), tests["p_holm"] < ALPHA
+        is_open = ~is_clear & tests["p_holm"].notna()
         verdicts = {
-            "is clearly beaten by": ~is_ahead & is_clear,
-            "scores no better than": ~is_ahead & ~is_clear,
-            "is ahead of, but not shown to beat,": is_ahead & ~is_clear,
-            "clearly beats": is_ahead & is_clear,
+            "was significantly worse than": (gains < 0) & is_clear,
+            "was worse, though not significantly, than": (gains < 0) & is_open,
+            "was worse, by a gap that could not be tested, than": (gains < 0) & tests["p"].isna(),
+            "tied with": gains == 0,
+            "was better, by a gap that could not be tested, than": (gains > 0) & tests["p"].isna(),
+            "was better, though not significantly, than": (gains > 0) & is_open,
+            "was significantly better than": (gains > 0) & is_clear,
         }
         clauses = [
-            f"{verdict} {listing(f'{labels[b]} ({scale.text(means[b])})' for b in own)}."
+            f"{verdict} {scored(tests.loc[rows, 'model_b'])}."
             for verdict, rows in verdicts.items()
-            if len(own := tests.loc[rows, "model_b"])
+            if rows.any()
         ]
-        found.append(f"{labels[model]} ({scale.text(means[model])}) {' It '.join(clauses)}")
+        found.append(
+            f"{results.subject(model)} ({scale.text(means[model])}) {' It '.join(clauses)}"
+        )
     kinds = {name.rpartition(".")[2] for own in results.controls.values() for name in own}
     questions = " ".join(text for kind, text in _QUESTIONS.items() if kind in kinds)
     return [*found, questions] if questions else found
@@ -127,25 +138,27 @@ def _on_controls(results: Results) -> list[str]:
 
 def _on_differences(results: Results) -> list[str]:
     standing = Standing(results)
-    tests, labels = at(standing.tests, control=False), results.labels
+    tests = at(standing.tests, control=False)
     if tests.empty or "dataset" in results.swept:
         return []
     if tests["p"].isna().all():
-        return [f"No difference can be tested: {', '.join(tests['note'].unique())}."]
+        return [f"No difference could be tested: {', '.join(tests['note'].unique())}."]
     wins = []
     for test in tests[tests["p_holm"] < ALPHA].itertuples():
-        a, b = labels[test.model_a], labels[test.model_b]
+        a, b = results.phrase(test.model_a), results.phrase(test.model_b)
         wins.append(
-            f"{a} beats {b}" if standing.scale.sign * test.difference > 0 else f"{b} beats {a}"
+            f"{a} beat {b}" if standing.scale.sign * test.difference > 0 else f"{b} beat {a}"
         )
-    if len(wins) > MOST_WINS_NAMED:
-        return [f"{len(wins)} of the {len(tests)} differences are clear{standing.where}."]
-    if wins:
-        return [f"Clear differences between the listed models{standing.where}: {'; '.join(wins)}."]
-    return [
-        f"No difference between the listed models is clear{standing.where}. That does not make "
-        "them equal: the intervals show the gaps that remain possible."
-    ]
+    if not wins:
+        return [
+            f"No difference between the listed models was significant{standing.where}. That does "
+            "not make them equal: the intervals show the gaps that remain possible."
+        ]
+    start = (
+        f"Of {counted(len(tests), 'difference')} between the listed models{standing.where}, "
+        f"{len(wins)} {'was' if len(wins) == 1 else 'were'} significant"
+    )
+    return [f"{start}." if len(wins) > MOST_WINS_NAMED else f"{start}: {'; '.join(wins)}."]
 
 
 TABLES = {"differences": difference_table, "controls": control_table, "changes": change_table}

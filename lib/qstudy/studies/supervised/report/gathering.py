@@ -19,6 +19,10 @@ from qstudy.statistics.samples import mcnemar_p
 from qstudy.studies.supervised.report.standing import lead_score, outputs_of, positive_class
 from qstudy.tasks import task_for
 
+# Arrays that a test.h5 may have, and their columns in predictions.csv.
+_OF_ROWS = {"units": "unit", "time": "time", "previous": "previous", "groups": "series"}
+_WEIGHTED_SHARES = "precision", "recall", "f1"
+
 
 def _predictions(records: Sequence[Record]) -> pd.DataFrame:
     def columns(record: Record) -> dict[str, Any]:
@@ -28,8 +32,7 @@ def _predictions(records: Sequence[Record]) -> pd.DataFrame:
             found |= {f"{key}_name": names.take(found[key]) for key in ("label", "prediction")}
         if (path := record["folder"] / "test.h5").is_file():
             with open_arrays(path) as test:
-                if "units" in test:
-                    found["unit"] = read(test["units"])
+                found |= {own: read(test[key]) for key, own in _OF_ROWS.items() if key in test}
                 if "label" in found:
                     found |= {f"score_{c}": own for c, own in enumerate(read(test["scores"]).T)}
         return found
@@ -80,8 +83,7 @@ class SplitDesign(RowDesign):
         name = metric.partition("_")[2]
         if name in self.task.scores:
             return self.task.scores[name].bounds
-        is_share = "f1_class" in metric or metric.startswith(("meyer_wallach", "concentratable"))
-        return 0, 1 if is_share else np.inf
+        return 0, 1 if "f1_class" in metric or name in _WEIGHTED_SHARES else np.inf
 
     @cached_property
     def _splits(self) -> dict[str | None, Split]:

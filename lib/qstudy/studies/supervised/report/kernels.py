@@ -1,5 +1,7 @@
 """Diagnostics of the kernels that were chosen."""
 
+from textwrap import fill
+
 from matplotlib.figure import Figure
 
 from qstudy.config.own_models import DIAGNOSED_ROWS, GEOMETRIC_RIDGE
@@ -35,13 +37,18 @@ def spectrum_figure(results: Results) -> Figure:
         shares = shares[shares >= LEAST_SHARE]
         panel.loglog(shares.index + 1, shares, **look)
     panel.set(xlabel="Eigenvalue, from the greatest", ylabel="Share of the trace")
-    panel.set_title(results.setting_text(standing.setting))
+    setting = {key: own for key, own in standing.setting.items() if key != "test_under"}
+    panel.set_title(fill(results.setting_title(setting), 44))
     add_legend(figure, legend)
     return figure
 
 
 def kernel_table(results: Results) -> Table:
-    summary, keys = results.summary, ["model", *results.axes]
+    # These are of the training rows, so no condition of the tests bears on them.
+    summary, keys = (
+        results.summary,
+        ["model", *(own for own in results.axes if own != "test_under")],
+    )
     means = summary[summary["metric"].isin(_COLUMNS)].pivot_table(
         "mean", keys, "metric", sort=False
     )
@@ -50,7 +57,7 @@ def kernel_table(results: Results) -> Table:
     for row in means.reset_index().itertuples():
         rows.append(
             [
-                *(results.labels[row.model], *setting_cells(results, row)),
+                *(results.labels[row.model], *setting_cells(results, row, "test_under")),
                 number_text(row.kernel_alignment, 3),
                 f"{row.kernel_variance:.2g}",
                 number_text(row.geometric_difference, 2),
@@ -62,7 +69,7 @@ def kernel_table(results: Results) -> Table:
         "the diagonal. The geometric difference is from an RBF kernel tuned on the same rows, with "
         f"a ridge of {GEOMETRIC_RIDGE}."
     )
-    header = ["Model", *setting_header(results), *_COLUMNS.values()]
+    header = ["Model", *setting_header(results, "test_under"), *_COLUMNS.values()]
     return Table(caption, header, rows, len(header) - len(_COLUMNS))
 
 

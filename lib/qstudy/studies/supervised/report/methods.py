@@ -10,6 +10,7 @@ from qstudy.config.training import SMALL_START
 from qstudy.core.wording import counted, listing
 from qstudy.report import Record, Settings
 from qstudy.report.conditions import condition_phrases
+from qstudy.report.phrases import seeds_sentence
 from qstudy.report.results import Results, at
 from qstudy.studies.supervised.report.classes import positive_sentence
 from qstudy.studies.supervised.report.data_wording import (
@@ -75,9 +76,9 @@ def _splits(study: Settings, runs: Sequence[Record]) -> Iterable[str]:
     parts = listing(
         f"{size} {part.replace('train', 'training')}" for part, size in sizes.items() if size != "0"
     )
-    seeds = ", ".join(map(str, study["seeds"]))
+    yield seeds_sentence(study["seeds"])
     repeat = "seed and fold" if study["split"].get("folds") else "seed"
-    yield f"Each {repeat} had {parts} rows, which all models shared. Seeds: {seeds}."
+    yield f"Each {repeat} had {parts} rows, which all models shared."
     if classes := study["split"]["classes"]:
         yield f"The classes were {listing(map(str, classes))}."
     if study["split"]["limits"].get("even_classes"):
@@ -164,22 +165,21 @@ def _training(standing: Standing, runs: Sequence[Record]) -> Iterable[str]:
     for section in ("circuits", "models"):
         for model, own in results.settings.get(section, {}).items():
             if own.get("features"):
-                label = results.labels.get(model, model)
-                yield f"The features of {label} differed: {_keys(own['features'])}."
+                yield f"The features of {results.phrase(model)} differed: {_keys(own['features'])}."
     for model, own in study["overrides"].items():
-        yield f"For {results.labels[model]}: {_keys(own)}."
+        yield f"For {results.phrase(model)}: {_keys(own)}."
     used = dict.fromkeys(run.get("score", standing.score) for run in runs)
     scores = (standing.scale_of(name).name for name in used)
     yield f"The validation score was the {' or the '.join(scores)}."
     if any(run.get("class_weights") == "balanced" for run in runs):
         yield "In training, each class was given the same total weight."
+    if unfinished := sum(run.get("has_converged") is False for run in runs):
+        yield f"In {counted(unfinished, 'run')}, the tested model had not converged."
     tries = [len(run.get("tuning") or [None]) for run in runs]
     if max(tries) == 1:
         yield "Nothing was tuned, and each model was tested once."
         return
     folds = study.get("tuning", {}).get("folds")
-    if unfinished := sum(run.get("has_converged") is False for run in runs):
-        yield f"In {counted(unfinished, 'run')}, the tested model had not converged."
     judge = (
         f"{folds}-fold cross-validation on the training rows" if folds else "the validation rows"
     )
@@ -233,12 +233,17 @@ def _noise(settings: Settings) -> Iterable[str]:
         yield "Gradients under shots were parameter shifts, with shots of their own."
 
 
+def _sizes(study: Settings, noun: str) -> str:
+    values = study[f"{noun}s"]
+    return counted(values[0], noun) if len(values) == 1 else f"{_value(values)} {noun}s"
+
+
 def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
     study, training = results.study, results.study["training"]
     if not (quantum := Standing(results).quantum):
         return
-    qubits = "as many as columns" if study["qubits"] == "columns" else _value(study["qubits"])
-    yield f"Circuit sizes: qubits {qubits}; layers {_value(study['layers'])}."
+    qubits = "as many qubits as columns" if study["qubits"] == "columns" else _sizes(study, "qubit")
+    yield f"Circuits had {qubits} and {_sizes(study, 'layer')}."
     if any(run["metrics"].get("circuit_weights") for run in runs):
         rate = _value(training["circuit_learning_rate"] or training["learning_rate"])
         yield (
@@ -250,10 +255,10 @@ def _circuits(results: Results, runs: Sequence[Record]) -> Iterable[str]:
         yield f"Their optimiser was {' or '.join(tried)}."
     for name, circuit in results.settings["circuits"].items():
         if circuit.get("start") is not None:
-            yield f"In {results.label(name)}, {_own_start(circuit['start'])}."
+            yield f"In {results.phrase(name)}, {_own_start(circuit['start'])}."
         if circuit.get("settings"):
             first = "; its audit and drawing show the first" if listed(circuit["settings"]) else ""
-            yield f"{results.label(name)} had {_keys(circuit['settings'])}{first}."
+            yield f"{results.subject(name)} had {_keys(circuit['settings'])}{first}."
     simulator = f"PennyLane's {study['simulator']}"
     if study["simulator"] == "qstudy":
         used = {
@@ -281,7 +286,7 @@ def _tests(results: Results) -> Iterable[str]:
         yield f"For {listing(runs['dataset'].unique())}: {text}" if len(designs) > 1 else text
     if results.runs.groupby(results.repeats).ngroups == 1:
         yield "With one seed only the test rows vary, so the randomness of training is not covered."
-    yield "A difference is called clear if its Holm-corrected p is below 0.05."
+    yield "A difference was called significant if its two-sided, Holm-corrected p was below 0.05."
     standing = Standing(results)
     conditions = {key: own for key, own in standing.given.items() if key.endswith("_under")}
     tests = at(results.comparisons, metric=standing.scale.metric, **conditions).dropna(subset="p")

@@ -61,6 +61,8 @@ def model_lines(results: Results, runs: Sequence[Record]) -> Iterable[str]:
     described: dict[str, dict[str, None]] = defaultdict(dict)
     for run in (run for run in runs if run.get("description")):
         name, text = run["run"]["model"], run["description"].rstrip(".")
+        if not circuits:
+            text = text.replace("the circuit's features", "those features")
         model = models.get(name, {}) if name in results.listed else {}
         if circuit := circuits.get(model.get("circuit", name)):
             text += f" ({_origin(circuit, is_measured='kernel' not in model)})"

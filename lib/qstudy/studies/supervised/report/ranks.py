@@ -7,15 +7,20 @@ from matplotlib.figure import Figure
 
 from qstudy.core.wording import ALPHA, counted
 from qstudy.report.results import Results, at
-from qstudy.report.style import COLUMN_INCHES, PAGE_INCHES, add_grid, add_legend, new_panels
+from qstudy.report.style import (
+    COLUMN_INCHES,
+    PAGE_INCHES,
+    add_grid,
+    add_legend,
+    name_rows,
+    new_panels,
+)
 from qstudy.report.tables import MINUS, Table, number_text, p_clause, p_text
 from qstudy.statistics.repeats import holm
 from qstudy.statistics.samples import friedman_p, wilcoxon_p
 from qstudy.studies.supervised.report import feature_counts
-from qstudy.studies.supervised.report.scores import name_rows, plot_dots
+from qstudy.studies.supervised.report.scores import plot_dots
 from qstudy.studies.supervised.report.standing import Standing
-
-FEWEST_DATASETS = 6  # with fewer, Wilcoxon's test cannot reach the 5 % level
 
 
 class Ranks:
@@ -53,9 +58,9 @@ def rank_figure(results: Results) -> Figure:
     figure, (panel,) = new_panels(1, 1, COLUMN_INCHES, 0.2 + 0.24 * max(3, len(models)))
     colours = plot_dots(panel, results, models, ranks.table.melt())
     panel.scatter(ranks.means, range(len(models)), color=colours, zorder=3)
-    name_rows(panel, [results.labels[model] for model in models])
+    name_rows(panel, [results.labels[model] for model in models], 0.24)
     panel.set_xlabel(f"Rank by {ranks.standing.scale.name} (1 is best)")
-    panel.locator_params("x", integer=True)
+    panel.locator_params("x", integer=True, min_n_ticks=1)
     return figure
 
 
@@ -71,7 +76,7 @@ def feature_figure(results: Results) -> Figure:
         for model, look in looks.items():
             panel.plot(means[model], **look)
         panel.set(title=kind.replace("_", " ").capitalize(), xlabel="Features")
-        panel.locator_params("x", integer=True)
+        panel.locator_params("x", integer=True, min_n_ticks=1)
         add_grid(panel, "y")
     figure.supylabel(scale.axis_label("Test"))
     add_legend(figure, {results.labels[model]: look for model, look in looks.items()})
@@ -118,19 +123,25 @@ def difference_table(results: Results) -> Table:
 def _sentences(results: Results) -> list[str]:
     ranks, found = Ranks(Standing(results)), []
     if pd.notna(p := friedman_p(ranks.table)):
-        verdict = "differ" if p < ALPHA else "are not shown to differ"
-        found.append(f"Taken together, the models {verdict} (Friedman's test, {p_clause(p)}).")
-    if len(ranks.table) < FEWEST_DATASETS:
-        found.append(f"With fewer than {FEWEST_DATASETS} data sets, no pair can be told apart.")
-    elif len(ranks.tests):
-        clear = (ranks.tests["p_holm"] < ALPHA).sum()
+        verdict = "differed" if p < ALPHA else "did not differ"
         found.append(
-            f"Of {counted(len(ranks.tests), 'pair')}, {clear or 'none'} can be told apart."
+            f"Taken together, the models {verdict} significantly (Friedman's test, {p_clause(p)})."
         )
-    found.append(
-        "Both tests take the data sets for independent samples of the problems of interest."
-    )
-    return [" ".join(found)]
+    if len(tests := ranks.tests.dropna(subset="p")):
+        # Wilcoxon's least p is that of one model winning on every data set.
+        family = tests.groupby("control").size().min()
+        if family * 2.0 ** (1 - len(ranks.table)) >= ALPHA:
+            found.append(
+                f"With only {counted(len(ranks.table), 'data set')}, no pair could differ "
+                "significantly after the correction, whatever the scores."
+            )
+        else:
+            clear = (tests["p_holm"] < ALPHA).sum() or "none"
+            found.append(f"Of {counted(len(ranks.tests), 'pair')}, {clear} differed significantly.")
+        found.append(
+            "The tests take the data sets for independent samples of the problems of interest."
+        )
+    return [" ".join(found)] if found else []
 
 
 FIGURES = {"ranks": rank_figure, "score_by_features": feature_figure}

@@ -5,6 +5,7 @@ import pandas as pd
 
 from qstudy.core.wording import ALPHA, counted, listing
 from qstudy.report.comparisons import Series
+from qstudy.report.phrases import under
 from qstudy.report.results import Results, at
 from qstudy.report.tables import CORRECTED, TEST_HEADER, Table, notes_on
 from qstudy.studies.supervised.report.gathering import SplitDesign
@@ -39,7 +40,7 @@ def testing_table(results: Results) -> Table:
         ]
         for test in tests.itertuples()
     ]
-    unit = ", in points" if scale.is_share else ""
+    unit = ", in percentage points" if scale.is_share else ""
     caption = (
         f"The change in test {scale.name}{unit}, from that of the same trained model on the same "
         f"rows{standing.where}. {CORRECTED}{notes_on(tests) if rows else ''}"
@@ -56,19 +57,20 @@ def testing_sentences(results: Results) -> list[str]:
     for model in (name for name in standing.means.index if name in standing.quantum):
         own = at(tests, model=model)
         gains = scale.sign * own["difference"]
-        worst, label = next(own.loc[[gains.idxmin()]].itertuples()), results.labels[model]
+        worst = next(own.loc[[gains.idxmin()]].itertuples())
         among = f", the worst of {counted(len(own), 'other condition')}" if len(own) > 1 else ""
-        sentence = f"Tested under {worst.test_under}{among}, {label} has "
+        sentence = f"Tested {under(worst.test_under)}{among}, {results.phrase(model)} "
         if abs(worst.difference) < 1e-12:
-            found.append(f"{sentence}the same {scale.name}.")
+            found.append(f"{sentence}kept its {scale.name} of {scale.text(worst.with_it)}.")
             continue
         sentence += (
-            f"{scale.text(worst.with_it)}: {scale.gap(abs(worst.difference))} "
-            f"{'worse' if gains.min() < 0 else 'better'}, {scale.sureness(worst)}."
+            f"{'worsened' if gains.min() < 0 else 'improved'} from {scale.text(worst.without)} to "
+            f"{scale.text(worst.with_it)}. {scale.verdict(worst)}"
         )
         is_hurt = (gains < 0) & (own["p_holm"] < ALPHA) & (own.index != worst.Index)
         if is_hurt.any():
-            sentence += f" It loses clearly under {listing(own.loc[is_hurt, 'test_under'])}."
+            conditions = listing(map(under, own.loc[is_hurt, "test_under"]))
+            sentence += f" It was significantly worse {conditions}."
         found.append(sentence)
     return found
 

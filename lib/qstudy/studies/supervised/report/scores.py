@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
-from qstudy.core.wording import counted, listing, upper_first
+from qstudy.core.wording import counted, listing
 from qstudy.report.metric_figures import plot_means
 from qstudy.report.results import Results, at, control_label
 from qstudy.report.style import (
@@ -21,6 +21,7 @@ from qstudy.report.style import (
     add_grid,
     add_legend,
     model_looks,
+    name_rows,
     new_panels,
     plain_log_axis,
 )
@@ -34,11 +35,6 @@ _OF_RANKS = ("roc_auc", "pr_auc")
 _BESIDE = ("accuracy", "balanced_accuracy", "macro_f1", "roc_auc", "r2", "rmse", "mae")
 
 
-def name_rows(panel: Axes, names: Sequence[str]) -> None:
-    panel.set_yticks(range(len(names)), [fill(name, 26) for name in names], linespacing=0.9)
-    panel.set_ylim(len(names) - 0.35, -0.6)
-
-
 def plot_dots(panel: Axes, results: Results, models: Sequence[str], dots: pd.DataFrame) -> Array:
     """Each model's `value`s, just below its row. Returns each model's colour."""
     looks = model_looks(results.listed)
@@ -49,6 +45,12 @@ def plot_dots(panel: Axes, results: Results, models: Sequence[str], dots: pd.Dat
     panel.scatter(dots["value"], heights, c=colours[places], **look)
     add_grid(panel, "x")
     return colours
+
+
+def _end_at(panel: Axes, most: float) -> None:
+    """So that the axis shows no score past the best possible one."""
+    left, right = panel.get_xlim()
+    panel.set_xlim(left, min(right, most + 0.04 * (most - left)))
 
 
 def score_figure(results: Results) -> Figure:
@@ -64,18 +66,22 @@ def score_figure(results: Results) -> Figure:
     if table.groupby(results.axes).ngroups > MOST_PANELS:
         table = standing.here(table)
     settings = table.groupby(results.axes, sort=False)
+    titles = [
+        fill(results.setting_title(dict(zip(results.axes, key, strict=True))), 34)
+        for key, _ in settings
+    ]
     columns = 1 if len(settings) == 1 else 2 if len(settings) in (2, 4) else 3
     figure, panels = new_panels(
         len(settings),
         columns,
         COLUMN_INCHES if columns == 1 else PAGE_INCHES,
-        0.35 + 0.2 * max(3, len(models)),
+        0.35 + 0.2 * max(3, len(models)) + 0.15 * max(own.count("\n") for own in titles),
         margin=0.2,
         sharex="dataset" not in results.swept,
         sharey=True,
     )
     runs = at(results.runs, metric=scale.metric)
-    for panel, (key, means) in zip(panels, settings, strict=True):
+    for panel, title, (key, means) in zip(panels, titles, settings, strict=True):
         setting = dict(zip(results.axes, key, strict=True))
         dots = at(runs, **setting).assign(value=lambda rows: scale.factor * rows["value"])
         places = means["model"].map(models.index).to_numpy(int)
@@ -83,7 +89,10 @@ def score_figure(results: Results) -> Figure:
         low, mean, high = scale.factor * means[["ci_low", "mean", "ci_high"]].to_numpy().T
         panel.hlines(places, low, high, colours)
         panel.scatter(mean, places, 1.3 * mpl.rcParams["lines.markersize"] ** 2, colours, zorder=3)
-        panel.set_title(upper_first(fill(results.setting_text(setting), 34)))
+        panel.set_title(title)
+        panel.locator_params("x", nbins=5)
+    for panel in panels:
+        _end_at(panel, scale.factor * standing.task.scores[standing.score].bounds[1])
     # A model's own controls stand under it, so they need not repeat its name.
     name_rows(panels[0], [control_label(m) if "." in m else results.labels[m] for m in models])
     label = scale.axis_label("Test")
@@ -109,7 +118,7 @@ def size_figure(results: Results) -> Figure:
     plain_log_axis(panel.xaxis)
     panel.set_xticks(table["train_rows"].unique())
     others = {key: value for key, value in standing.setting.items() if key != "train_rows"}
-    panel.set(xlabel="Training rows", title=results.setting_text(others))
+    panel.set(xlabel="Training rows", title=results.setting_title(others))
     panel.set_ylabel(scale.axis_label("Test"))
     add_grid(panel, "y")
     add_legend(figure, {results.labels[model]: look for model, look in looks.items()})
@@ -164,6 +173,24 @@ def repeats_text(results: Results) -> str:
     return " of ".join(counted(results.runs[name].nunique(), name) for name in results.repeats)
 
 
+def missing_score_sentences(standing: Standing) -> list[str]:
+    """A mean leaves out runs whose score is not a number, which could flatter a model."""
+    results = standing.results
+    runs = results.details.groupby("model", sort=False).size()
+    scored = at(results.runs, metric=standing.scale.metric).groupby("model")["value"].count()
+    missing = runs - scored.reindex(runs.index, fill_value=0)
+    names = [
+        f"{results.phrase(model)} ({count} of {counted(runs[model], 'run')})"
+        for model, count in missing[missing > 0].items()
+    ]
+    if not names:
+        return []
+    return [
+        f"No finite test {standing.scale.name} was obtained for {listing(names)}. Means and tests "
+        "leave those runs out."
+    ]
+
+
 def _sentences(results: Results) -> list[str]:
     standing, found = Standing(results), []
     if set(results.swept) - set(standing.given) and "dataset" not in results.swept:
@@ -177,13 +204,13 @@ def _sentences(results: Results) -> list[str]:
         keys = ["model", *results.axes, *results.repeats]
         is_constant = results.predictions.groupby(keys, sort=False)["prediction"].nunique() == 1
         names = [
-            f"{results.labels[model]} ({own.sum()} of {counted(len(own), 'run')})"
+            f"{results.phrase(model)} ({own.sum()} of {counted(len(own), 'run')})"
             for model, own in is_constant.groupby("model", sort=False)
             if own.any()
         ]
         if names:
             start = "Over all settings, one" if results.swept else "One"
-            found.append(f"{start} class is predicted for every test row by {listing(names)}.")
+            found.append(f"{start} class was predicted for every test row by {listing(names)}.")
         if names and standing.score in _OF_RANKS:
             found[-1] += (
                 f" The {standing.scale.name} judges only the order of the rows, and no threshold "

@@ -46,7 +46,7 @@ def learning_curves(results: Results, seed: int | None = None) -> Figure:
             score.plot(epochs, scale.factor * scores, **look)
         setting = dict(zip(results.axes, key, strict=True))
         setting.pop(_OF_TESTS, None)
-        title = upper_first(results.setting_text(setting))
+        title = results.setting_title(setting)
         loss.set(ylabel="Training loss", xlabel="Epoch", title=title)
         score.set(ylabel=label, xlabel="Epoch", title=title)
     for panel in panels:
@@ -103,7 +103,10 @@ def entanglement_table(results: Results) -> Table:
             )
     header = ["Metric", "Model", *setting_header(results, _OF_TESTS)]
     header += ["At the start", "95 % interval", "Trained", "95 % interval"]
-    caption = "Entanglement of the noiseless state on test inputs, before and after training."
+    caption = (
+        "Entanglement of the noiseless state on test inputs, before and after training. Local and "
+        "global are the mutual information of neighbours and of wires further apart."
+    )
     return Table(caption, header, rows, 2)
 
 

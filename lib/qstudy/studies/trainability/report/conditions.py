@@ -1,13 +1,21 @@
 """Gradient variance under each condition."""
 
+from textwrap import fill
+
 import pandas as pd
 from matplotlib.figure import Figure
 
-from qstudy.core.wording import counted, listing, setting_name
+from qstudy.core.wording import counted, listing
+from qstudy.report.phrases import size_phrase, under
 from qstudy.report.results import SIZE, Results, at
 from qstudy.report.style import COLUMN_INCHES, PAGE_INCHES, add_legend, model_looks, new_panels
-from qstudy.report.tables import Table
-from qstudy.studies.trainability.report.intervals import headline_size, ratio, variances
+from qstudy.report.tables import Table, three_digits
+from qstudy.studies.trainability.report.intervals import (
+    headline_size,
+    ratio,
+    variances,
+    with_interval,
+)
 from qstudy.studies.trainability.report.tabulating import variance_text
 
 _LOSS = "loss_gradient_variance"
@@ -32,7 +40,7 @@ def condition_figure(results: Results) -> Figure:
             panel.plot(line[scanned], line["mean"], **looks[name])
             panel.vlines(line[scanned], line["low"], line["high"], looks[name]["color"])
         size = counted(table[fixed].iloc[0], fixed[:-1])
-        panel.set(xlabel=scanned.capitalize(), title=f"{results.labels[model]}, {size}")
+        panel.set(xlabel=scanned.capitalize(), title=fill(f"{results.labels[model]}, {size}", 34))
         panel.set_xticks(table[scanned].unique())
     if (table["mean"] > 0).any():
         panels[0].set_yscale("log")
@@ -64,14 +72,13 @@ def _sentences(results: Results) -> list[str]:
         if first["low"] <= 0:
             continue
         shares = [
-            "{:.2g} times that under {} (95 % interval {:.2g} to {:.2g})".format(
-                (own := ratio(results, row, first))[0], row["train_under"], *own[1:]
-            )
+            f"{with_interval(*ratio(results, row, first))} {under(row['train_under'])}"
             for row in others
         ]
         found.append(
-            f"{results.labels[model]}, at {setting_name(first['qubits'], first['layers'])}: the "
-            f"variance is {first['mean']:.3g} under {first['train_under']}, and {listing(shares)}."
+            f"For {results.phrase(model)} with {size_phrase(first['qubits'], first['layers'])}, "
+            f"the variance of the loss gradient was {three_digits(first['mean'])} "
+            f"{under(first['train_under'])}. Relative to that, it was {listing(shares)}."
         )
     return found
 

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from qstudy.report.results import SIZE, Results, at
+from qstudy.report.tables import three_digits
 from qstudy.studies.trainability.report import GRADIENT_LABELS
 
 USUAL_SIZE = {"qubits": 8, "layers": 1}
@@ -45,3 +46,7 @@ def ratio(results: Results, a: pd.Series, b: pd.Series) -> tuple[float, float, f
     )
     low, high = (top / bottom).quantile([0.025, 0.975])
     return a["mean"] / b["mean"], low, high
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    return f"{three_digits(value)} (95 % CI {three_digits(low)} to {three_digits(high)})"

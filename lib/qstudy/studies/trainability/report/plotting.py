@@ -12,6 +12,7 @@ from qstudy.report.style import (
     add_grid,
     add_legend,
     model_looks,
+    name_rows,
     new_panels,
     plain_log_axis,
 )
@@ -34,8 +35,7 @@ def variance_figure(results: Results) -> Figure:
         panel.locator_params("x", nbins=2)
         panel.xaxis.set_major_formatter("{x:g}")
         add_grid(panel, "x")
-    panels[0].set_yticks(range(len(looks)), [results.labels[model] for model in looks])
-    panels[0].set_ylim(len(looks) - 0.5, -0.5)
+    name_rows(panels[0], [results.labels[model] for model in looks], 0.25)
     figure.supxlabel(f"Gradient variance at {setting_name(**size)}")
     return figure
 

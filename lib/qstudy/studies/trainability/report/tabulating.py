@@ -22,7 +22,11 @@ def variance_table(results: Results, prefix: str = "gradient") -> Table:
         rows.append(
             [results.labels[key[0]], *map(str, key[1:]), *(cells[metric] for metric in labels)]
         )
-    caption = "Gradient variance, as a mean over weights, with its 95 % bootstrap interval."
+    cost = "loss" if prefix == "loss" else "summed outputs"
+    caption = (
+        f"The variance of the gradient of the {cost}, as a mean over weights, with its 95 % "
+        "bootstrap interval."
+    )
     return Table(caption, ["Circuit", "Qubits", "Layers", *labels.values()], rows, 1)
 
 
