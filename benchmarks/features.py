@@ -2,8 +2,8 @@
 
 The data are generated from a seed, and have 12 numeric columns. Each study runs whole, from its CSV
 file to its report, in an empty folder and on all cores; its memory is the peak of its largest
-process. A call in Python takes the best of three times, and its memory is what it allocates. Kernels
-are compiled beforehand. With words, only the rows whose names hold one are timed.
+process. A call in Python takes the best of three times, and its memory is what it allocates.
+Kernels are compiled beforehand. With words, only the rows whose names hold one are timed.
 """
 
 import os
