@@ -74,7 +74,8 @@ def class_outcome(
         noun = "class" if len(rare) == 1 else "classes"
         notes.append(f"Left out, for having fewer than {LEAST_ROWS} rows: the {noun} {some(rare)}.")
     if len(classes := [name for name, kept in zip(names, is_kept, strict=True) if kept]) < 2:
-        raise QStudyError(f"expected at least two classes, got {some(classes) or 'none'}")
+        found = some(classes) or "only empty labels"
+        raise QStudyError(f"`label`: expected at least two classes, got {found}")
     positions = np.where(is_kept, np.cumsum(is_kept) - 1, np.nan)
     return Outcome(np.append(positions, np.nan)[codes], classes)
 
