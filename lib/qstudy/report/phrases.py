@@ -31,6 +31,8 @@ _IN_A_SENTENCE = {
     "Ridge regression": "ridge regression",
     "No circuit": "the model without a circuit",
     "Classical on all columns": "the classical model on all columns",
+    "Classical on the whole embedding": "the classical model on the whole embedding",
+    "Classical on all activations": "the classical model on all activations",
     "CSP and LDA": "CSP with LDA",
     "Training mean": "the training mean",
     "Last value": "the last-value forecast",

@@ -72,7 +72,7 @@ def _scores(studies: Sequence[Results]) -> str:
 
 
 def _gaps(studies: Sequence[Results]) -> str:
-    """Each circuit minus each of its controls, with the corrected interval; bold if clear."""
+    """Each circuit minus each of its controls, with the corrected interval; bold if significant."""
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for results in studies:
         standing = Standing(results)
