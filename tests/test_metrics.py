@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from qstudy.circuits.loading import checked_trace
 from qstudy.errors import QStudyError, TooLargeError
 from qstudy.metrics import tangents
+from qstudy.metrics.effective_dimension import FEW_ROWS, information_spectra
 from qstudy.metrics.estimates import jackknife, mean_of
 from qstudy.metrics.expressibility import divergence_estimates, divergences
 from qstudy.metrics.trained import before_and_after
@@ -240,6 +241,20 @@ def test_qiskits_effective_dimensions(count, expected):
     weights, inputs = generator.uniform(size=(count, 6)), generator.normal(size=(count, 3))
     value = metrics.effective_dimension(checked_trace(circuit, {"w": 6}, 3), inputs, weights)
     assert value == pytest.approx(expected, abs=1e-7)
+
+
+def test_many_rows_have_the_information_of_their_few_rows_at_a_time():
+    """Many rows are split by light cone and among threads, and few are not."""
+
+    def circuit(inputs, w):
+        qml.AngleEmbedding(inputs, range(4))
+        qml.BasicEntanglerLayers(w, range(4), rotation=qml.RY)
+        return qml.expval(qml.Z(0)), qml.probs([1, 3]), qml.expval(qml.X(0) + qml.Y(2))
+
+    traced, inputs, weights = checked_trace(circuit, {"w": (2, 4)}, 4), uniform(9, 4), uniform(8, 8)
+    assert len(inputs) <= FEW_ROWS < len(inputs) * len(weights)
+    apart = np.concatenate([information_spectra(traced, inputs, [own]) for own in weights])
+    np.testing.assert_allclose(information_spectra(traced, inputs, weights), apart, atol=1e-9)
 
 
 def test_probabilities_and_scaled_observables_carry_the_same_information():

@@ -16,6 +16,7 @@ from qstudy.simulator.runner import Simulator
 
 PIECE_BYTES = 8 << 20
 LEAST_PIECES = 4  # for threads to share
+FEW_ROWS = 64  # these repay neither a thread nor the planning of more circuits
 IMPOSSIBLE = 1e-12  # an outcome this unlikely is round-off, and is left out
 
 
@@ -64,7 +65,10 @@ def information_spectra(circuit: GateList, inputs: ArrayLike, weights: ArrayLike
             f"the effective dimension takes at most {MAX_DIMENSION_OUTPUTS} outputs, "
             f"got {outputs}; set skip: [effective_dimension]"
         )
-    simulators = [Simulator(own) for own in _by_measured_wires(circuit)]
+    is_small = len(w) * per_draw <= FEW_ROWS
+    simulators = [
+        Simulator(own) for own in ([circuit] if is_small else _by_measured_wires(circuit))
+    ]
 
     def of_draws(piece: slice) -> FloatArray:
         draws, slopes = w[piece], []
@@ -81,7 +85,7 @@ def information_spectra(circuit: GateList, inputs: ArrayLike, weights: ArrayLike
         return np.maximum(np.linalg.eigvalsh(gram), 0)
 
     most = PIECE_BYTES // (8 * per_draw * outputs * max(1, circuit.weight_count))
-    own = pieces(len(w), min(most, -(-len(w) // LEAST_PIECES)))
+    own = pieces(len(w), most if is_small else min(most, -(-len(w) // LEAST_PIECES)))
     return np.concatenate(map_on_threads(of_draws, own))
 
 
