@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from qstudy.errors import QStudyError
 from qstudy.models.blueprint import Setup
 from qstudy.models.spsa import perturbed_gradients
 from qstudy.simulator.autograd import TorchSimulator
-from qstudy.simulator.conditions import Runner, simulator_for
+from qstudy.simulator.conditions import Forward, Runner, simulator_for
 from qstudy.tasks.task import Array
 from qstudy.training.network import Backward, Layer, Stack, Weights
 
@@ -148,12 +148,12 @@ class Circuit(Layer):
             from qstudy.tracing.on_pennylane import on_pennylane  # slow to import, and seldom used
 
             return _ThroughTorch(partial(on_pennylane, circuit, setup.simulator))
-        if setup.condition.is_exact and (device := choose_device(setup.device)).type == "cuda":
+        on_cpu = simulator_for(circuit, setup.condition, self.precision)
+        if setup.condition.is_exact and (device := _gpu(setup.device)):
             flat = replace(circuit, weight_shapes={"all": (circuit.weight_count,)})
             simulate = TorchSimulator(flat, getattr(torch, self.precision))
-            simulate.gpu = device
-            return _ThroughTorch(simulate)
-        return simulator_for(circuit, setup.condition, self.precision)
+            return _OnGpuIfLarge(simulate, device, on_cpu)
+        return on_cpu
 
 
 @dataclass
@@ -195,6 +195,11 @@ class CircuitAttention(Layer):
         return n * shares * values, backward
 
 
+def _gpu(asked: str) -> torch.device | None:
+    device = choose_device(asked)
+    return device if device.type == "cuda" else None
+
+
 class _Graph(NamedTuple):
     outputs: Array
     tensor: torch.Tensor
@@ -223,3 +228,31 @@ class _ThroughTorch:
             done.tensor, done.leaves, seed, materialize_grads=True
         )
         return inputs.numpy(), weights.numpy()
+
+
+class _OnGpuIfLarge:
+    """A `Runner` whose small batches keep the CPU's speed, by staying clear of PyTorch."""
+
+    takes_stacks = True
+
+    def __init__(self, simulate: TorchSimulator, gpu: torch.device, on_cpu: Runner) -> None:
+        def each_member(inputs: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
+            if inputs.ndim == 2:
+                return simulate(inputs, weights)
+            return torch.stack([*map(simulate, inputs, weights)])
+
+        simulate.gpu = gpu
+        self._pays_off = cache(partial(simulate.pays_off, gpu))
+        self._on_gpu, self._on_cpu = _ThroughTorch(each_member), on_cpu
+
+    def forward(
+        self, inputs: ArrayLike, weights: ArrayLike, keep_states: bool = True, generator: Any = None
+    ) -> Forward:
+        runner = self._on_gpu if self._pays_off(np.shape(inputs)[-2]) else self._on_cpu
+        return runner.forward(inputs, weights, keep_states)
+
+    def backward(
+        self, done: Any, output_gradient: ArrayLike, for_inputs: bool = True
+    ) -> tuple[Array, Array]:
+        runner = self._on_gpu if isinstance(done, _Graph) else self._on_cpu
+        return runner.backward(done, output_gradient)

@@ -13,7 +13,7 @@ from qstudy.core.threads import thread_limit
 from qstudy.errors import FallbackNotice, QStudyError
 from qstudy.simulator.runner import Simulator
 from qstudy.simulator.tensors.runner import TensorSimulator, pays_off
-from qstudy.simulator.tensors.verification import agrees_with_cpu
+from qstudy.simulator.tensors.verification import fault_of
 
 NUMPY_TYPES = {torch.float32: np.float32, torch.float64: np.float64}
 
@@ -47,7 +47,7 @@ class TorchSimulator:
     def __call__(self, inputs: torch.Tensor, *weights: torch.Tensor) -> torch.Tensor:
         if self.gpu or not inputs.is_cpu:
             device = self.gpu or inputs.device
-            if self._pays_off(device, len(inputs)) and self._is_sound(device, inputs, weights):
+            if self.pays_off(device, len(inputs)) and self._is_sound(device, inputs, weights):
                 return _OnDevice.apply(self, device, inputs, *weights).to(inputs.device)
             return self._on_cpu(inputs.cpu(), [own.cpu() for own in weights]).to(inputs.device)
         for own in weights:
@@ -62,22 +62,23 @@ class TorchSimulator:
             return _apply(self, inputs, *weights)
         return torch.from_numpy(self.simulator(inputs.numpy(), flatten(weights)))
 
-    def _pays_off(self, device: torch.device, rows: int) -> bool:
+    def pays_off(self, device: torch.device, rows: int) -> bool:
         plan = self.simulator.plan(0, False)
         return pays_off(plan, rows, self.dtype.itemsize, gpu_memory(device))
 
     def _is_sound(
         self, device: torch.device, inputs: torch.Tensor, weights: Sequence[torch.Tensor]
     ) -> bool:
-        """Whether the device's first result agreed with the CPU's."""
+        """Whether the device gave a first result, and that agreed with the CPU's."""
         if device not in self._verdicts:
             x, *own = (tensor.detach().to(device, self.dtype) for tensor in (inputs, *weights))
             flat = torch.cat([x.new_empty(0), *(weight.flatten() for weight in own)])
             with torch.inference_mode(False):  # its tables outlive this call
                 on_device = self.on_device(device)
-            self._verdicts[device] = agrees_with_cpu(on_device, self.simulator, x, flat)
-            if not self._verdicts[device]:
-                message = f"the result on {device} differs from the CPU's; the CPU runs the circuit"
+            fault = fault_of(on_device, self.simulator, x, flat)
+            self._verdicts[device] = not fault
+            if fault:
+                message = f"on {device}, {fault}; the CPU runs the circuit"
                 warnings.warn(message, FallbackNotice, stacklevel=2)
         return self._verdicts[device]
 

@@ -21,12 +21,14 @@ class Sweep(NamedTuple):
     size_before: int  # vectors in the whole state
 
 
-def into_sweeps(steps: Sequence[Step], inner_bits: int) -> tuple[list[Step], list[Sweep]]:
+def into_sweeps(
+    steps: Sequence[Step], inner_bits: int, size: int = 1
+) -> tuple[list[Step], list[Sweep]]:
     """The steps in a new order and with the masks and sizes of a piece, and the sweeps.
 
-    The state starts as one vector.
+    The state starts as `size` vectors.
     """
-    pending, size = list(steps), 1
+    pending = list(steps)
     ordered, sweeps = list[Step](), list[Sweep]()
     while pending:
         taken, pending, mask = _take(pending, inner_bits)

@@ -1,4 +1,8 @@
-"""From inputs and weights to a plan's block matrices, in few operations that autograd follows."""
+"""From inputs and weights to a plan's block matrices, in few operations that autograd follows.
+
+Columns that may repeat are taken by indexing: on a GPU, the gradient of `index_select` adds them up
+in an order that differs from run to run.
+"""
 
 from collections import defaultdict
 from typing import Any
@@ -43,7 +47,7 @@ class Arithmetic:
                 level = (inputs if name == "input" else weights).index_select(-1, operands[0])
             else:
                 function = OPERATION_FUNCTIONS[name]
-                level = function(*(values.index_select(1, one) for one in operands))
+                level = function(*(values[:, one] for one in operands))
             values = torch.cat([values, level.double().expand(rows, -1)], 1)
         return values
 
@@ -72,7 +76,7 @@ class Blocks:
 
     def __call__(self, values: Tensor) -> Tensor:
         """(rows, blocks, 4, 4), with a 2 x 2 block in the top left corner."""
-        angles = values.index_select(1, self._angles).unflatten(1, self._frequencies.shape)
+        angles = values[:, self._angles].unflatten(1, self._frequencies.shape)
         arguments = (angles * self._frequencies).where(self._frequencies != 0, 0)[..., None, None]
         constant, with_cos, with_sin = self._parts
         real = constant.dtype.to_real()

@@ -11,7 +11,8 @@ from torch import Tensor
 from qstudy.errors import QStudyError
 from qstudy.simulator.light_cones import Cone
 from qstudy.simulator.plan import NOT_NORMALISED, Array, Plan, make_plan, schedule_cones
-from qstudy.simulator.tensors.evolution import Evolve
+from qstudy.simulator.sweeps import into_sweeps
+from qstudy.simulator.tensors import evolution
 from qstudy.simulator.tensors.matrices import Arithmetic, Blocks
 
 # A step launches about 14 GPU kernels, or 0.1 ms. The compiled kernel takes a few times as long
@@ -33,7 +34,12 @@ class TensorSimulator:
     def __init__(
         self, cones: Sequence[Cone], outputs: int, dtype: torch.dtype, device: torch.device
     ) -> None:
-        orders = schedule_cones(cones, 0, with_diagonals=False)
+        orders, sweeps = [], []
+        for order in schedule_cones(cones, 0, with_diagonals=False):
+            prepared = 1 << len(cones[0].circuit.preparation.wires)
+            ordered, own_sweeps = into_sweeps(order.steps, evolution.PIECE_BITS, prepared)
+            orders.append(order._replace(steps=ordered))
+            sweeps.append(own_sweeps)
         plan = make_plan(cones, orders, np.dtype(float), weights_per_sample=False)
         self._outputs, self._complex = outputs, dtype.to_complex()
         self._arithmetic = Arithmetic(plan.nodes, device)
@@ -42,8 +48,9 @@ class TensorSimulator:
             for blocks in np.split(plan.blocks, [plan.shared_blocks])
         )
         self._amplitudes = torch.tensor(self._arithmetic.columns[plan.amplitudes], device=device)
-        self._cones = []
-        for first, last in pairwise(plan.cones):
+        self._step_blocks = torch.tensor(plan.steps["block"].tolist(), device=device).long()
+        self._step_counts, self._cones = np.diff(plan.cones["steps"]).tolist(), []
+        for (first, last), own_sweeps in zip(pairwise(plan.cones), sweeps, strict=True):
             steps, terms, bases = (
                 getattr(plan, name)[first[name] : last[name]]
                 for name in ("steps", "terms", "bases")
@@ -53,21 +60,24 @@ class TensorSimulator:
                 _Terms(np.array(list(own)), bits, self._complex, device)
                 for _, own in groupby(terms, lambda term: term["flips"])
             ]
-            self._cones.append((steps.tolist(), sums, bases))
+            evolve = evolution.Evolution(steps, own_sweeps, 1 << bits, device)
+            self._cones.append((evolve, sums, bases))
 
     def __call__(self, inputs: Tensor, weights: Tensor) -> Tensor:
         values = self._arithmetic(inputs, weights)
         start = values.new_ones((len(inputs), 1))
         if len(self._amplitudes):
-            start = values.index_select(1, self._amplitudes)
+            start = values[:, self._amplitudes]
             if not ((start.square().sum(1) - 1).abs() < 1e-4).all():
                 raise QStudyError(NOT_NORMALISED)
         if not values.shape[1]:  # fixed gates alone
             values = start
-        matrices = self._shared(values[:1]), self._varying(values)
+        shared = self._shared(values[:1]).expand(len(inputs), -1, -1, -1)
+        blocks = torch.cat([shared, self._varying(values)], 1)
+        matrices = blocks.index_select(1, self._step_blocks).split(self._step_counts, 1)
         outputs = inputs.new_zeros((len(inputs), self._outputs))
-        for steps, sums, bases in self._cones:
-            state = Evolve.apply(steps, start.to(self._complex), *matrices)
+        for (evolve, sums, bases), own in zip(self._cones, matrices, strict=True):
+            state = evolve(start, own)
             for terms in sums:
                 outputs = outputs.index_add(1, terms.columns, terms(state))
             for basis in bases:
@@ -90,14 +100,17 @@ class _Terms:
         self._high = torch.tensor(weighted, dtype=dtype, device=device)
         self._low = torch.tensor(signs(low, terms["signs"]), dtype=dtype, device=device)
         self._flips = [1 << bit for bit in range(bits) if flips >> bit & 1]
-        self.columns = torch.tensor(terms["column"].tolist(), device=device)
+        columns = np.unique(terms["column"])
+        self.columns = torch.tensor(columns, device=device)
+        # A product sums a column's terms in a fixed order, which `index_add` on a GPU does not.
+        self._sums = torch.tensor(terms["column"][:, None] == columns, dtype=dtype, device=device)
 
     def __call__(self, state: Tensor) -> Tensor:
         partner = state
         for mask in self._flips:
             partner = partner.view(-1, 2, mask).flip(1)
         products = (partner.view(state.shape).conj() * state).unflatten(1, (len(self._high), -1))
-        return (products @ self._low * self._high).sum(1).real
+        return ((products @ self._low * self._high).sum(1) @ self._sums).real
 
 
 def _probabilities(state: Tensor, basis: Any) -> Tensor:
