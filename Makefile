@@ -4,7 +4,7 @@ JAQSI_PYTHON ?= $(shell command -v python3.12 || command -v python3.13)
 SST2 ?= results/_shared/downloads/sst2/SST-2.zip
 RESULTS ?= results
 BIN := .venv/bin
-WITH_PEERS := speed noise metrics kernels estimators
+WITH_PEERS := speed noise metrics gram_matrices estimators
 BENCHMARKS := $(WITH_PEERS) stacks threads wide first_call memory training controls folds features \
 	studies tables manifold embedding
 

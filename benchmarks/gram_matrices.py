@@ -1,6 +1,6 @@
 """Times a fidelity Gram matrix of the ZZ feature map, with all pairs coupled and two repeats.
 
-Usage: kernels.py PEERS_PYTHON [--qubits 8 12] [--without qiskit]
+Usage: gram_matrices.py PEERS_PYTHON [--qubits 8 12] [--without qiskit]
 """
 
 import json
