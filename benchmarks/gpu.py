@@ -145,7 +145,7 @@ def main(name: str = "cuda") -> None:
     if device.type == "cuda":
         print(torch.cuda.get_device_name(device), "with PyTorch", torch.__version__, flush=True)
         files = [str(path) for path in TESTS.glob("test_*.py") if "needs a GPU" in path.read_text()]
-        command = [sys.executable, "-m", "pytest", "-q", "-k", "cuda or tensor_simulator", *files]
+        command = [sys.executable, "-m", "pytest", "-q", "-k", "cuda", *files]
         subprocess.run(command, check=True, timeout=TEST_SECONDS)
     times = ["CPU, ms", f"Tensors on {device.type}, ms", "Gain"]
     print_table(

@@ -1,10 +1,7 @@
 import os
-import shutil
 
 # Test workers already fill the cores; the tests of threads ask for theirs.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-if not shutil.which("nvidia-smi"):
-    os.environ.setdefault("TRITON_INTERPRET", "1")  # runs the GPU's kernel on the CPU
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings

@@ -27,7 +27,7 @@ IMPLIED = {
 def needed_by(script):
     packages = set()
     for file in imported_files(script):
-        for name in packages_of([file]) - {"triton"}:  # PyTorch brings its own, for GPUs
+        for name in packages_of([file]):
             packages |= {*map(canonicalize_name, DISTRIBUTIONS[name]), *IMPLIED.get(name, ())}
         packages |= IMPLIED.get(file.as_posix().partition("/lib/")[2], set())
     return packages

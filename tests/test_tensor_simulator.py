@@ -1,6 +1,5 @@
-"""The simulator for GPUs: on a GPU if there is one, and otherwise in Triton's slow interpreter."""
+"""The simulator for GPUs: on CPU tensors, on meta ones, and on a GPU if there is one."""
 
-import os
 import re
 import runpy
 from pathlib import Path
@@ -15,63 +14,36 @@ from qstudy.errors import FallbackNotice, QStudyError
 from qstudy.models import circuit_layers
 from qstudy.simulator import autograd
 from qstudy.simulator.autograd import TorchSimulator
-from qstudy.simulator.tensors import evolution
-from qstudy.simulator.tensors.evolution import Evolution
 from qstudy.simulator.tensors.runner import TensorSimulator, pays_off
 from qstudy.tracing.from_pennylane import trace
 from random_circuits import INPUTS, WEIGHTS, assert_layers_agree, circuits, layer_pair, uniform
 from tasks import gate_list, trained
 
-HAS_GPU = torch.cuda.is_available()
-if not (HAS_GPU or os.environ.get("TRITON_INTERPRET") == "1"):
-    pytest.skip("needs a GPU, or TRITON_INTERPRET=1", allow_module_level=True)
-pytest.importorskip("triton", reason="Triton is made for Linux")
-NEEDS_GPU = pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
-DEVICE = torch.device("cuda" if HAS_GPU else "cpu")
+NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+GPU = pytest.param("cuda", marks=NEEDS_GPU)
 
 
-@pytest.fixture
-def on_tensors(monkeypatch):
+@pytest.fixture(params=["cpu", GPU])
+def on_tensors(request, monkeypatch):
     """Every batch then takes the path of a large one."""
     start = TorchSimulator.__init__
 
     def with_gpu(simulator, *arguments):
         start(simulator, *arguments)
-        simulator.gpu = DEVICE
+        simulator.gpu = torch.device(request.param)
 
     monkeypatch.setattr(TorchSimulator, "__init__", with_gpu)
     monkeypatch.setattr(TorchSimulator, "_on_cpu", None)
     monkeypatch.setattr(autograd, "pays_off", lambda *_: True)
 
 
-@settings(max_examples=settings().max_examples * 3 if HAS_GPU else 4)
-@given(
-    circuits(max_wires=9 if HAS_GPU else 3),
-    st.sampled_from([1, 5] if HAS_GPU else [1]),
-    st.booleans(),
-    st.sampled_from([5, 7, 12]),
-)
-def test_values_and_gradients_match_default_qubit(
-    on_tensors, monkeypatch, circuit, rows, is_single, piece_bits
-):
-    monkeypatch.setattr(evolution, "PIECE_BITS", piece_bits)
+@settings(max_examples=settings().max_examples // 2)
+@given(circuits(max_wires=9), st.sampled_from([1, 5]), st.booleans())
+def test_values_and_gradients_match_default_qubit(on_tensors, circuit, rows, is_single):
     dtype, tolerance = (torch.float32, 1e-4) if is_single else (torch.float64, 1e-10)
     qnode = qml.QNode(circuit.__call__, qml.device("default.qubit", wires=circuit.wires))
     pair = layer_pair(qnode, {"weights": (WEIGHTS,)}, dtype)
     assert_layers_agree(*pair, uniform(rows, INPUTS, dtype=dtype), tolerance)
-
-
-def test_a_state_of_several_pieces(on_tensors, monkeypatch):
-    monkeypatch.setattr(evolution, "PIECE_BITS", 5)
-
-    @qml.qnode(qml.device("default.qubit"))
-    def circuit(inputs, weights):
-        qml.AngleEmbedding(inputs, range(6), rotation="Y")
-        qml.BasicEntanglerLayers(weights, range(6))
-        qml.CRY(inputs[..., 0] * weights[0, 0], [1, 4])
-        return qml.expval(qml.X(0) @ qml.Y(5) + 2 * qml.Z(4) - qml.Z(1) @ qml.Z(2) @ qml.Z(3))
-
-    assert_layers_agree(*layer_pair(circuit, {"weights": (1, 6)}), uniform(2, 6))
 
 
 @NEEDS_GPU
@@ -105,8 +77,8 @@ def test_amplitudes_and_higher_derivatives(on_tensors):
         qml.BasicEntanglerLayers(weights, range(7))
         return qml.probs([6, 0, 3])
 
-    ours, theirs = layer_pair(circuit, {"weights": (1, 7)})
-    assert_layers_agree(ours, theirs, inputs := uniform(2, 64))
+    ours, theirs = layer_pair(circuit, {"weights": (2, 7)})
+    assert_layers_agree(ours, theirs, inputs := uniform(3, 64))
     with pytest.raises(QStudyError, match="norm 1"):
         ours(0 * inputs)
 
@@ -119,44 +91,42 @@ def test_amplitudes_and_higher_derivatives(on_tensors):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "message"),
-    [
-        (lambda z: z + 0.01, "differs from the CPU's"),
-        (lambda z: 2 * z - z.detach(), "differs from the CPU's"),
-        (lambda z: __import__("a_compiler"), "did not start .*No module named 'a_compiler'"),
-    ],
-    ids=["values", "gradients", "no result"],
+    "spoil", [lambda z: z + 0.01, lambda z: 2 * z - z.detach()], ids=["values", "gradients"]
 )
-def test_a_device_that_gives_a_wrong_result_steps_aside(monkeypatch, spoil, message):
+def test_a_device_that_gives_a_wrong_result_steps_aside(monkeypatch, spoil):
     run, calls = TensorSimulator.__call__, []
     monkeypatch.setattr(TensorSimulator, "__call__", lambda *a: calls.append(1) or spoil(run(*a)))
     monkeypatch.setattr(autograd, "pays_off", lambda *_: True)
     simulate = TorchSimulator(circuit := gate_list("enc_angle", 3), torch.float64)
-    simulate.gpu, inputs, weights = DEVICE, uniform(2, 3), uniform(circuit.weight_count)
-    with pytest.warns(FallbackNotice, match=message):
+    simulate.gpu, inputs, weights = (
+        torch.device("cpu"),
+        uniform(4, 3),
+        uniform(circuit.weight_count),
+    )
+    with pytest.warns(FallbackNotice, match="differs from the CPU's"):
         first = simulate(inputs, weights)
     expected = simulate.simulator(inputs.numpy(force=True), weights.numpy(force=True))
     assert first.tolist() == simulate(inputs, weights).tolist() == expected.tolist()
     assert len(calls) == 1
 
 
+@pytest.mark.parametrize("place", ["cpu", GPU])
 @pytest.mark.parametrize("least_rows", [1, 6, 100])
-def test_training_beside_a_gpu_sends_it_only_large_batches(monkeypatch, least_rows):
+def test_training_beside_a_gpu_sends_it_only_large_batches(monkeypatch, least_rows, place):
     settings = {"width": 2, "circuit": gate_list("enc_angle", 2), "epochs": 1, "batch_size": 6}
     settings |= {"split": {"limits": {"train": 6, "validation": 2, "test": 2}, "classes": [0, 1]}}
     settings |= {"learning_rate": [0.05, 0.2]}
     expected, run, rows = trained(**settings), TensorSimulator.__call__, []
     monkeypatch.setattr(TensorSimulator, "__call__", lambda *a: rows.append(len(a[1])) or run(*a))
     monkeypatch.setattr(autograd, "pays_off", lambda plan, rows, *_: rows >= least_rows)
-    monkeypatch.setattr(circuit_layers, "_gpu", lambda _: DEVICE)
+    monkeypatch.setattr(circuit_layers, "_gpu", lambda _: torch.device(place))
     found = trained(**settings)
     assert set(rows) == {own for own in (2, 6) if own >= least_rows}
     torch.testing.assert_close(found.weights, expected.weights, atol=1e-4, rtol=0)
 
 
-def test_no_tensor_is_left_on_the_cpu(monkeypatch):
+def test_no_tensor_is_left_on_the_cpu():
     """Tensors of the meta device, like CUDA ones, cannot be mixed with others."""
-    monkeypatch.setattr(Evolution, "_launch", lambda *_: None)
     circuit, meta = gate_list("enc_iqp", 12), torch.device("meta")
     inputs = torch.empty((4, 12), device=meta, requires_grad=True)
     weights = torch.empty(circuit.weight_count, device=meta, requires_grad=True)
@@ -164,9 +134,7 @@ def test_no_tensor_is_left_on_the_cpu(monkeypatch):
     assert inputs.grad.is_meta and weights.grad.shape == weights.shape
 
 
-def test_it_keeps_the_same_states_at_any_depth(monkeypatch):
-    monkeypatch.setattr(Evolution, "_launch", lambda *_: None)
-
+def test_it_keeps_the_same_states_at_any_depth():
     def states_kept(layers):
         function, shapes = strongly_entangling(10, layers)
         circuit, sizes = trace(function, 10, shapes).circuit, []
@@ -190,7 +158,6 @@ def test_only_large_batches_that_fit_go_to_a_gpu():
     assert not (goes("qcnn", 8, 32) or goes("enc_angle", 100, 4096) or goes("", 26, 32))
 
 
-@pytest.mark.skipif(HAS_GPU, reason="needs Triton's interpreter")
 def test_the_gpu_command_runs_on_cpu_tensors(capsys):
     main = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/gpu.py"))["main"]
     main.__globals__["REPEATS"] = 1

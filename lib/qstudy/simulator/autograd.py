@@ -13,7 +13,7 @@ from qstudy.core.threads import thread_limit
 from qstudy.errors import FallbackNotice, QStudyError
 from qstudy.simulator.runner import Simulator
 from qstudy.simulator.tensors.runner import TensorSimulator, pays_off
-from qstudy.simulator.tensors.verification import fault_of
+from qstudy.simulator.tensors.verification import agrees_with_cpu
 
 NUMPY_TYPES = {torch.float32: np.float32, torch.float64: np.float64}
 
@@ -69,16 +69,15 @@ class TorchSimulator:
     def _is_sound(
         self, device: torch.device, inputs: torch.Tensor, weights: Sequence[torch.Tensor]
     ) -> bool:
-        """Whether the device gave a first result, and that agreed with the CPU's."""
+        """Whether the device's first result agreed with the CPU's."""
         if device not in self._verdicts:
             x, *own = (tensor.detach().to(device, self.dtype) for tensor in (inputs, *weights))
             flat = torch.cat([x.new_empty(0), *(weight.flatten() for weight in own)])
             with torch.inference_mode(False):  # its tables outlive this call
                 on_device = self.on_device(device)
-            fault = fault_of(on_device, self.simulator, x, flat)
-            self._verdicts[device] = not fault
-            if fault:
-                message = f"on {device}, {fault}; the CPU runs the circuit"
+            self._verdicts[device] = agrees_with_cpu(on_device, self.simulator, x, flat)
+            if not self._verdicts[device]:
+                message = f"the result on {device} differs from the CPU's; the CPU runs the circuit"
                 warnings.warn(message, FallbackNotice, stacklevel=2)
         return self._verdicts[device]
 

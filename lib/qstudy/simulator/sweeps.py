@@ -21,14 +21,12 @@ class Sweep(NamedTuple):
     size_before: int  # vectors in the whole state
 
 
-def into_sweeps(
-    steps: Sequence[Step], inner_bits: int, size: int = 1
-) -> tuple[list[Step], list[Sweep]]:
+def into_sweeps(steps: Sequence[Step], inner_bits: int) -> tuple[list[Step], list[Sweep]]:
     """The steps in a new order and with the masks and sizes of a piece, and the sweeps.
 
-    The state starts as `size` vectors.
+    The state starts as one vector.
     """
-    pending = list(steps)
+    pending, size = list(steps), 1
     ordered, sweeps = list[Step](), list[Sweep]()
     while pending:
         taken, pending, mask = _take(pending, inner_bits)

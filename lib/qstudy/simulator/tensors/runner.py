@@ -11,8 +11,7 @@ from torch import Tensor
 from qstudy.errors import QStudyError
 from qstudy.simulator.light_cones import Cone
 from qstudy.simulator.plan import NOT_NORMALISED, Array, Plan, make_plan, schedule_cones
-from qstudy.simulator.sweeps import into_sweeps
-from qstudy.simulator.tensors import evolution
+from qstudy.simulator.tensors.evolution import Evolve
 from qstudy.simulator.tensors.matrices import Arithmetic, Blocks
 
 # A step launches about 14 GPU kernels, or 0.1 ms. The compiled kernel takes a few times as long
@@ -34,12 +33,7 @@ class TensorSimulator:
     def __init__(
         self, cones: Sequence[Cone], outputs: int, dtype: torch.dtype, device: torch.device
     ) -> None:
-        orders, sweeps = [], []
-        for order in schedule_cones(cones, 0, with_diagonals=False):
-            prepared = 1 << len(cones[0].circuit.preparation.wires)
-            ordered, own_sweeps = into_sweeps(order.steps, evolution.PIECE_BITS, prepared)
-            orders.append(order._replace(steps=ordered))
-            sweeps.append(own_sweeps)
+        orders = schedule_cones(cones, 0, with_diagonals=False)
         plan = make_plan(cones, orders, np.dtype(float), weights_per_sample=False)
         self._outputs, self._complex = outputs, dtype.to_complex()
         self._arithmetic = Arithmetic(plan.nodes, device)
@@ -48,9 +42,8 @@ class TensorSimulator:
             for blocks in np.split(plan.blocks, [plan.shared_blocks])
         )
         self._amplitudes = torch.tensor(self._arithmetic.columns[plan.amplitudes], device=device)
-        self._step_blocks = torch.tensor(plan.steps["block"].tolist(), device=device).long()
-        self._step_counts, self._cones = np.diff(plan.cones["steps"]).tolist(), []
-        for (first, last), own_sweeps in zip(pairwise(plan.cones), sweeps, strict=True):
+        self._cones = []
+        for first, last in pairwise(plan.cones):
             steps, terms, bases = (
                 getattr(plan, name)[first[name] : last[name]]
                 for name in ("steps", "terms", "bases")
@@ -60,8 +53,7 @@ class TensorSimulator:
                 _Terms(np.array(list(own)), bits, self._complex, device)
                 for _, own in groupby(terms, lambda term: term["flips"])
             ]
-            evolve = evolution.Evolution(steps, own_sweeps, 1 << bits, device)
-            self._cones.append((evolve, sums, bases))
+            self._cones.append((steps.tolist(), sums, bases))
 
     def __call__(self, inputs: Tensor, weights: Tensor) -> Tensor:
         values = self._arithmetic(inputs, weights)
@@ -72,12 +64,10 @@ class TensorSimulator:
                 raise QStudyError(NOT_NORMALISED)
         if not values.shape[1]:  # fixed gates alone
             values = start
-        shared = self._shared(values[:1]).expand(len(inputs), -1, -1, -1)
-        blocks = torch.cat([shared, self._varying(values)], 1)
-        matrices = blocks.index_select(1, self._step_blocks).split(self._step_counts, 1)
+        matrices = self._shared(values[:1]), self._varying(values)
         outputs = inputs.new_zeros((len(inputs), self._outputs))
-        for (evolve, sums, bases), own in zip(self._cones, matrices, strict=True):
-            state = evolve(start, own)
+        for steps, sums, bases in self._cones:
+            state = Evolve.apply(steps, start.to(self._complex), *matrices)
             for terms in sums:
                 outputs = outputs.index_add(1, terms.columns, terms(state))
             for basis in bases:

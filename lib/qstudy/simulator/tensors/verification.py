@@ -4,7 +4,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from qstudy.errors import QStudyError
 from qstudy.simulator.runner import Simulator
 from qstudy.simulator.tensors.runner import TensorSimulator
 
@@ -12,20 +11,9 @@ from qstudy.simulator.tensors.runner import TensorSimulator
 TOLERANCES = {torch.float32: 2e-3, torch.float64: 1e-8}
 
 
-def fault_of(on_device: TensorSimulator, on_cpu: Simulator, inputs: Tensor, weights: Tensor) -> str:
-    """Why the device cannot be used, or nothing if it can."""
-    try:
-        agrees = _agrees_with_cpu(on_device, on_cpu, inputs, weights)
-    except QStudyError:
-        raise
-    except Exception as error:  # Triton may be missing, lack a C compiler, or not know this GPU
-        return f"the simulator did not start ({type(error).__name__}: {error})"
-    return "" if agrees else "the result differs from the CPU's"
-
-
 @torch.inference_mode(False)
 @torch.enable_grad()
-def _agrees_with_cpu(
+def agrees_with_cpu(
     on_device: TensorSimulator, on_cpu: Simulator, inputs: Tensor, weights: Tensor
 ) -> bool:
     """Whether outputs and gradients agree for the first and the last row of a batch.
