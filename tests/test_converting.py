@@ -76,8 +76,8 @@ def test_idx_sets_have_their_well_known_statistics(tmp_path, kind, first_labels,
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (gzip.compress(bytes(99)), "magic number 2051, got 0"),
-        (gzip.compress(bytes(99))[:-9], "EOF"),
+        (gzip.compress(bytes(99), mtime=0), "magic number 2051, got 0"),
+        (gzip.compress(bytes(99), mtime=0)[:-9], "EOF"),
     ],
 )
 def test_a_damaged_file_is_named(tmp_path, content, message):
