@@ -1,6 +1,6 @@
 PYTHON ?= python3
 CORES ?= all
-JAQSI_PYTHON ?= $(shell command -v python3.12 || command -v python3.13)
+PYTHON311 ?= $(shell python3.11 -c "import sys; print(sys.executable)" 2>/dev/null)
 SST2 ?= results/_shared/downloads/sst2/SST-2.zip
 RESULTS ?= results
 BIN := .venv/bin
@@ -56,9 +56,9 @@ $(WITH_PEERS:%=bench-%): ARGUMENTS = .venv-peers/bin/python
 bench-speed: .venv-peers-catalyst/installed
 bench-speed: ARGUMENTS += --catalyst .venv-peers-catalyst/bin/python
 
-ifneq ($(JAQSI_PYTHON),)
-bench-speed bench-noise: .venv-peers-jaqsi/installed
-bench-speed bench-noise: ARGUMENTS += --jaqsi .venv-peers-jaqsi/bin/python
+ifneq ($(PYTHON311),)
+bench-speed: .venv-peers-python311/installed
+bench-speed: ARGUMENTS += --python311 .venv-peers-python311/bin/python
 endif
 
 bench-embedding: install
@@ -66,7 +66,7 @@ bench-embedding: install
 	$(BIN)/python benchmarks/embedding.py "$(SST2)"
 
 .venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "qstudy needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "qstudy needs Python 3.14: make PYTHON=python3.14")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --requirement requirements.txt --editable .
 	$(BIN)/python -m compileall -q lib
@@ -77,7 +77,7 @@ bench-embedding: install
 	.venv-peers/bin/pip install --requirement benchmarks/requirements.txt
 	touch $@
 
-.venv-peers-jaqsi/installed: override PYTHON := $(JAQSI_PYTHON)
+.venv-peers-python311/installed: override PYTHON := $(PYTHON311)
 .venv-peers-%/installed: benchmarks/requirements-%.txt
 	$(PYTHON) -m venv $(@D)
 	$(@D)/bin/pip install --requirement $<

@@ -26,7 +26,7 @@ class Plain:
                 qml.QueuingManager.remove(measurement)
             return qml.state()
 
-        return state(x, w) if self.is_broadcast else np.array([*map(state, x, w)])
+        return state(x, w) if self.is_broadcast else np.array([*map(state, x, w, strict=True)])
 
     def _purity(self, states: Any, wires: Any) -> Any:
         return (np.abs(qml.math.reduce_statevector(states, wires)) ** 2).sum(axis=(1, 2))

@@ -3,8 +3,10 @@
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from qstudy.config.own_data import Table
 from qstudy.data.converting import convert
 
@@ -13,6 +15,7 @@ SHAPES = (100_000, 20), (100, 20_000)
 
 def seconds(folder: Path, shape: tuple[int, int], cells: str) -> float:
     random, path = np.random.default_rng(0), folder / "table.csv"
+    values: NDArray[Any]
     if cells == "categories":
         values = random.choice(["AA", "AG", "GG"], shape)
     else:

@@ -1,16 +1,16 @@
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
       - autoray==0.8.4
       - charset-normalizer==3.5.3
       - h5py==3.16.0
       - llvmlite==0.50.0
-      - mne==1.13.2
-      - networkx==3.6.1
+      - mne==1.14.0
+      - networkx==3.7
       - numba==0.68.1
-      - numpy==2.4.6
+      - numpy==2.5.5
       - openqasm3==1.0.2
       - pennylane==0.45.1
       - pennylane_lightning==0.45.0
@@ -19,9 +19,9 @@ dependencies:
       - qiskit==2.6.3
       - qiskit-ibm-runtime==0.52.1
       - qiskit-qasm3-import==0.6.0
-      - scikit-learn==1.9.1
-      - scipy==1.17.1
+      - scikit-learn==1.10.0
+      - scipy==1.18.1
       - skops==0.16.0
       - sympy==1.14.0
       - threadpoolctl==3.8.0
-      - torch==2.13.0
+      - torch==2.16.0

@@ -1,23 +1,23 @@
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
       - charset-normalizer==3.5.3
       - h5py==3.16.0
       - llvmlite==0.50.0
-      - mne==1.13.2
-      - networkx==3.6.1
+      - mne==1.14.0
+      - networkx==3.7
       - numba==0.68.1
-      - numpy==2.4.6
+      - numpy==2.5.5
       - pandas==3.1.2
-      - pillow==13.0.0
+      - pillow==13.1.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
       - pydantic_core==2.50.5
       - python-calamine==0.12.0
       - requests==2.34.2
-      - scikit-learn==1.9.1
-      - scipy==1.17.1
+      - scikit-learn==1.10.0
+      - scipy==1.18.1
       - tenacity==9.2.1
       - threadpoolctl==3.8.0

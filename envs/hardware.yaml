@@ -1,14 +1,14 @@
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
       - autoray==0.8.4
       - h5py==3.16.0
       - llvmlite==0.50.0
-      - mne==1.13.2
+      - mne==1.14.0
       - numba==0.68.1
-      - numpy==2.4.6
+      - numpy==2.5.5
       - pennylane==0.45.1
       - pennylane_lightning==0.45.0
       - pydantic==2.14.4
@@ -16,9 +16,9 @@ dependencies:
       - qiskit==2.6.3
       - qiskit-aer==0.18.4
       - qiskit-ibm-runtime==0.52.1
-      - scikit-learn==1.9.1
-      - scipy==1.17.1
+      - scikit-learn==1.10.0
+      - scipy==1.18.1
       - skops==0.16.0
       - threadpoolctl==3.8.0
-      - torch==2.13.0
+      - torch==2.16.0
       - urllib3==2.8.1

@@ -1,14 +1,14 @@
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
       - charset-normalizer==3.5.3
       - h5py==3.16.0
       - llvmlite==0.50.0
-      - networkx==3.6.1
+      - networkx==3.7
       - numba==0.68.1
-      - numpy==2.4.6
+      - numpy==2.5.5
       - pandas==3.1.2
       - potpourri3d==1.4.0
       - pyarrow==27.0.0
@@ -16,7 +16,7 @@ dependencies:
       - pydantic_core==2.50.5
       - pydiffmap==0.2.0.1
       - python-calamine==0.12.0
-      - scikit-learn==1.9.1
-      - scipy==1.17.1
+      - scikit-learn==1.10.0
+      - scipy==1.18.1
       - threadpoolctl==3.8.0
       - umap-learn==0.6.1

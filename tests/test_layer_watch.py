@@ -101,6 +101,18 @@ def set_cell(table):
     table.loc[0, "a"] = 2.0
 
 
+def by_name(own, name):
+    return getattr(own, name, 1.5)
+
+
+def of_a_call(find, name):
+    return getattr(find("thing"), name)
+
+
+def drawn_from(seed):
+    return np.random.RandomState(seed).randint(2, 3)
+
+
 class Network(nx.Graph):
     pass
 
@@ -121,6 +133,8 @@ READS = {
     "slots": (Slots, lambda own: own.value, set_value),
     "asdict": (Slots, lambda own: sum(dataclasses.asdict(own).values()), set_value),
     "computed name": (Slots, lambda own: getattr(own, f"{NAME}ue"), set_value),
+    "name in a local": (Slots, lambda own: by_name(own, f"{NAME}ue"), set_value),
+    "name beside a call": (Slots, lambda own: of_a_call(lambda _: own, f"{NAME}ue"), set_value),
     "new attribute": (SimpleNamespace, lambda own: getattr(own, "value", 1.0), set_value),
     "arguments": (lambda: argparse.Namespace(value=1.0), lambda own: own.value, set_value),
     "special method": (Indexed, lambda own: own[0], lambda own: set_first(own.hidden)),
@@ -168,6 +182,9 @@ def cached_scale():
         lambda: np.random.default_rng(5).integers(2, 3),
         lambda: np.random.RandomState(5).randint(2, 3),
         lambda: np.random.RandomState(seed=SEEDS.set).randint(2, 3),
+        lambda: np.random.RandomState(seed=5000).randint(2, 3),
+        lambda: np.random.RandomState(SEEDS.set + 1).randint(2, 3),
+        lambda: drawn_from(5),
         lambda: random.Random(5).randint(2, 2),
         lambda: len(nx.path_graph(3).edges),
         lambda: len(list(itertools.combinations(range(2), 1))),
@@ -185,6 +202,9 @@ UNWATCHABLE = [
     ("random numbers", lambda: 1 + (np.random.default_rng().random() < 1e-9)),
     ("random numbers", lambda: 1 + (np.random.RandomState().rand() < 1e-9)),
     ("random numbers", lambda: 1 + (np.random.RandomState(SEEDS.unset).rand() < 1e-9)),
+    ("random numbers", lambda: 1 + (np.random.RandomState(seed=None).rand() < 1e-9)),
+    ("random numbers", lambda: 1 + (np.random.RandomState(seed=SEEDS.unset).rand() < 1e-9)),
+    ("random numbers", lambda: 1 + (np.random.RandomState(vars(SEEDS)["unset"]).rand() < 1e-9)),
     ("random numbers", lambda: 1 + (random.Random().random() < 1e-9)),
     ("random numbers", lambda: 1 + (random.random() < 1e-9)),
     ("random numbers from `GENERATOR`", lambda: 1 + (GENERATOR.random() < 1e-9)),

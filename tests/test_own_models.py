@@ -134,7 +134,7 @@ def test_a_model_with_a_lambda_is_tested_and_says_why_it_does_not_load():
     ("settings", "words"),
     [
         (file("line"), "line in models.py is a regressor"),
-        (file("narrow"), "models.py: RuntimeError: mat1"),
+        (file("narrow"), "models.py: RuntimeError: .*mat1 and mat2"),
         (
             {"sklearn": "sklearn.neighbors.KNeighborsClassifier", "settings": {"n_neighbors": 999}},
             "KNeighborsClassifier: ValueError",

@@ -108,7 +108,7 @@ def test_each_member_of_a_stack_gets_what_it_gets_alone(circuit, rows, dtype):
         done = simulator.forward(x, w)
         return done.outputs, *simulator.backward(done, done.outputs - 0.3)
 
-    alone = zip(*map(results, inputs, weights), strict=True)
+    alone = zip(*map(results, inputs, weights, strict=True), strict=True)
     np.testing.assert_equal(results(inputs, weights), tuple(map(np.stack, alone)))
 
 

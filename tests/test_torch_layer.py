@@ -19,6 +19,7 @@ from qstudy.simulator.runner import Simulator
 from qstudy.tracing.from_pennylane import trace
 from random_circuits import assert_layers_agree, layer_pair, uniform, values_and_gradients
 from torch.autograd import forward_ad
+from torch.jit._trace import trace as jit_trace
 
 WIRES = ["a", 7, "out"]
 CHAIN = 0.7 * qml.X("a") @ qml.X(7) + qml.Z(7) - 0.4 * qml.Y(7) @ qml.Z("out")
@@ -407,7 +408,7 @@ def tangent(layer, x):
         tangent,
         lambda layer, x: torch.func.jacrev(layer)(x),
         lambda layer, x: torch.autograd.functional.jacobian(layer, x, vectorize=True),
-        torch.no_grad()(lambda layer, x: torch.jit.trace(layer, x, check_trace=False)(2 * x)),
+        torch.no_grad()(lambda layer, x: jit_trace(layer, x, check_trace=False)(2 * x)),
     ],
 )
 def test_pytorchs_transforms_see_through_the_layer(use):

@@ -190,7 +190,7 @@ def test_pennylanes_devices_give_the_same_run(backend):
 
 def test_the_linear_baseline_is_as_good_as_logistic_regression():
     data, record = features(8), trained("linear", width=8).record
-    reference = LogisticRegression(C=100, max_iter=1000)
+    reference = LogisticRegression(alpha=0.01, max_iter=1000)
     reference.fit(data["train_features"], data["train_labels"])
     score = reference.score(data["test_features"], data["test_labels"])
     assert record["metrics"]["test_accuracy"] == pytest.approx(score, abs=0.025)

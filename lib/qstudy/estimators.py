@@ -4,7 +4,7 @@ import numbers
 from dataclasses import dataclass, replace
 from functools import cached_property
 from inspect import cleandoc
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -37,7 +37,6 @@ from qstudy.training.learner import Objective, Predictor
 from qstudy.training.rows import Rows
 from qstudy.training.search import Fold, search
 
-S = TypeVar("S", bound=Section)
 _TRAINING = (
     *("epochs", "patience", "batch_size", "learning_rate", "circuit_learning_rate"),
     *("weight_decay", "loss"),
@@ -223,7 +222,7 @@ class _QuantumEstimator(BaseEstimator):
         check_is_fitted(self)
         return self._fitted(self._checked(table, reset=False))
 
-    def _section(self, section: type[S]) -> S:
+    def _section[S: Section](self, section: type[S]) -> S:
         given = {key: getattr(self, key) for key in section.model_fields if hasattr(self, key)}
         return _validated(section, given)[0]
 
@@ -366,7 +365,7 @@ def _splits(strata: Array, given: _Arguments, seed: int) -> list[dict[str, Array
     return [{"train_rows": train, "validation_rows": validation}]
 
 
-def _validated(section: type[S], choices: Choices) -> list[S]:
+def _validated[S: Section](section: type[S], choices: Choices) -> list[S]:
     """The section, for each combination of the lists."""
     try:
         return candidates(section, choices)

@@ -26,7 +26,7 @@ class Expressions:
         return self.add(Node(operation, operands))
 
     def copy_from(
-        self, source: "Expressions", roots: Iterable[int], leaf: Callable[[Node], Node]
+        self, source: Expressions, roots: Iterable[int], leaf: Callable[[Node], Node]
     ) -> dict[int, int]:
         """Add the nodes that `roots` need, changing leaves by `leaf`; map old to new numbers."""
         needed, waiting = set(), list(roots)

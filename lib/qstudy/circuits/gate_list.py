@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from qstudy.core.files import StrPath, read_json, write_json
 
@@ -105,7 +105,7 @@ class GateList:
         write_json(path, vars(self), FORMAT_VERSION)
 
     @classmethod
-    def load(cls, path: StrPath) -> "GateList":
+    def load(cls, path: StrPath) -> Self:
         from pydantic import TypeAdapter
 
         return TypeAdapter(cls).validate_python(read_json(path, FORMAT_VERSION))

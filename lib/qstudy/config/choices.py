@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Mapping
 from itertools import product
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator
 
@@ -11,7 +11,6 @@ from qstudy.config.base import Misplaced, Section
 from qstudy.core.limits import MAX_CANDIDATES
 
 Choices = dict[str, Any]
-S = TypeVar("S", bound=Section)
 
 
 def listed(choices: Mapping[str, Any]) -> dict[str, list[Any]]:
@@ -39,7 +38,7 @@ def check_grid(choices: Choices) -> Choices:
 Grid = Annotated[Choices, AfterValidator(check_grid)]
 
 
-def candidates(section: type[S], choices: Mapping[str, Any]) -> list[S]:
+def candidates[S: Section](section: type[S], choices: Mapping[str, Any]) -> list[S]:
     """Every combination of the lists.
 
     >>> from qstudy.config.training import Training

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -16,7 +16,6 @@ from qstudy.errors import QStudyError
 
 PREFIX = "Error in the configuration, at"
 Place = tuple[str | int, ...]
-S = TypeVar("S", bound=Section)
 
 
 class Fault(NamedTuple):
@@ -40,7 +39,7 @@ def read_config(path: StrPath) -> dict[str, Any]:
     return content
 
 
-def validated(section: type[S], given: Mapping[str, Any]) -> S:
+def validated[S: Section](section: type[S], given: Mapping[str, Any]) -> S:
     """The section, or an error with a line for each of its faults."""
     try:
         return section.model_validate(given)

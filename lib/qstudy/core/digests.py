@@ -62,7 +62,7 @@ def _hash_bytes(path: Path) -> str:
 def _read_source(path: Path) -> tuple[str, list[Import]]:
     try:
         tree = ast.parse(path.read_bytes()) if path.suffix == ".py" else None
-    except (SyntaxError, ValueError):  # a fault that the job will name
+    except SyntaxError, ValueError:  # a fault that the job will name
         tree = None
     if tree is None:
         return _hash_bytes(path), []

@@ -13,7 +13,7 @@ def find(name: str) -> Any:
     """The object named as in "module:attribute", or None if this release lacks it."""
     try:
         return resolve_name(name)
-    except (ImportError, AttributeError):
+    except ImportError, AttributeError:
         return None
 
 

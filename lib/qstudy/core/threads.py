@@ -7,13 +7,10 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from functools import cache, lru_cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_CORES = os.process_cpu_count() or 1
 _local, _mapping = threading.local(), threading.Lock()
 
 
@@ -41,7 +38,7 @@ def on_threads(work: Callable[[int], bool], threads: int) -> bool:
     return all([work(0), *(other.result() for other in others)])
 
 
-def map_on_threads(
+def map_on_threads[Item, Result](
     function: Callable[[Item], Result], items: Sequence[Item], most: int | None = None
 ) -> list[Result]:
     """The results in order. Each thread takes the next item that is left.

@@ -32,7 +32,7 @@ class Vectors:
     has_gaps: bool = False
 
     @classmethod
-    def of(cls, dataset: Arrays, embedded: Arrays | None = None) -> "Vectors":
+    def of(cls, dataset: Arrays, embedded: Arrays | None = None) -> Vectors:
         """The `inputs` of `embedded`, from an encoder or a front end, stand in for the data's."""
         if embedded is None:
             return cls(dataset["inputs"], has_gaps="parts" in dataset)

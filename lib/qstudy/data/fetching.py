@@ -102,7 +102,7 @@ def _unpacked_md5(path: Path) -> str | None:
     try:
         with gzip.open(path) as stream:
             return hashlib.file_digest(stream, "md5").hexdigest()
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         return None
 
 

@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
     def is_used(self) -> Flags:
         return ~np.isnan(self.values)
 
-    def without(self, is_left_out: Flags, reason: str, notes: list[str]) -> "Outcome":
+    def without(self, is_left_out: Flags, reason: str, notes: list[str]) -> Outcome:
         if count := int((is_left_out & self.is_used).sum()):
             notes.append(f"Left out, for {reason}: {counted(count, 'row')}.")
         if (is_left_out | ~self.is_used).all():
@@ -90,8 +90,9 @@ def _require_classes(names: list[str], counts: NDArray[np.intp]) -> None:
     is_scattered = counts[counts < LEAST_ROWS].sum() > counts.sum() / 4
     if is_measured or is_scattered or len(names) > MAX_CLASSES:
         hint = ". To predict a number, use a study of `kind: regress`"
+        rows = counted(int(counts.sum()), "row")
         raise QStudyError(
-            f"the labels have {len(names):,} values in {counted(counts.sum(), 'row')}, such as "
+            f"the labels have {len(names):,} values in {rows}, such as "
             f"{some(names[-3:])}; expected up to {MAX_CLASSES:,} classes of at least {LEAST_ROWS} "
             f"rows each{hint if numbers.notna().mean() > 0.5 else ''}"
         )

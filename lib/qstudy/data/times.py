@@ -109,7 +109,7 @@ def is_series(table: Cells, name: str, settings: TableFormat, rows: Rows) -> boo
         with suppress(QStudyError):
             readings = _readings(sample, name, settings, form)
             for steps in (np.diff(ranks[ranks >= 0]) for ranks in readings):
-                against, along = sorted([(steps > 0).sum(), (steps < 0).sum()])
+                against, along = sorted([int((steps > 0).sum()), int((steps < 0).sum())])
                 if along >= max(8, 5 * against):
                     return True
             return False

@@ -44,7 +44,7 @@ class Program(NamedTuple):
     def is_wide(self) -> bool:
         return len(self.used_qubits) > MAX_WIRES
 
-    def on_used_qubits(self) -> "Program":
+    def on_used_qubits(self) -> Program:
         """The same without the device's idle qubits, so that it can be simulated."""
         used = self.used_qubits
         small = QuantumCircuit(len(used), self.circuit.num_clbits)

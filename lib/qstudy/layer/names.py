@@ -35,7 +35,7 @@ def used_names(code: CodeType, namespace: dict[str, Any], seen: Observation) -> 
         name, line = step.argval, (code.co_filename, step.positions.lineno or 0)
         if not isinstance(name, str):
             continue
-        if step.opname.endswith("_GLOBAL") or step.opname == "LOAD_NAME":
+        if "_GLOBAL" in step.opname or step.opname == "LOAD_NAME":
             yield Use("global", name, line)
         elif step.opname.endswith("_DEREF"):
             yield Use("closure", name, line)
@@ -57,8 +57,14 @@ def _is_computed(arguments: list[dis.Instruction], namespace: dict[str, Any]) ->
     """False for `getattr(self, "scale")`, and for `getattr(qml, name)`."""
     if len(arguments) < 3:
         return True
-    owner, name, following = arguments[:3]
+    owner, name, *following = arguments[:4]
     module = namespace.get(owner.argval) if owner.opname == "LOAD_GLOBAL" else None
     if isinstance(module, ModuleType) and is_library(module.__name__):
         return False
-    return name.opname != "LOAD_CONST" or following.opname not in ("LOAD_CONST", "PRECALL", "CALL")
+    if name.opname != "LOAD_CONST":
+        return True
+    # The count of arguments shows that the constant is the name, and not part of another.
+    has_default = following[0].opname in ("LOAD_CONST", "LOAD_SMALL_INT")
+    call = following[-1] if has_default else following[0]
+    is_one_value = isinstance(owner.argval, str)  # one instruction may load two locals
+    return not (is_one_value and call.opname == "CALL" and call.arg == (3 if has_default else 2))

@@ -55,13 +55,15 @@ class Snapshot:
 
     def has_changed(self) -> bool:
         is_untouched = (
-            all(map(is_, map(call, self._readers), self._objects))
+            all(map(is_, map(call, self._readers), self._objects, strict=True))
             and (not self._contents or [*map(call, self._content_readers)] == self._contents)
             and (
                 not self._lengths
                 or (
                     [*map(len, self._collections)] == self._lengths
-                    and all(map(is_, chain.from_iterable(self._collections), self._items))
+                    and all(
+                        map(is_, chain.from_iterable(self._collections), self._items, strict=True)
+                    )
                 )
             )
         )
@@ -88,5 +90,5 @@ def _is_same(new: Any, old: Any) -> bool:
     if new is old or type(new) is not type(old):
         return new is old
     if type(new) in (list, tuple):
-        return len(new) == len(old) and all(map(_is_same, new, old))
+        return len(new) == len(old) and all(map(_is_same, new, old, strict=True))
     return type(new) in _SCALARS and new == old

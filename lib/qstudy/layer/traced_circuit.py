@@ -63,7 +63,7 @@ class TracedCircuit:
             self._is_scalar or self._group_widths or self._embeds_bits or self._variance_columns
         )
 
-    def is_same(self, other: "TracedCircuit") -> bool:
+    def is_same(self, other: TracedCircuit) -> bool:
         mine, theirs = (vars(own) | {"simulate": None} for own in (self, other))
         return mine == theirs
 

@@ -18,7 +18,7 @@ class DistinctPoints(NamedTuple):
     places: Array  # for each row, its point; -1 if it has a missing value
 
     @classmethod
-    def of(cls, table: Array) -> "DistinctPoints":
+    def of(cls, table: Array) -> DistinctPoints:
         if len(table) > MAX_POINTS:
             raise TooLargeError(f"expected at most {MAX_POINTS:,} points, got {len(table):,}")
         if len(infinite := np.flatnonzero(np.isinf(table).any(1))):

@@ -25,13 +25,13 @@ class Modes(NamedTuple):
     frequencies: Array
 
     @classmethod
-    def of(cls, symmetric_vectors: Array, masses: Array, frequencies: Array) -> "Modes":
+    def of(cls, symmetric_vectors: Array, masses: Array, frequencies: Array) -> Modes:
         """From the columns that diagonalise R^(-1/2) W R^(-1/2), where R holds the masses."""
         shares = masses / masses.mean()
         vectors = np.ascontiguousarray(single(symmetric_vectors.T / np.sqrt(shares)))
         return cls(vectors, shares.astype(np.float32), frequencies)
 
-    def leading(self, count: int) -> "Modes":
+    def leading(self, count: int) -> Modes:
         return Modes(self.vectors[:count], self.masses, self.frequencies[:count])
 
     def launch(self, envelopes: Array, phases: Array, support: Any = slice(None)) -> Array:

@@ -11,7 +11,7 @@ from qstudy.circuits.gate_list import GateList, Measurement
 from qstudy.config.metrics import Sampling
 from qstudy.core.limits import BATCH_BYTES
 from qstudy.core.progress import Progress
-from qstudy.core.threads import Item, Result, map_on_threads
+from qstudy.core.threads import map_on_threads
 from qstudy.errors import QStudyError
 from qstudy.metrics.light_cones import factor_circuits
 from qstudy.metrics.states import FloatArray, States, pieces
@@ -80,7 +80,8 @@ def drawn_fidelities(
         )
 
     def of_piece(piece: tuple[int, slice]) -> FloatArray:
-        overlaps = np.prod(list(map(np.vecdot, side(*piece, 0), side(*piece, 1))), axis=0)
+        of_factors = map(np.vecdot, side(*piece, 0), side(*piece, 1), strict=True)
+        overlaps = np.prod(list(of_factors), axis=0)
         return np.minimum(np.abs(finite(overlaps)) ** 2, 1)
 
     starts = range(0, pairs, batch)
@@ -93,7 +94,7 @@ def _advanced(seed: np.random.SeedSequence, steps: int) -> np.random.Generator:
     return np.random.Generator(np.random.PCG64(seed).advance(steps))
 
 
-def with_progress(
+def with_progress[Item, Result](
     label: str, function: Callable[[Item], Result], items: Sequence[Item], most: int | None = None
 ) -> list[Result]:
     progress = Progress(label, len(items))

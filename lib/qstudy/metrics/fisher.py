@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from ctypes import CFUNCTYPE, byref, c_double, c_int, c_void_p
-from itertools import chain
+from itertools import batched, chain
 
 import numpy as np
 from numba.extending import get_cython_function_address
@@ -61,8 +61,7 @@ def quantum_fisher(
 
     def matrices() -> Iterator[FloatArray]:
         step = min(4 * thread_limit(), fisher.most_threads)
-        for start in range(0, len(fisher.pieces), step):
-            own = fisher.pieces[start : start + step]
+        for own in batched(fisher.pieces, step, strict=False):
             yield from chain(*map_on_threads(lambda rows: fisher(x[rows], w[rows]), own))
 
     return matrices()

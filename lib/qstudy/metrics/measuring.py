@@ -45,7 +45,7 @@ class Measured:
     def add_exact(self, name: str, values: FloatArray, summary: Callable[..., Any]) -> None:
         self.draws[name], self.estimates[name] = values, Estimate(float(summary(values)), 0.0)
 
-    def update(self, other: "Measured") -> None:
+    def update(self, other: Measured) -> None:
         self.estimates |= other.estimates
         self.draws |= other.draws
 

@@ -239,7 +239,7 @@ class _OnGpuIfLarge:
         def each_member(inputs: torch.Tensor, weights: torch.Tensor) -> torch.Tensor:
             if inputs.ndim == 2:
                 return simulate(inputs, weights)
-            return torch.stack([*map(simulate, inputs, weights)])
+            return torch.stack([*map(simulate, inputs, weights, strict=True)])
 
         simulate.gpu = gpu
         self._pays_off = cache(partial(simulate.pays_off, gpu))

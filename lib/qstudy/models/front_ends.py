@@ -68,7 +68,7 @@ class FrontEnd(OnImages):
         self.dropout = nn.Dropout(dropout)
         self.dense = nn.Linear(channels * sides[0] * sides[1], outputs)
         self._activation = activation
-        self.convolutions.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.convolutions.to(memory_format=torch.channels_last)
 
     def features(self, maps: torch.Tensor) -> torch.Tensor:
         for convolution in self.convolutions:

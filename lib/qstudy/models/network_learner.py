@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import batched, product
 from typing import Any
 
 import numpy as np
@@ -132,7 +132,7 @@ class NetworkLearner(Learner):
             circuit = self.blueprint.circuit
             is_wide = circuit is not None and circuit.wire_count > MOST_STACKED_WIRES
             size = 1 if network.has_modules or is_wide else MOST_MEMBERS
-            for stack in (places[start : start + size] for start in range(0, len(places), size)):
+            for stack in batched(places, size, strict=False):
                 chosen = [(members[place], settings[place]) for place in stack]
                 yield from zip(stack, self._fit_stack(network, chosen, objective), strict=True)
 

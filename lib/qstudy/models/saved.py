@@ -18,7 +18,7 @@ from qstudy.tasks import task_for
 from qstudy.tasks.task import Array
 
 
-def load_model(path: StrPath, trust: bool = False) -> "SavedModel":
+def load_model(path: StrPath, trust: bool = False) -> SavedModel:
     """Open a trained model.
 
     Args:

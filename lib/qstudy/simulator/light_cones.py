@@ -41,7 +41,7 @@ class _Group(NamedTuple):
     wires: frozenset[int]
     pairs: frozenset[int]  # its gates that may begin a block
 
-    def __or__(self, other: "_Group") -> "_Group":
+    def __or__(self, other: _Group) -> _Group:
         return _Group(
             self.parts + other.parts,
             self.gates | other.gates,

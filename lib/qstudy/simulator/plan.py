@@ -111,13 +111,14 @@ def make_plan(
     block_numbers = {id(block): number for number, block in enumerate(blocks)}
     factors, shapes = _factor_tables(blocks, renumbered, trainable)
     step_table, phases = _step_tables(steps, block_numbers, renumbered)
+    stops = accumulate(len(block.gates) for block in blocks)
     return Plan(
         nodes=nodes,
         shared_nodes=varies.count(False),
         amplitudes=renumbered[list(circuit.preparation.amplitudes)],
         shapes=shapes.astype(dtype),
         factors=factors,
-        blocks=_table(BLOCK, map(block_row, blocks, accumulate(len(b.gates) for b in blocks))),
+        blocks=_table(BLOCK, map(block_row, blocks, stops, strict=True)),
         shared_blocks=sum(not has_angle(block, varies) for block in blocks),
         steps=step_table,
         phases=phases,

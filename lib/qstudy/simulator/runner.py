@@ -175,7 +175,7 @@ class Simulator:
         return self._plans[key]
 
     @cached_property
-    def _state_simulator(self) -> "Simulator":
+    def _state_simulator(self) -> Simulator:
         state = Measurement("state", tuple(range(self.circuit.wire_count)))
         return Simulator(replace(self.circuit, measurements=(state,)), self.dtype, self._threads)
 

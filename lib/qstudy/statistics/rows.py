@@ -25,7 +25,7 @@ class Influence(NamedTuple):
     places: Array
     values: Floats
 
-    def less(self, other: "Influence") -> "Influence":
+    def less(self, other: Influence) -> Influence:
         """That of the difference of two runs on the same rows."""
         return self._replace(values=self.values - other.values)
 

@@ -30,7 +30,7 @@ else:
     AnyStudy = Annotated[_SETTINGS, Field(discriminator="kind")]
 
 
-def validate(given: Mapping[str, Any]) -> "Config":
+def validate(given: Mapping[str, Any]) -> Config:
     """The configuration, or an error with a line for each of its faults."""
     return validated(Config, given)
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from importlib import import_module
 from itertools import product
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from qstudy.config.base import Misplaced, nearest
 from qstudy.config.catalog import Catalog
@@ -19,17 +19,16 @@ from qstudy.studies.contents import contents_of
 from qstudy.studies.run_key import RunKey
 from qstudy.studies.step import Step
 
-Settings = TypeVar("Settings", bound=StudySettings)
 _TEMPLATES = sorted((Path(__file__).parent.parent / "report").glob("*.jinja"))
 
 
-class Study(ABC, Generic[Settings]):
+class Study[Settings: StudySettings](ABC):
     settings_class: ClassVar[type[StudySettings]]
     record_file: ClassVar[str]  # in each run's folder
     builds_on_others: ClassVar[bool] = False  # whether it names other studies
 
     def __init__(
-        self, name: str, given: Settings, catalog: Catalog, studies: Mapping[str, "Study[Any]"]
+        self, name: str, given: Settings, catalog: Catalog, studies: Mapping[str, Study[Any]]
     ) -> None:
         self.name, self.given, self.catalog, self.studies = name, given, catalog, studies
 

@@ -7,15 +7,16 @@ from qstudy.config.choices import Choices
 from qstudy.config.circuits import input_count
 from qstudy.config.data_forms import Dataset, Extent
 from qstudy.config.splits import Split, Tuning
+from qstudy.config.study import StudySettings
 from qstudy.studies import costs, paths
 from qstudy.studies.run_key import RunKey
 from qstudy.studies.step import Step
-from qstudy.studies.study import Settings, Study
+from qstudy.studies.study import Study
 
 PRETRAINED_UNITS = 64
 
 
-class WithFeatures(Study[Settings]):
+class WithFeatures[Settings: StudySettings](Study[Settings]):
     task = "classification"
 
     @abstractmethod

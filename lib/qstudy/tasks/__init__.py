@@ -15,7 +15,7 @@ def score_names(kind: str) -> tuple[str, ...]:
 
 
 @cache
-def task_for(kind: str) -> "Task":
+def task_for(kind: str) -> Task:
     """The task of a study of kind `classify` or `regress`."""
     task = import_module(f"qstudy.tasks.{kind}").TASK
     modules = {n: import_module(f"qstudy.tasks.scores.{kind}.{n}") for n in score_names(kind)}

@@ -90,7 +90,8 @@ def trace(
         originals = [argument.numbers.clone() for argument in given.values()]
         with _Queue() as queue:
             returned = function(**given)
-        if not all(map(torch.equal, originals, (value.numbers for value in given.values()))):
+        afterwards = [argument.numbers for argument in given.values()]
+        if not all(map(torch.equal, originals, afterwards, strict=True)):
             raise TraceError("it changes its inputs or weights in place")
         with qml.QueuingManager.stop_recording():
             tape = noise(qml.tape.QuantumScript.from_queue(queue))

@@ -40,7 +40,9 @@ def lower_operation(operation: Any, any_wire: Hashable) -> Iterator[LabelledGate
         yield LabelledGate("GPHASE", wires[:1] or (any_wire,), *operation.data)
     elif isinstance(operation, qml.U3):
         theta, phi, delta = operation.data
-        yield from map(LabelledGate, ("P", "RY", "P"), [wires] * 3, (delta, theta, phi))
+        yield from map(
+            LabelledGate, ("P", "RY", "P"), [wires] * 3, (delta, theta, phi), strict=True
+        )
     elif gates := _as_pauli_rotation(operation) or _as_controlled_gates(operation):
         yield from gates
     elif (parts := _as_simpler_operations(operation)) is not None:

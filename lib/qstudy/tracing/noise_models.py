@@ -91,7 +91,7 @@ def _with_model(tape: Any, noise_model: Any, level: Any = "user") -> Any:
 
 
 def _is_copy(a: Any, b: Any) -> bool:
-    return (type(a), a.wires) == (type(b), b.wires) and all(map(is_, a.data, b.data))
+    return (type(a), a.wires) == (type(b), b.wires) and all(map(is_, a.data, b.data, strict=False))
 
 
 def _shared_closing(tape: Any, closing: list[list[Any]]) -> list[Any]:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from types import CodeType, FrameType
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
@@ -13,8 +13,6 @@ from qstudy.errors import TraceError
 from qstudy.tracing.origins import Line, calling_line, is_library
 from qstudy.tracing.randomness import takes_fresh_seed
 from qstudy.tracing.symbolic import Symbolic, leaves
-
-T = TypeVar("T")
 
 # Methods of PyTorch's modules, and of Python's generators.
 _NOTED = frozenset({"forward", "seed", "getrandbits", "random", "randbytes"})
@@ -42,7 +40,7 @@ class Observation(torch.overrides.TorchFunctionMode):
         self.fault: TraceError | None = None  # kept, since the function may catch it
         self.before_line: Callable[[Line], None] | None = None
 
-    def run(self, call: Callable[[], T]) -> T:
+    def run[T](self, call: Callable[[], T]) -> T:
         _load_dispatcher()
 
         def observed() -> T:

@@ -23,7 +23,9 @@ class GlobalRandomState:
         return not (
             now._python == self._python
             and pickle.dumps(now._numpy) == pickle.dumps(self._numpy)
-            and all(map(torch.equal, [now._torch, *now._gpus], [self._torch, *self._gpus]))
+            and all(
+                map(torch.equal, [now._torch, *now._gpus], [self._torch, *self._gpus], strict=False)
+            )
         )
 
     def restore(self) -> None:
@@ -47,16 +49,18 @@ def _is_seeding_a_random_state(frame: FrameType) -> bool:
     It runs in C, so its argument is read from the caller's bytecode.
     """
     steps = [own for own in dis.get_instructions(frame.f_code) if own.offset <= frame.f_lasti]
-    if "RandomState" not in frame.f_code.co_names or steps.pop().arg != 1:
+    if "RandomState" not in frame.f_code.co_names or (call := steps.pop()).arg != 1:
         return False
+    if call.opname == "CALL_KW":
+        steps.pop()  # the argument's name
     attributes: list[str] = []
-    for step in reversed(steps):
-        if step.opname == "LOAD_ATTR":
-            attributes.insert(0, step.argval)
-        elif step.opname in ("LOAD_FAST", "LOAD_DEREF", "LOAD_GLOBAL"):
-            value = frame.f_locals.get(step.argval, frame.f_globals.get(step.argval))
-            return reduce(lambda own, name: getattr(own, name, None), attributes, value) is not None
-        elif step.opname not in ("PRECALL", "KW_NAMES") or attributes:
-            is_literal = step.opname == "LOAD_CONST" and step.argval is not None
-            return not attributes and (is_literal or step.opname == "BINARY_OP")
-    return False
+    while steps[-1].opname == "LOAD_ATTR":
+        attributes.insert(0, steps.pop().argval)
+    step = steps[-1]
+    if step.opname.startswith(("LOAD_FAST", "LOAD_DEREF", "LOAD_GLOBAL")):
+        name = step.argval if isinstance(step.argval, str) else step.argval[-1]  # of two locals
+        value = frame.f_locals.get(name, frame.f_globals.get(name))
+        return reduce(lambda own, name: getattr(own, name, None), attributes, value) is not None
+    is_literal = step.opname in ("LOAD_CONST", "LOAD_SMALL_INT") and step.argval is not None
+    is_arithmetic = step.opname == "BINARY_OP" and step.argrepr != "[]"
+    return not attributes and (is_literal or is_arithmetic)

@@ -20,7 +20,7 @@ class Objective(NamedTuple):
     is_balanced: bool = False  # whether each class weighs the same in the loss
 
     @classmethod
-    def of(cls, task: Task, score: str, class_weights: str | None) -> "Objective":
+    def of(cls, task: Task, score: str, class_weights: str | None) -> Objective:
         """By default, classes are balanced where the score weighs them equally."""
         if class_weights:
             return cls(task, score, class_weights == "balanced")

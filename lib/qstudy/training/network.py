@@ -95,7 +95,7 @@ class Stack:
     measured: Array | None = None  # a device's outputs, to stand in for the circuit's
 
     @classmethod
-    def of_one(cls, member: Weights) -> "Stack":
+    def of_one(cls, member: Weights) -> Stack:
         return cls([member], {name: array[None] for name, array in member.arrays.items()})
 
     @cached_property
@@ -106,7 +106,7 @@ class Stack:
     def has_dropout(self) -> bool:
         return self.is_training and any(own.settings.dropout for own in self.members)
 
-    def part(self, members: slice) -> "Stack":
+    def part(self, members: slice) -> Stack:
         """Its arrays are views of this stack's."""
         weights, gradients = (
             {name: array[members] for name, array in own.items()}
@@ -155,7 +155,7 @@ class Network:
         weights.load(arrays)
         return weights
 
-    def cut(self, place: int) -> tuple["Network", "Network"]:
+    def cut(self, place: int) -> tuple[Network, Network]:
         return Network(self.layers[:place], self.dtype), Network(self.layers[place:], self.dtype)
 
     def place_of(self, name: str) -> int:

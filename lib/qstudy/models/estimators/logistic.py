@@ -14,7 +14,7 @@ from qstudy.training.rows import Rows
 def linear_model(strength: float, is_regression: bool, iterations: int = 2000) -> BaseEstimator:
     if is_regression:
         return Ridge(alpha=1 / strength)
-    return LogisticRegression(C=strength, max_iter=iterations)
+    return LogisticRegression(alpha=1 / strength, max_iter=iterations)
 
 
 class Logistic(EstimatorLearner):

@@ -41,7 +41,7 @@ class Tensor:
     axes: tuple[Leg, ...] = ()  # of the values or coefficients
     values: Matrix | None = None
     sources: tuple[Source, ...] = ()
-    operands: tuple["Tensor", ...] = ()
+    operands: tuple[Tensor, ...] = ()
 
 
 class Network(NamedTuple):
@@ -188,9 +188,8 @@ class Networks:
                 continue
             outgoing = [live.pop(bond, Leg(bond, 1, IDENTITY)) for bond in after]
             given = tuple(leg.paulis for leg in outgoing)
-            incoming = list(
-                map(self._leg, before, _reached(self._transfers[number].pattern, given, True))
-            )
+            reached = _reached(self._transfers[number].pattern, given, True)
+            incoming = list(map(self._leg, before, reached, strict=True))
             live |= {leg.number: leg for leg in incoming if leg.size > 1}
             if (key := (number, (*outgoing, *incoming))) not in self._gates:
                 self._gates[key] = self._gate(self._transfers[number], outgoing, incoming)

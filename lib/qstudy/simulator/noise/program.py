@@ -140,7 +140,7 @@ class Program:
                 start, total = stop, 0
         return segments
 
-    def _steps(self, rows: list[tuple[Any, ...]], memory: "_Memory") -> Steps:
+    def _steps(self, rows: list[tuple[Any, ...]], memory: _Memory) -> Steps:
         if (size := memory.length * self._itemsize) > MAX_NOISY_BYTES:
             raise TooLargeError(
                 f"under noise this circuit would take {size >> 30} GiB, past the limit of "

@@ -85,7 +85,7 @@ class SampledRows(RowDesign):
         (side, name), own = metric.split("_", 1), self.results.predictions.iloc[rows]
         values = own["target"].to_numpy(), own[[f"{side}_prediction"]].to_numpy()
         score = task_for("regress").scores[name]
-        return score_influence(name, score, *values, units, self.units.max() + 1)
+        return score_influence(name, score, *values, units, int(self.units.max()) + 1)
 
 
 DESIGN = SampledRows

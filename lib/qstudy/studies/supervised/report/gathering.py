@@ -124,7 +124,7 @@ class SplitDesign(RowDesign):
     @cached_property
     def _arrays(self) -> tuple[Any, Any, int]:
         table = self.results.predictions
-        return table[self.task.target].to_numpy(), outputs_of(table), self.units.max() + 1
+        return table[self.task.target].to_numpy(), outputs_of(table), int(self.units.max()) + 1
 
     def influence(self, metric: str, rows: Rows) -> Influence | None:
         name, units = metric.removeprefix("test_"), self.units[rows]
