@@ -56,6 +56,9 @@ $(WITH_PEERS:%=bench-%): ARGUMENTS = .venv-peers/bin/python
 bench-speed: .venv-peers-catalyst/installed
 bench-speed: ARGUMENTS += --catalyst .venv-peers-catalyst/bin/python
 
+bench-speed bench-noise: .venv-peers-jaqsi/installed
+bench-speed bench-noise: ARGUMENTS += --jaqsi .venv-peers-jaqsi/bin/python
+
 ifneq ($(PYTHON311),)
 bench-speed: .venv-peers-python311/installed
 bench-speed: ARGUMENTS += --python311 .venv-peers-python311/bin/python

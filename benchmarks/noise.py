@@ -1,6 +1,6 @@
 """Times training steps under noise and with shots beside the peers, and checks that all agree.
 
-Usage: noise.py PEERS_PYTHON [--one-core] [--cases NAME ...] [--tools NAME ...]
+Usage: noise.py PEERS_PYTHON [--jaqsi PYTHON] [--one-core] [--cases NAME ...] [--tools NAME ...]
 """
 
 import json
@@ -55,10 +55,12 @@ def print_table(
     for name in (name for name in cases if name in (options.cases or cases)):
         results = [measure(sys.executable, ours, name, options)]
         for tool in peers:
-            if tool in SLOWER_TOOLS and cases[name].qubits > MOST_MIXED_QUBITS:
+            python = options.jaqsi if tool == "jaqsi" else options.peers_python
+            is_too_slow = tool in SLOWER_TOOLS and cases[name].qubits > MOST_MIXED_QUBITS
+            if is_too_slow or not python:
                 results.append("not run")
             else:
-                results.append(measure(options.peers_python, tool, name, options))
+                results.append(measure(python, tool, name, options))
         timed = [result for result in results[1:] if isinstance(result, dict)]
         for result in timed:
             np.testing.assert_allclose(result["answer"], results[0]["answer"], *tolerances)
@@ -69,6 +71,7 @@ def print_table(
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("peers_python")
+    parser.add_argument("--jaqsi", help="the Python that has requirements-jaqsi.txt")
     parser.add_argument("--cases", nargs="+")
     parser.add_argument("--tools", nargs="+", help="the peers to run")
     parser.add_argument("--one-core", action="store_true", help="CPU time, for a busy machine")

@@ -68,6 +68,7 @@ def main() -> None:
     parser.add_argument("peers", help="the Python that has requirements.txt")
     parser.add_argument("cases", nargs="*", default=list(CASES), metavar="CASE")
     parser.add_argument("--catalyst", help="the Python that has requirements-catalyst.txt")
+    parser.add_argument("--jaqsi", help="the Python that has requirements-jaqsi.txt")
     parser.add_argument("--python311", help="the Python that has requirements-python311.txt")
     parser.add_argument("--without", action="append", default=[], choices=list(TOOLS)[2:])
     parser.add_argument("--seconds", type=float, default=1, help="of repeats, for each timing")
@@ -75,6 +76,7 @@ def main() -> None:
     options = parser.parse_args()
     apart = {
         "Catalyst": options.catalyst,
+        "jaqsi": options.jaqsi,
         "MindQuantum": options.python311,
         "Qulacs": options.python311,
     }
