@@ -1,3 +1,4 @@
+import gc
 import os
 
 # Test workers already fill the cores; the tests of threads ask for theirs.
@@ -5,6 +6,8 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
+
+gc.set_threshold(100_000)  # the libraries hold millions of objects, which are slow to scan
 
 settings.register_profile(
     "seeded",

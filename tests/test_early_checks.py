@@ -91,7 +91,7 @@ def test_nothing_trains_before_the_check_has_passed(tmp_path):
     }
     Path("config.yaml").write_text(yaml.safe_dump(config))
     targets = "results/_shared/checks/s.done", "results/s/runs/logistic/q2_l1/seed1/run.json"
-    output = snakemake(tmp_path, *targets, "-s", ROOT / "Snakefile", "-k", "-c1", succeeds=False)
+    output = snakemake(tmp_path, *targets, "-s", ROOT / "Snakefile", "-k", succeeds=False)
     assert "Error: mine on many: a Gram matrix of 20,800 x 20,800 rows" in output
     assert Path("results/s/features/n2_seed1.h5").exists() and not Path("results/s/runs").exists()
 

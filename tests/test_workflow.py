@@ -52,7 +52,7 @@ def test_the_quickstart(project):
     # With fewer models, for time.
     edit(project / "config.yaml", "linear, mlp]", "mlp]\n    controls: svm")
     edit(project / "config.yaml", "enc_dense, enc_iqp, enc_reupload]", "enc_iqp]")
-    output = snakemake(project)
+    output = snakemake(project, cores="all")
     study = project / "results/digits"
     assert f"Report: {study / 'report.html'}" in output
     assert f"digits: {load_results(study).finding}" in output
@@ -202,7 +202,7 @@ module qstudy:
 
 use rule * from qstudy as qstudy_*
 """)
-    snakemake(tmp_path, "--cores", "1")
+    snakemake(tmp_path)
     means = pd.read_csv(tmp_path / "copy.csv", index_col="metric")["mean"]
     assert means["meyer_wallach"] == pytest.approx(1)
 

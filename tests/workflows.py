@@ -18,8 +18,9 @@ def copy_project(folder):
     return folder
 
 
-def snakemake(folder, *arguments, succeeds=True):
-    command = [sys.executable, "-m", "snakemake", *arguments]
+def snakemake(folder, *arguments, succeeds=True, cores="1"):
+    """One core by default: test workers fill the others, and each would import all again."""
+    command = [sys.executable, "-m", "snakemake", "--cores", cores, *arguments]
     done = subprocess.run(
         command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
     )

@@ -26,7 +26,8 @@ def atomic(path: StrPath) -> Iterator[Path]:
     for abandoned in target.parent.glob(f"{glob.escape(prefix)}*"):  # by a job that was killed
         shutil.rmtree(abandoned, ignore_errors=True)
     with TemporaryDirectory(dir=target.parent, prefix=prefix) as folder:
-        draft = Path(folder) / target.name
+        # `folder` is absolute, and so may reach the target's folder through another mount.
+        draft = target.parent / Path(folder).name / target.name
         yield draft
         draft.replace(target)
 
