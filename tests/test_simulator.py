@@ -277,7 +277,8 @@ def test_the_backward_pass_holds_the_same_states_at_any_depth():
         tracemalloc.stop()
         return peak // (16 << 18)
 
-    states_held(2)  # compiling takes memory too
+    warm = Simulator(entangling(18, 2), np.float64, lambda: 1)  # compiling takes memory too
+    warm.backward(warm.forward(*draws(warm.circuit, 1)), 1)
     assert states_held(2) == states_held(6) == 2
 
 
