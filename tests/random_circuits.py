@@ -113,7 +113,7 @@ def assert_layers_agree(ours, theirs, inputs, tolerance=1e-10):
         [part.double() for part in values_and_gradients(ours, inputs)],
         values_and_gradients(theirs.double(), inputs.double()),
         atol=tolerance,
-        rtol=0,
+        rtol=tolerance / 10,  # a weight's gradient is a sum over all rows
     )
 
 

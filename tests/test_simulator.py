@@ -16,7 +16,7 @@ from qstudy.circuits.builtin.strongly_entangling import strongly_entangling
 from qstudy.circuits.gate_list import BINARY, UNARY, Measurement, PauliTerm
 from qstudy.core.threads import map_on_threads, thread_limit
 from qstudy.errors import QStudyError, TooLargeError
-from qstudy.simulator import large_states, layout, schedule
+from qstudy.simulator import forms, large_states, layout, schedule
 from qstudy.simulator.runner import Simulator
 from qstudy.tracing.from_pennylane import trace
 from random_circuits import (
@@ -24,6 +24,7 @@ from random_circuits import (
     GATES,
     INPUTS,
     WEIGHTS,
+    RandomCircuit,
     assert_layers_agree,
     circuits,
     layer_pair,
@@ -66,6 +67,44 @@ def test_values_and_both_gradients_match_default_qubit(dtype, tolerance, circuit
 @given(circuits(min_wires=9, max_wires=13, max_gates=60), st.sampled_from([1, 2, 3, 5]))
 def test_wide_circuits_whose_wires_share_the_lanes(dtype, tolerance, circuit, rows):
     assert_layers_agree(*pair_for(circuit, dtype), uniform(rows, INPUTS, dtype=dtype), tolerance)
+
+
+@pytest.mark.parametrize(
+    ("names", "turn", "kind"),
+    [
+        (["CRY", "CPhase"], None, forms.CONTROLLED),
+        (["CNOT", "IsingZZ"], "PhaseShift", forms.MONOMIAL),
+        (["CNOT"], "U3", forms.PAIRED),
+    ],
+)
+@pytest.mark.parametrize("rows", [1, 9])
+def test_blocks_that_take_less_arithmetic(names, turn, kind, rows):
+    """A ring of such blocks between dense ones. Each block's target is the next one's control."""
+    angles = [("weight", 0, number) for number in range(3)]
+    ring = [(wire, (wire + 1) % 8) for wire in range(8)]
+    gates = []
+    for pair in ring:
+        gates += [(name, pair, angles[: GATES[name][2]]) for name in names]
+        if turn:
+            gates.append((turn, pair[:1], angles[: GATES[turn][2]]))
+    dense = [("XZ", pair, angles[:1]) for pair in ring[::2]]
+    dense += [("U3", [wire], angles) for wire in range(8)]
+    measurements = [([0, 3, 5, 6], ("XYZX", "ZZYY")), ([1, 2, 4, 7], None)]
+    circuit = RandomCircuit(8, [*dense, *gates, *gates, *dense], measurements)
+    plan = Simulator(trace(circuit, INPUTS, SHAPES).circuit).plan(0, False)
+    assert kind in plan.blocks["form"]
+    assert_layers_agree(*pair_for(circuit, torch.float64), uniform(rows, INPUTS))
+
+
+@pytest.mark.parametrize(("angle", "kind"), [("weight", forms.CONTROLLED), ("input", forms.PAIRED)])
+def test_closing_gates_without_inputs_move_into_a_dense_block(angle, kind):
+    turns = [(angle, 0, 1)] * 3
+    gates = [("CRY", [0, 1], turns[:1]), ("U3", [1], turns), ("IsingXX", [1, 2], turns[:1])]
+    circuit = RandomCircuit(3, [*gates, ("U3", [2], turns)], [([0, 1, 2], ("XYZ", "YZX"))])
+    plan = Simulator(trace(circuit, INPUTS, SHAPES).circuit).plan(0, False)
+    applied = plan.steps["block"][plan.steps["kind"] == schedule.APPLY]
+    assert plan.blocks["form"][applied].tolist() == [kind, forms.DENSE]
+    assert_layers_agree(*pair_for(circuit, torch.float64), uniform(5, INPUTS))
 
 
 @given(circuits(max_wires=11), st.sampled_from([1, 3, 9]))

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from qstudy.circuits.gates import matrix_parts
 from qstudy.simulator.fusion import Block
 
-# The last two take half the arithmetic of the first.
-DENSE, REAL, PAIRED = range(3)
+DENSE, REAL, PAIRED, CONTROLLED, MONOMIAL = range(5)
+_PRODUCTS = {DENSE: 4, REAL: 2, PAIRED: 2, CONTROLLED: 1, MONOMIAL: 1}
 _ORDERS = [order for order in permutations(range(4)) if order[0] < order[1] and order[2] < order[3]]
 # Consecutive rotations of these kinds on one wire are a run, which a block takes as one factor.
 X_AXIS, Y_AXIS, Z_AXIS, PHASE = range(4)
@@ -22,7 +22,9 @@ Placed = tuple[str, tuple[int, ...], int]  # a gate, the places of its wires, an
 
 class Form(NamedTuple):
     """In a PAIRED block the first two `rows` take only the first two `columns`, and likewise the
-    last two. A CNOT with any gates on one of its wires is such a block."""
+    last two. A CNOT with any gates on one of its wires is such a block. The later kinds are paired
+    too: a CONTROLLED block leaves its last two rows alone, and in a MONOMIAL one each row takes
+    only the column at its own place."""
 
     kind: int
     rows: tuple[int, ...] = (0, 1, 2, 3)
@@ -70,17 +72,32 @@ def form_of(gates: tuple[Placed, ...]) -> Form:
     Form(kind=2, rows=(0, 2, 1, 3), columns=(0, 3, 1, 2))
     >>> form_of((("CZ", (0, 1), 4), ("RY", (0,), 4), ("RY", (1,), 4))).kind == REAL
     True
+    >>> form_of((("CRY", (0, 1), 4), ("CRZ", (0, 1), 4)))
+    Form(kind=3, rows=(2, 3, 0, 1), columns=(2, 3, 0, 1))
+    >>> form_of((("CX", (0, 1), 4), ("T", (1,), 4)))
+    Form(kind=4, rows=(0, 1, 2, 3), columns=(0, 1, 3, 2))
     """
     if not gates or gates[0][2] < 4:
         return Form(DENSE)
-    reached = np.eye(4, dtype=bool)
+    reached, is_left_alone = np.eye(4, dtype=bool), np.ones(4, bool)
     for gate in gates:
         reached = _parts(*gate).any(axis=0) @ reached
+        is_left_alone &= _parts(*gate)[0].diagonal() == 1
+    if is_left_alone.sum() >= 2:
+        order = tuple(np.argsort(is_left_alone, kind="stable").tolist())
+        return Form(CONTROLLED, order, order)
+    if reached.sum() == 4:
+        return Form(MONOMIAL, columns=tuple(reached.argmax(axis=1).tolist()))
     for rows, columns in product(_ORDERS, _ORDERS) if reached.sum() <= 8 else ():
         ordered = reached[np.ix_(rows, columns)]
         if not ordered[:2, 2:].any() and not ordered[2:, :2].any():
             return Form(PAIRED, rows, columns)
     return Form(DENSE if any(_parts(*gate).imag.any() for gate in gates) else REAL)
+
+
+def products_of(block: Block) -> int:
+    """The work for each amplitude, in complex products."""
+    return _PRODUCTS[form_of(placed_gates(block)).kind]
 
 
 @lru_cache(maxsize=4096)

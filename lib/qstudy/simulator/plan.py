@@ -12,6 +12,7 @@ from qstudy.circuits.gates import ROTATIONS
 from qstudy.simulator.forms import Placed, Role, factor_shape, form_of, placed_gates, roles_of
 from qstudy.simulator.fusion import Block, Term
 from qstudy.simulator.light_cones import Cone, cones_of
+from qstudy.simulator.regrouping import regroup
 from qstudy.simulator.schedule import DIAGONAL, Schedule, Step, schedule
 
 Array = NDArray[Any]
@@ -70,10 +71,14 @@ def schedule_cones(
     prepared = cones[0].circuit.preparation.wires
     # All cones share the lanes, so narrow ones are padded.
     least = max(2, min(2 + wires_in_lanes, max(len(cone.trimmed.wires) for cone in cones)))
-    return [
+    orders = [
         schedule(gates, wires, prepared, wires_in_lanes, least, with_diagonals)
         for gates, _, wires in (cone.trimmed for cone in cones)
     ]
+    depends_on_input = cones[0].circuit.depends_on("input")
+    for order in orders:
+        regroup(order.steps, depends_on_input)
+    return orders
 
 
 def make_plan(

@@ -6,7 +6,7 @@ A quartet is the four amplitudes that differ in a block's two wires, whose masks
 
 from typing import Any
 
-from qstudy.simulator.forms import PAIRED, REAL
+from qstudy.simulator.forms import CONTROLLED, DENSE, MONOMIAL, REAL
 from qstudy.simulator.lanes import (
     add_real_overlap,
     conj,
@@ -65,6 +65,11 @@ def _corners(rows: Any, columns: Any, first: int) -> tuple[int, ...]:
 
 
 @inlined
+def _times(matrix: tuple[Any, ...], top: Any, bottom: Any) -> tuple[Any, Any]:
+    return fma(matrix[1], bottom, matrix[0] * top), fma(matrix[3], bottom, matrix[2] * top)
+
+
+@inlined
 def _dot(matrix: Array, at: int, x: Any, is_real: bool) -> Any:
     a, b, c, d = _gather(matrix, at, (0, 1, 2, 3))
     if is_real:
@@ -102,19 +107,29 @@ def apply(
     """Multiply by the block's matrix, or by its inverse, at `base`; return the next index."""
     if block.form == REAL:
         return _apply_full(matrix, base, state, index, count, step, True)
-    if block.form != PAIRED:
+    if block.form == DENSE:
         return _apply_full(matrix, base, state, index, count, step, False)
     high, low = step.first_mask, step.second_mask
     rows, columns = (block.columns, block.rows) if is_inverse else (block.rows, block.columns)
     a = _gather(matrix, base, _corners(rows, columns, 0))
     b = _gather(matrix, base, _corners(rows, columns, 2))
     sources, targets = _offsets(columns, high, low), _offsets(rows, high, low)
-    for _ in range(count):
-        x = _gather(state, index, sources)
-        y0, y1 = fma(a[1], x[1], a[0] * x[0]), fma(a[3], x[1], a[2] * x[0])
-        y2, y3 = fma(b[1], x[3], b[0] * x[2]), fma(b[3], x[3], b[2] * x[2])
-        _scatter(state, index, targets, (y0, y1, y2, y3))
-        index = next_index(index, high | low)
+    if block.form == CONTROLLED:
+        for _ in range(count):
+            y0, y1 = _times(a, load(state, index + sources[0]), load(state, index + sources[1]))
+            store(state, index + sources[0], y0)
+            store(state, index + sources[1], y1)
+            index = next_index(index, high | low)
+    elif block.form == MONOMIAL:
+        for _ in range(count):
+            x = _gather(state, index, sources)
+            _scatter(state, index, targets, (a[0] * x[0], a[3] * x[1], b[0] * x[2], b[3] * x[3]))
+            index = next_index(index, high | low)
+    else:
+        for _ in range(count):
+            x = _gather(state, index, sources)
+            _scatter(state, index, targets, _times(a, x[0], x[1]) + _times(b, x[2], x[3]))
+            index = next_index(index, high | low)
     return index
 
 
@@ -168,10 +183,10 @@ def add_overlap(
     part of M, and a paired one only the entries within each pair of rows."""
     if block.form == REAL:
         return _overlap_full(state, costate, first, count, step, overlaps, True)
-    if block.form != PAIRED:
+    if block.form == DENSE:
         return _overlap_full(state, costate, first, count, step, overlaps, False)
     high, low, zero = step.first_mask, step.second_mask, splat(state, 0, 0)
-    for pair in (0, 2):
+    for pair in range(0, 2 if block.form == CONTROLLED else 4, 2):
         top, bottom = _offset(block.rows[pair], high, low), _offset(block.rows[pair + 1], high, low)
         totals, index = (zero, zero, zero, zero), first
         for _ in range(count):

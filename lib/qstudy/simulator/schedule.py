@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from qstudy.circuits.gate_list import Gate
 from qstudy.simulator.diagonal_runs import DiagonalRun, split_at_diagonal_runs
-from qstudy.simulator.forms import DENSE, form_of, placed_gates
+from qstudy.simulator.forms import products_of
 from qstudy.simulator.fusion import Block, fuse
 
 GROW, APPLY, SWAP, DIAGONAL = range(4)
@@ -97,8 +97,7 @@ def _cost(order: Schedule) -> int:
         if step.kind == DIAGONAL:
             cost += 2 * step.size + PHASOR_COST * step.size.bit_length() ** 2 // 2
         elif step.block:
-            is_dense = form_of(placed_gates(step.block)).kind == DENSE
-            cost += (2 * step.size if is_dense else step.size) + BLOCK_COST
+            cost += products_of(step.block) * step.size // 2 + BLOCK_COST
         else:
             cost += step.size // 2
     return cost
