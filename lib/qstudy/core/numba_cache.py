@@ -3,11 +3,11 @@
 import hashlib
 import inspect
 from collections.abc import Callable, Sequence
-from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 from numba import njit, typeof
 
 from qstudy.core.private import numba_processor, quicken_cache
@@ -35,7 +35,21 @@ def compiled_on_call(
     sources = b"".join(Path(inspect.getfile(module)).read_bytes() for module in uses)
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        for_types = cache(lambda *types: compile_once(function, types, sources, **options))
-        return lambda *arguments: for_types(*map(typeof, arguments))(*arguments)
+        entry_points: dict[tuple[Any, ...], Callable[..., Any]] = {}
+
+        def call(*arguments: Any) -> Any:
+            if (kinds := tuple(map(_kind, arguments))) not in entry_points:
+                types = tuple(map(typeof, arguments))
+                entry_points[kinds] = compile_once(function, types, sources, **options)
+            return entry_points[kinds](*arguments)
+
+        return call
 
     return decorate
+
+
+def _kind(argument: Any) -> Any:
+    """All that settles a Numba type. On arrays `typeof` is slow, and other threads wait for it."""
+    if isinstance(argument, np.ndarray):
+        return argument.dtype, argument.ndim, argument.flags.num
+    return typeof(argument)

@@ -11,7 +11,7 @@ from qstudy.core.limits import BATCH_BYTES
 from qstudy.core.progress import Progress
 from qstudy.core.threads import map_on_threads
 from qstudy.manifold.surface import Surface, find_surface
-from qstudy.manifold.tracks import across, arc_lengths, compact_cells, follow
+from qstudy.manifold.tracks import arc_lengths, compact_cells, follow
 from qstudy.manifold.waves import Array
 
 WIDTH_NEIGHBOUR, CHORDS = 16, 10
@@ -78,10 +78,12 @@ def _stays_on(surface: Surface, neighbours: Array, distances: Array) -> Array:
     """False for a neighbour on another fold: it is far, and steeply off a tangent plane."""
     is_sound = np.ones(neighbours.shape, bool)
     for column in range(neighbours.shape[1] if surface.is_flat else 0):
-        others = neighbours[:, column]
-        chords = surface.points[others] - surface.points
-        off = [np.linalg.norm(across(chords, surface.frames[end]), axis=1) for end in (..., others)]
-        is_sound[:, column] = np.maximum(*off) < np.maximum(STEEPEST * distances[:, column], 1)
+        others, lengths = neighbours[:, column], distances[:, column]
+        chords = surface.points.take(others, 0) - surface.points
+        ends = surface.frames, surface.frames.take(others, 0)
+        along = (np.einsum("ijk,ik->ji", frames, chords, order="C") for frames in ends)
+        off_squared = lengths**2 - np.minimum(*((own**2).sum(0) for own in along))
+        is_sound[:, column] = off_squared < np.maximum(STEEPEST * lengths, 1) ** 2
     return is_sound | (np.arange(neighbours.shape[1]) == 0)
 
 

@@ -6,9 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from qstudy.core.numba_cache import compiled_on_call
+from qstudy.core.threads import map_on_threads
 from qstudy.manifold.waves import Array, Modes
 
 POINTS_PER_MODE, SPARE, ROUNDS = 11, 1.3, 3
+COLUMNS_AT_ONCE = 96
 FAST = 0.15  # about the largest eigenvalue past the subspace; the filter damps from 0 to here
 
 
@@ -22,13 +24,18 @@ def slow_modes(weights: Any) -> tuple[Modes, Array]:
     def times(block: Array) -> Array:
         return _product(matrix.indptr, matrix.indices, matrix.data, block)
 
+    def filtered(columns: Array) -> Array:
+        """By the cubic Chebyshev polynomial, as the product of its three factors."""
+        columns = np.ascontiguousarray(columns)
+        for root in FAST / 2 * (1 + np.cos(np.pi * np.array([1, 3, 5]) / 6)):
+            columns = times(columns) - np.float32(root) * columns
+        return columns
+
     shape = size, min(size, int(SPARE * count))
     block = np.random.default_rng(0).standard_normal(shape, np.float32)
     for _ in range(ROUNDS):
-        # The cubic Chebyshev polynomial, as the product of its three factors.
-        for root in FAST / 2 * (1 + np.cos(np.pi * np.array([1, 3, 5]) / 6)):
-            block = times(block) - np.float32(root) * block
-        block = _orthonormal(block)
+        parts = np.hsplit(block, range(COLUMNS_AT_ONCE, shape[1], COLUMNS_AT_ONCE))
+        block = _orthonormal(np.hstack(map_on_threads(filtered, parts)))
     values, rotation = np.linalg.eigh((block.T @ times(block)).astype(float))
     values = values[::-1][:count].clip(1e-6, 1)
     vectors = block @ rotation[:, ::-1][:, :count].astype(np.float32)

@@ -17,7 +17,7 @@ from qstudy.simulator.lanes import OPTIONS, VECTOR_BYTES
 from qstudy.simulator.reals import lane_sum, load_row, minimum, store_row
 
 LANES = VECTOR_BYTES // 4
-SOURCES_PER_CENTRE, CENTRES_AT_ONCE = 2 * LANES, 256
+SOURCES_PER_CENTRE, CENTRES_AT_ONCE = 128, 256
 MOST_POINTS_PER_SOURCE, FEWEST_POINTS = 8, 500  # otherwise Dijkstra is as fast
 
 
@@ -33,13 +33,15 @@ def distances_from(graph: Any, sources: Array) -> Array:
 
     def around(centre_and_lengths: tuple[int, Array]) -> None:
         centre, lengths = centre_and_lengths
-        own, order = np.flatnonzero(nearest == centre), np.argsort(lengths)
-        for start in range(0, len(own), LANES):
-            rows = own[start : start + LANES]
+        waiting = np.flatnonzero(nearest == centre)
+        while len(waiting):
+            rows, waiting = np.split(waiting[np.argsort(lengths[sources[waiting]])], [LANES])
+            order = np.argsort(lengths)
             known = np.full((size, LANES), beyond)
             known[sources[rows], range(len(rows))] = 0
             _relax(*edges, order, np.ones(size, bool), known.view(np.float32).ravel())
             distances[rows] = known[:, : len(rows)].T
+            lengths = distances[rows[-1]]  # the next sources are those nearest to this one
 
     for start in range(0, len(centres), CENTRES_AT_ONCE):
         some = centres[start : start + CENTRES_AT_ONCE]

@@ -116,7 +116,7 @@ class _Patch:
         coefficients = nearby.advance(packets.coefficients[rows].swapaxes(0, 1), time)
         centre, place = _locate(nearby.amplitudes(coefficients), nearby.masses, points[window])
         hit = window[place]
-        reached = centre - across(centre - points[hit], frames[hit])
+        reached = centre - _across(centre - points[hit], frames[hit])
         chord = reached - packets.position[rows]
         stride = np.sqrt(_dot(chord, chord))
         direction = chord / np.maximum(stride, 1e-9)[:, None]
@@ -135,7 +135,7 @@ def _dot(a: Array, b: Array) -> Array:
     return np.einsum("ij,ij->i", a, b)
 
 
-def across(chords: Array, frames: Array) -> Array:
+def _across(chords: Array, frames: Array) -> Array:
     """The part of each chord that leaves the tangent plane."""
     return chords - np.einsum("ij,ijk->ik", np.einsum("ijk,ik->ij", frames, chords), frames)
 
@@ -143,7 +143,7 @@ def across(chords: Array, frames: Array) -> Array:
 def arc_lengths(chords: Array, first: Array, second: Array) -> Array:
     """Chords lengthened to circular arcs, by how far the tangents at their ends turn along them."""
     squares = np.maximum(_dot(chords, chords), 1e-18)
-    change = across(chords, first) - across(chords, second)
+    change = _across(chords, first) - across(chords, second)
     turn = _dot(change, change) / squares
     return np.sqrt(squares) * (1 + np.minimum(turn, MOST_TURN) / 24)
 
@@ -165,7 +165,7 @@ def _locate(amplitudes: Array, masses: Array, points: Array) -> tuple[Array, Arr
     """The mean position of each density's top, and the nearest point under that top."""
     packets, size = amplitudes.shape[1:]
     centres, hits = np.zeros((packets, points.shape[1])), np.zeros(packets, np.int64)
-    density, top = np.empty(size, np.float32), np.empty(size, np.int64)
+    density, top = np.empty(size, np.float32), np.empty(size, np.uint64)
     for packet in range(packets):
         real, imaginary = amplitudes[0, packet], amplitudes[1, packet]
         for point in range(size):
@@ -175,14 +175,15 @@ def _locate(amplitudes: Array, masses: Array, points: Array) -> tuple[Array, Arr
         for point in range(size):
             largest = max(largest, bits[point])
         floor = np.float32(DENSITY_CUT) * np.int32(largest).view(np.float32)
-        count, total, centre = 0, 1e-300, centres[packet]
-        for point in range(size):
-            if density[point] > floor:
-                top[count], count = point, count + 1
-                share = masses[point] * (density[point] - floor)
-                total += share
-                for column in range(len(centre)):
-                    centre[column] += share * points[point, column]
+        count, total, centre = np.uint64(0), 1e-300, centres[packet]
+        for point in range(size):  # without a branch, which the processor could not predict
+            top[count] = point
+            count += np.uint64(density[point] > floor)
+        for point in top[:count]:
+            share = masses[point] * (density[point] - floor)
+            total += share
+            for column in range(len(centre)):
+                centre[column] += share * points[point, column]
         centre /= total
         least = 1e300
         for point in top[:count]:

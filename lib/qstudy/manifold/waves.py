@@ -39,15 +39,19 @@ class Modes(NamedTuple):
         (sources, directions, points). The points are those of `support`."""
         amplitudes = np.empty((2, *phases.shape), np.float32)
         np.cos(phases, out=amplitudes[0])
-        np.sin(-phases, out=amplitudes[1])
-        amplitudes *= single(envelopes * self.masses[support])[:, None]
+        np.sin(phases, out=amplitudes[1])
+        heights = single(envelopes * self.masses[support])[:, None]
+        amplitudes[0] *= heights
+        amplitudes[1] *= -heights
         flat = amplitudes.reshape(-1, phases.shape[-1]) @ self.vectors[:, support].T
         return single(flat).reshape(2, -1, len(self.vectors))
 
     def advance(self, coefficients: Array, time: float) -> Array:
         cos, sin = (turn(self.frequencies * time).astype(np.float32) for turn in (np.cos, np.sin))
-        real, imaginary = coefficients
-        return np.stack([real * cos - imaginary * sin, real * sin + imaginary * cos])
+        turned = np.multiply(coefficients, cos, order="C")
+        turned[0] -= coefficients[1] * sin
+        turned[1] += coefficients[0] * sin
+        return turned
 
     def amplitudes(self, coefficients: Array) -> Array:
         flat = coefficients.reshape(-1, len(self.vectors)) @ self.vectors

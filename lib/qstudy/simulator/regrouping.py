@@ -1,6 +1,6 @@
 """Moves one-wire gates to the neighbouring block in which they cost less."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from qstudy.circuits.gate_list import Gate
@@ -17,20 +17,26 @@ def regroup(steps: Sequence[Step], depends_on_input: Sequence[bool]) -> None:
     for step in reversed(steps):
         if step.kind == DIAGONAL:
             following.clear()
-        if step.kind != APPLY or not (block := step.block):
+        elif step.kind == APPLY and step.block:
+            _hand_on(step.block, following, depends_on_input)
+            following |= dict.fromkeys(step.block.wires, step.block)
+
+
+def _hand_on(
+    block: Block, following: Mapping[int, Block], depends_on_input: Sequence[bool]
+) -> None:
+    closing = [*takewhile(lambda gate: len(gate.wires) == 1, reversed(block.gates))][::-1]
+    moving: dict[int, list[Gate]] = {}
+    for wire in following.keys() & {gate.wires[0] for gate in closing}:
+        own, later = [gate for gate in closing if gate.wires == (wire,)], following[wire]
+        if any(gate.angle is not None and depends_on_input[gate.angle] for gate in own):
             continue
-        closing = [*takewhile(lambda gate: len(gate.wires) == 1, reversed(block.gates))][::-1]
-        moving: dict[int, list[Gate]] = {}
-        for wire in following.keys() & block.wires:
-            own, later = [gate for gate in closing if gate.wires == (wire,)], following[wire]
-            has_inputs = any(g.angle is not None and depends_on_input[g.angle] for g in own)
-            joined = Block(later.wires, own + later.gates)
-            if not has_inputs and products_of(joined) <= products_of(later):
-                moving[wire] = own
-        staying = [gate for gate in closing if gate.wires[0] not in moving]
-        rest = Block(block.wires, block.gates[: len(block.gates) - len(closing)] + staying)
-        if products_of(rest) < products_of(block):
-            block.gates = rest.gates
-            for wire, own in moving.items():
-                following[wire].gates[:0] = own
-        following |= dict.fromkeys(block.wires, block)
+        if products_of(Block(later.wires, own + later.gates)) <= products_of(later):
+            moving[wire] = own
+    if not moving:
+        return
+    staying = block.gates[: -len(closing)] + [own for own in closing if own.wires[0] not in moving]
+    if products_of(Block(block.wires, staying)) < products_of(block):
+        block.gates = staying
+        for wire, own in moving.items():
+            following[wire].gates[:0] = own
