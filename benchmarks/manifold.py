@@ -18,6 +18,7 @@ from sklearn.neighbors import kneighbors_graph
 from threadpoolctl import threadpool_limits
 
 NEIGHBOURS = (10, 30, 60)
+REPEATS, SECONDS = 5, 5  # the best of as many runs as start in that time
 CASES: dict[str, Callable[[], Cloud]] = {
     "sphere, 1,500": partial(sphere, 1500, 31),
     "roll, 1,500": partial(swiss_roll, 1500, 32),
@@ -29,8 +30,18 @@ CASES: dict[str, Callable[[], Cloud]] = {
 }
 
 
-def error_text(distances: Array, truth: Array) -> str:
-    return f"{100 * np.abs(distances[truth > 0] / truth[truth > 0] - 1).mean():.2f}"
+def cell(find_distances: Callable[[], Array], truth: Array) -> str:
+    times: list[float] = []
+    while len(times) < REPEATS and sum(times) < SECONDS:
+        began = time.perf_counter()
+        distances = find_distances()
+        times.append(time.perf_counter() - began)
+    error = np.abs(distances[truth > 0] / truth[truth > 0] - 1).mean()
+    return f"{100 * error:.2f} in {min(times):.2f} s"
+
+
+def by_dijkstra(points: Array, neighbours: int, sources: Array) -> Array:
+    return dijkstra(kneighbors_graph(points, neighbours, mode="distance"), False, sources)
 
 
 def row(name: str) -> str:
@@ -39,14 +50,9 @@ def row(name: str) -> str:
     sources = np.arange(len(cloud.points) if len(cloud.points) <= 2000 else 20)
     truth = cloud.true_distances(sources)
     QuantumManifold().fit(cloud.points[:600])  # loads the compiled code
-    began = time.perf_counter()
-    distances = QuantumManifold().fit(cloud.points).distances_from(sources)
-    seconds, peak = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    cells = [f"{error_text(distances, truth)} in {seconds:.2f} s", f"{peak / 2**20:.2f}"]
-    for count in NEIGHBOURS:
-        began = time.perf_counter()
-        distances = dijkstra(kneighbors_graph(cloud.points, count, mode="distance"), False, sources)
-        cells.append(f"{error_text(distances, truth)} in {time.perf_counter() - began:.2f} s")
+    ours = cell(lambda: QuantumManifold().fit(cloud.points).distances_from(sources), truth)
+    cells = [ours, f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f}"]
+    cells += [cell(partial(by_dijkstra, cloud.points, k, sources), truth) for k in NEIGHBOURS]
     return f"| {name} | {' | '.join(cells)} |"
 
 
@@ -60,7 +66,7 @@ def published_seconds() -> float:
 
 
 if __name__ == "__main__":
-    print("\nMean error of geodesic distances in %, and wall time\n")
+    print("\nMean error of geodesic distances in %, and best wall time\n")
     print("| Cloud | qstudy | Peak GiB |", " | ".join(f"Dijkstra, {k}" for k in NEIGHBOURS), "|")
     print("|---" * (3 + len(NEIGHBOURS)) + "|")
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:

@@ -29,6 +29,7 @@ SIMULATED = {
         "Sim 19, 22 x 1, 1",
     )
 } | {"CZ bricks 24 x 10, 1": Case(bricks(24, 10), 24, 1)}
+ROUNDS = 3  # through all calls, since a virtual core can be slow for seconds on end
 CONDITIONS = {"noise": Condition(depolarizing=0.01), "1,024 shots": Condition(shots=1024)}
 
 
@@ -91,7 +92,11 @@ if __name__ == "__main__":
     print(
         f"\nBest time in ms\n\n| Call | One thread | {most} threads | Gain |\n" + "|---" * 4 + "|"
     )
-    for label, call in calls().items():
-        one, all_threads = best_ms(call, 1), best_ms(call, most)
+    named = calls()
+    rounds = [
+        [[best_ms(call, threads) for threads in (1, most)] for call in named.values()]
+        for _ in range(ROUNDS)
+    ]
+    for label, (one, all_threads) in zip(named, np.min(rounds, axis=0), strict=True):
         cells = label, milliseconds(one), milliseconds(all_threads), f"{one / all_threads:.2f}x"
-        print("|", " | ".join(cells), "|", flush=True)
+        print("|", " | ".join(cells), "|")
