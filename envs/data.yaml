@@ -19,5 +19,5 @@ dependencies:
       - requests==2.34.2
       - scikit-learn==1.10.0
       - scipy==1.18.1
-      - tenacity==9.2.1
+      - tenacity==9.3.0
       - threadpoolctl==3.8.0
