@@ -143,7 +143,7 @@ def _across(chords: Array, frames: Array) -> Array:
 def arc_lengths(chords: Array, first: Array, second: Array) -> Array:
     """Chords lengthened to circular arcs, by how far the tangents at their ends turn along them."""
     squares = np.maximum(_dot(chords, chords), 1e-18)
-    change = _across(chords, first) - across(chords, second)
+    change = _across(chords, first) - _across(chords, second)
     turn = _dot(change, change) / squares
     return np.sqrt(squares) * (1 + np.minimum(turn, MOST_TURN) / 24)
 

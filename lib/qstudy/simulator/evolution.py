@@ -2,6 +2,7 @@
 
 from qstudy.simulator.diagonals import differentiate_phases, turn_phases
 from qstudy.simulator.lanes import (
+    VECTOR_BYTES,
     conj,
     flip_lanes,
     fma,
@@ -19,7 +20,7 @@ from qstudy.simulator.schedule import APPLY, GROW, SWAP
 from qstudy.simulator.workspace import Workspace
 
 # The backward pass reads each amplitude four times; this many quartets stay in the nearest cache.
-STRIP = 16
+STRIP = 1024 // VECTOR_BYTES
 
 
 @kernel

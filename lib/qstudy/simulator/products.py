@@ -58,9 +58,9 @@ def _scatter(buffer: Array, index: int, offsets: tuple[int, ...], values: tuple[
 
 
 @inlined
-def _corners(rows: Any, columns: Any, first: int) -> tuple[int, ...]:
-    """Where one of a paired block's 2 x 2 matrices lies."""
-    top, bottom, left, right = rows[first], rows[first + 1], columns[first], columns[first + 1]
+def _corners(rows: Any, columns: Any, row: int, column: int) -> tuple[int, ...]:
+    """Where the 2 x 2 matrix lies that starts at these places of `rows` and `columns`."""
+    top, bottom, left, right = rows[row], rows[row + 1], columns[column], columns[column + 1]
     return 4 * top + left, 4 * top + right, 4 * bottom + left, 4 * bottom + right
 
 
@@ -111,8 +111,8 @@ def apply(
         return _apply_full(matrix, base, state, index, count, step, False)
     high, low = step.first_mask, step.second_mask
     rows, columns = (block.columns, block.rows) if is_inverse else (block.rows, block.columns)
-    a = _gather(matrix, base, _corners(rows, columns, 0))
-    b = _gather(matrix, base, _corners(rows, columns, 2))
+    a = _gather(matrix, base, _corners(rows, columns, 0, 0))
+    b = _gather(matrix, base, _corners(rows, columns, 2, 2))
     sources, targets = _offsets(columns, high, low), _offsets(rows, high, low)
     if block.form == CONTROLLED:
         for _ in range(count):
@@ -158,8 +158,8 @@ def _add_corners(overlaps: Array, base: int, corners: tuple[int, ...], totals: A
 
 
 @inlined
-def _overlap_full(
-    state: Array, costate: Array, first: int, count: int, step: Any, overlaps: Array, is_real: bool
+def _overlap_real(
+    state: Array, costate: Array, first: int, count: int, step: Any, overlaps: Array
 ) -> None:
     """Two columns at a time, to fit the registers."""
     high, low, zero = step.first_mask, step.second_mask, splat(state, 0, 0)
@@ -169,7 +169,7 @@ def _overlap_full(
         for _ in range(count):
             x = _gather(state, index, (0, low, high, high + low))
             co = load(costate, index + half * high), load(costate, index + half * high + low)
-            top, bottom = _add_four(x[:2], co, top, is_real), _add_four(x[2:], co, bottom, is_real)
+            top, bottom = _add_four(x[:2], co, top, True), _add_four(x[2:], co, bottom, True)
             index = next_index(index, high | low)
         _add_corners(overlaps, 16 * step.block + 2 * half, (0, 1, 4, 5), top)
         _add_corners(overlaps, 16 * step.block + 2 * half, (8, 9, 12, 13), bottom)
@@ -180,19 +180,25 @@ def add_overlap(
     block: Any, state: Array, costate: Array, first: int, count: int, step: Any, overlaps: Array
 ) -> None:
     """Add M = state costate^H. A gradient is Re Tr(dU U^H M), so a real block needs only the real
-    part of M, and a paired one only the entries within each pair of rows."""
+    part of M, and a paired one only the entries within each pair of rows.
+
+    It goes a quarter of M at a time, since more sums would not fit 16 registers.
+    """
     if block.form == REAL:
-        return _overlap_full(state, costate, first, count, step, overlaps, True)
-    if block.form == DENSE:
-        return _overlap_full(state, costate, first, count, step, overlaps, False)
-    high, low, zero = step.first_mask, step.second_mask, splat(state, 0, 0)
-    for pair in range(0, 2 if block.form == CONTROLLED else 4, 2):
-        top, bottom = _offset(block.rows[pair], high, low), _offset(block.rows[pair + 1], high, low)
+        return _overlap_real(state, costate, first, count, step, overlaps)
+    zero, places = splat(state, 0, 0), block.rows
+    high, low = step.first_mask, step.second_mask
+    quarters = 4 if block.form == DENSE else 1 if block.form == CONTROLLED else 2
+    for quarter in range(quarters):
+        row = quarter % 2 * 2
+        column = row if quarter < 2 else 2 - row  # the two on the diagonal come first
+        top, bottom = _offset(places[row], high, low), _offset(places[row + 1], high, low)
+        left, right = _offset(places[column], high, low), _offset(places[column + 1], high, low)
         totals, index = (zero, zero, zero, zero), first
         for _ in range(count):
             x = load(state, index + top), load(state, index + bottom)
-            co = load(costate, index + top), load(costate, index + bottom)
+            co = load(costate, index + left), load(costate, index + right)
             totals = _add_four(x, co, totals, False)
             index = next_index(index, high | low)
-        _add_corners(overlaps, 16 * step.block, _corners(block.rows, block.rows, pair), totals)
+        _add_corners(overlaps, 16 * step.block, _corners(places, places, row, column), totals)
     return None
