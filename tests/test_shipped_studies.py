@@ -83,22 +83,24 @@ def test_cifar10(project):
     assert not planned(project).keys() & {"fetch_file", "load_dataset", "train_model"}
 
 
-@pytest.mark.parametrize(
-    ("kind", "model"), [("coco", "dilated_z"), ("mnist", "qcnn_z"), ("eeg", "dilated_qcnn")]
-)
-def test_the_other_studies_with_a_joint_front_end(project, tmp_path, kind, model):
-    folder = sample_folder(kind)
-    if kind == "eeg":
-        with tarfile.open(next(folder.iterdir())) as archive:
-            archive.extractall(folder := tmp_path / "eeg", filter="data")
-    with serving(folder) as url:
-        own = repacked(kind, url) if kind == "coco" else {"source": url}
-        own |= {"subjects": 3} if kind == "eeg" else {}
-        shorten(project, {kind: own}, **{kind: {"models": [model], "controls": []}})
-        snakemake(project, f"results/{kind}/runs.csv")
-    runs = pd.read_csv(project / f"results/{kind}/runs.csv", index_col="metric")["value"]
-    assert runs[["test_accuracy", "test_f1", "meyer_wallach"]].between(0, 1).all()
-    assert check_saved_models(project, kind, kind)[0] == [model]
+def test_the_other_studies_with_a_joint_front_end(project, tmp_path):
+    models = {"coco": "dilated_z", "mnist": "qcnn_z", "eeg": "dilated_qcnn"}
+    with tarfile.open(next(sample_folder("eeg").iterdir())) as archive:
+        archive.extractall(tmp_path / "eeg", filter="data")
+    with (
+        serving(sample_folder("coco")) as coco,
+        serving(sample_folder("mnist")) as mnist,
+        serving(tmp_path / "eeg") as eeg,
+    ):
+        datasets = {"coco": repacked("coco", coco), "mnist": {"source": mnist}}
+        datasets["eeg"] = {"source": eeg, "subjects": 3}
+        studies = {kind: {"models": [model], "controls": []} for kind, model in models.items()}
+        shorten(project, datasets, **studies)
+        snakemake(project, *(f"results/{kind}/runs.csv" for kind in models))
+    for kind, model in models.items():
+        runs = pd.read_csv(project / f"results/{kind}/runs.csv", index_col="metric")["value"]
+        assert runs[["test_accuracy", "test_f1", "meyer_wallach"]].between(0, 1).all()
+        assert check_saved_models(project, kind, kind)[0] == [model]
 
 
 def test_fashion_mnist(project):
