@@ -68,8 +68,10 @@ def test_new_rows_have_their_numbers_beside_their_texts(tmp_path):
         new_rows(data, ["a"], **keys)
 
 
+@pytest.mark.parametrize("capability", ["AVX2", "AVX512"])
 @pytest.mark.parametrize("family", ["Bert", "Roberta", "Electra"])
-def test_other_encoders_in_a_folder(tmp_path, family):
+def test_other_encoders_in_a_folder(tmp_path, monkeypatch, family, capability):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
     name = save_tiny(tmp_path, family)
     np.testing.assert_allclose(
         TextEncoder(name, 20)(TEXTS), plain_vectors(name, TEXTS, 20), atol=1e-4

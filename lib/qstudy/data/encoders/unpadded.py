@@ -1,10 +1,6 @@
-"""BERT's layers on a processor, with no padding, and the last layer for the first token alone.
+"""BERT's layers on a processor, with no padding, and the last layer for the first token alone."""
 
-The linear layers run on oneDNN, which unlike PyTorch's default uses AVX-512 on AMD too.
-"""
-
-import platform
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
@@ -62,9 +58,6 @@ def can_run_unpadded(config: Any) -> bool:
         config.model_type in _FAMILIES
         and activation == "gelu"
         and not getattr(config, "is_decoder", False)
-        and platform.machine() == "x86_64"
-        and torch.backends.mkldnn.is_available()
-        and has_packed_linear()
     )
 
 
@@ -91,9 +84,9 @@ class _Layer:
     def __init__(self, layer: nn.Module, names: _Names, heads: int, dtype: torch.dtype) -> None:
         parts: list[Any] = [layer.get_submodule(name) for name in names[1:]]
         self._query, self._key, self._value, mix, self._norm, widen, narrow, self._last_norm = parts
-        self._project, self._heads = _PackedLinear(parts[:3], dtype), heads
-        self._mix, self._narrow = _PackedLinear([mix], dtype), _PackedLinear([narrow], dtype)
-        self._widen = _PackedLinear([widen], dtype, "gelu")
+        self._project, self._heads = _linear(parts[:3], dtype), heads
+        self._mix, self._narrow = _linear([mix], dtype), _linear([narrow], dtype)
+        self._widen = _linear([widen], dtype, with_gelu=True)
 
     def of_all_tokens(self, states: Tensor, shapes: list[torch.Size]) -> Tensor:
         attended = []
@@ -127,16 +120,25 @@ def _grouped(rows: Tensor, shapes: list[torch.Size]) -> list[Tensor]:
     return [piece.view(*shape, -1) for piece, shape in zip(pieces, shapes, strict=True)]
 
 
-class _PackedLinear:
-    """Linear layers side by side, perhaps with their activation."""
+def _linear(
+    layers: list[Any], dtype: torch.dtype, with_gelu: bool = False
+) -> Callable[[Tensor], Tensor]:
+    """Linear layers side by side.
 
-    def __init__(self, layers: list[Any], dtype: torch.dtype, activation: str = "none") -> None:
-        weight = torch.cat([layer.weight.detach() for layer in layers]).to(dtype)
-        self._weight = torch.ops.mkldnn._reorder_linear_weight(weight, TOKENS_PER_BATCH)
-        self._bias = torch.cat([layer.bias.detach() for layer in layers]).to(dtype)
-        self._activation = activation
-
-    def __call__(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(
-            inputs.to(self._bias.dtype), self._weight, self._bias, self._activation, [], "none"
+    oneDNN uses AVX-512 on AMD too, which PyTorch's default does not. With AVX2 it is the slower.
+    """
+    weight = torch.cat([layer.weight.detach() for layer in layers]).to(dtype)
+    bias = torch.cat([layer.bias.detach() for layer in layers]).to(dtype)
+    if torch.backends.cpu.get_cpu_capability() == "AVX512" and has_packed_linear():
+        packed = torch.ops.mkldnn._reorder_linear_weight(weight, TOKENS_PER_BATCH)
+        options: Any = "gelu" if with_gelu else "none", [], "none"
+        return lambda rows: torch.ops.mkldnn._linear_pointwise(
+            rows.to(dtype), packed, bias, *options
         )
+    transposed = weight.T.contiguous()
+
+    def plain(rows: Tensor) -> Tensor:
+        outputs = torch.addmm(bias, rows.to(dtype), transposed)
+        return torch.ops.aten.gelu_(outputs) if with_gelu else outputs
+
+    return plain
