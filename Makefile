@@ -5,8 +5,8 @@ SST2 ?= results/_shared/downloads/sst2/SST-2.zip
 RESULTS ?= results
 BIN := .venv/bin
 WITH_PEERS := speed noise metrics gram_matrices estimators
-BENCHMARKS := $(WITH_PEERS) stacks threads wide first_call memory training controls folds features \
-	studies tables manifold embedding
+BENCHMARKS := $(WITH_PEERS) overhead stacks threads wide first_call memory training controls folds \
+	features studies tables manifold embedding
 
 .PHONY: quickstart install test test-cluster lint format docs study-tables bench gpu
 
