@@ -97,8 +97,8 @@ class GateList:
     def depends_on(self, *leaves: str) -> list[bool]:
         """For each node, whether it depends on a leaf of one of these kinds."""
         flags: list[bool] = []
-        for node in self.nodes:
-            flags.append(node.operation in leaves or any(flags[n] for n in node.operands))
+        for operation, operands, _ in self.nodes:
+            flags.append(any(map(flags.__getitem__, operands)) if operands else operation in leaves)
         return flags
 
     def save(self, path: StrPath) -> None:

@@ -23,7 +23,8 @@ def split_at_diagonal_runs(
     Each gate takes the earliest level that its wires allow: an odd one if it is diagonal, and an
     even one if not. The gates of an odd level therefore commute.
     """
-    if sum(len(gate.wires) == 2 for gate in gates) < least_pairs:
+    may_join = (on for name, on, _ in gates if len(on) == 2 and (name in DIAGONAL or name == "CX"))
+    if len(set(may_join)) < least_pairs:
         return [list(gates)], []
     reached, pairs = defaultdict[int, int](int), defaultdict[int, set[frozenset[int]]](set)
     levelled = []
@@ -37,6 +38,8 @@ def split_at_diagonal_runs(
         if is_diagonal and len(wires) == 2:
             pairs[level].add(frozenset(wires))
     levels = sorted(level for level, own in pairs.items() if len(own) >= least_pairs)
+    if not levels:
+        return [list(gates)], []
     runs: dict[int, DiagonalRun] = {level: [] for level in levels}
     segments: list[list[Gate]] = [[] for _ in range(len(levels) + 1)]
     for level, unit in levelled:

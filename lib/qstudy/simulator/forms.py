@@ -40,8 +40,9 @@ class Role(NamedTuple):
 
 
 def placed_gates(block: Block) -> tuple[Placed, ...]:
-    rank = 2 ** len(block.wires)
-    return tuple((name, tuple(map(block.wires.index, on)), rank) for name, on, _ in block.gates)
+    wires, rank = block.wires, 2 ** len(block.wires)
+    places = {wires[::-1]: (1, 0), wires: (0, 1), wires[1:]: (1,), wires[:1]: (0,)}
+    return tuple([(name, places[on], rank) for name, on, _ in block.gates])
 
 
 @cache
