@@ -25,6 +25,7 @@ from qstudy.models.front_ends import joint_front_end
 from qstudy.simulator.autograd import TorchSimulator, gpu_memory
 from qstudy.simulator.tensors.runner import AMPLITUDES_PER_STEP, pays_off
 from qstudy.tracing.from_pennylane import trace
+from timing import best_of
 
 TESTS = Path(__file__).parents[1] / "tests"
 TEST_SECONDS, TABLE_SECONDS = 240, 90  # with three tables, they bound the whole
@@ -39,12 +40,8 @@ Row = list[str]
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     """The best time in ms after a first call, and the result, which must be on the CPU: fetching
     it waits for the GPU."""
-    result, times = work(), list[float]()
-    while len(times) < REPEATS and sum(times) < 1:
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
-    return 1e3 * min(times), result
+    result = work()
+    return best_of(work, most=REPEATS)[0], result
 
 
 def compared(on_cpu: Callable[[], Any], on_device: Callable[[], Any], tolerance: float) -> Row:

@@ -16,6 +16,7 @@ from qstudy.manifold.waves import Array
 from scipy.sparse.csgraph import dijkstra
 from sklearn.neighbors import kneighbors_graph
 from threadpoolctl import threadpool_limits
+from timing import best_of
 
 NEIGHBOURS = (10, 30, 60)
 REPEATS, SECONDS = 5, 5  # the best of as many runs as start in that time
@@ -31,13 +32,9 @@ CASES: dict[str, Callable[[], Cloud]] = {
 
 
 def cell(find_distances: Callable[[], Array], truth: Array) -> str:
-    times: list[float] = []
-    while len(times) < REPEATS and sum(times) < SECONDS:
-        began = time.perf_counter()
-        distances = find_distances()
-        times.append(time.perf_counter() - began)
+    ms, distances = best_of(find_distances, SECONDS, most=REPEATS)
     error = np.abs(distances[truth > 0] / truth[truth > 0] - 1).mean()
-    return f"{100 * error:.2f} in {min(times):.2f} s"
+    return f"{100 * error:.2f} in {ms / 1e3:.2f} s"
 
 
 def by_dijkstra(points: Array, neighbours: int, sources: Array) -> Array:

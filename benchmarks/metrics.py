@@ -2,8 +2,6 @@
 
 import json
 import sys
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from tempfile import TemporaryDirectory
@@ -16,6 +14,7 @@ from qstudy.circuits.gate_list import GateList
 from qstudy.simulator.runner import Simulator
 from qstudy.tracing.from_pennylane import trace
 from speed import TIME_LIMIT, milliseconds, run_script
+from timing import best_of
 
 # Rows of inputs and weights: the study's 100, unless the plain version would take minutes.
 DRAWS = {
@@ -42,16 +41,6 @@ def ours(name: str, simulator: Simulator, x: Any, w: Any) -> Any:
     if name == "mutual_information":
         return metrics.mutual_information(states)[:, *np.triu_indices(circuit.wire_count, 1)]
     return getattr(metrics, name.replace("expressibility", "expressibility_kl"))(states)
-
-
-def best_of(work: Callable[[], Any]) -> tuple[float, Any]:
-    """The best time in ms within a second, and the result."""
-    times: list[float] = []
-    while sum(times) < 1:
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return 1e3 * min(times), result
 
 
 def draws(circuit: GateList, rows: int) -> tuple[Any, Any]:

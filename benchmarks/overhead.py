@@ -1,6 +1,5 @@
 """Splits a small step of the layer into PyTorch's part, the simulator's and the layer's own."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +9,7 @@ from cases import CASES
 from qstudy.core.private import quick_apply
 from qstudy.simulator.runner import Simulator
 from qstudy.tracing.from_pennylane import trace
+from timing import best_of
 from tools import TOOLS, Job, Step
 
 NAMES = "strongly entangling 4 x 4, 8", "angle encoding 8 x 1, 16", "QCNN 8 x 2, 32"
@@ -40,14 +40,6 @@ def around(work: Callable[[], object], outputs: Any, leaves: list[torch.Tensor])
     return step
 
 
-def best_microseconds(step: Step) -> float:
-    best, deadline = np.inf, time.perf_counter() + SECONDS
-    while (start := time.perf_counter()) < deadline:
-        step()
-        best = min(best, time.perf_counter() - start)
-    return 1e6 * best
-
-
 def row(name: str) -> str:
     case, generator = CASES[name], np.random.default_rng(0)
     circuit = trace(case.circuit[0], case.qubits, case.circuit[1]).circuit
@@ -59,7 +51,7 @@ def row(name: str) -> str:
     shapes = x.shape, *circuit.weight_shapes.values()
     leaves = [torch.zeros(shape, requires_grad=True) for shape in shapes]
     steps = around(lambda: None, outputs, leaves), around(alone, outputs, leaves), layer
-    best = np.min([[*map(best_microseconds, steps)] for _ in range(ROUNDS)], axis=0)
+    best = 1e3 * np.min([[best_of(own, SECONDS)[0] for own in steps] for _ in range(ROUNDS)], 0)
     return f"| {name} | {' | '.join(f'{own:.0f}' for own in best)} |"
 
 

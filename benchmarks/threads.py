@@ -1,7 +1,6 @@
 """Times calls on one thread and with the default threads."""
 
 import os
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -19,6 +18,7 @@ from qstudy.simulator.runner import Simulator
 from qstudy.tracing.from_pennylane import trace
 from speed import milliseconds
 from threadpoolctl import threadpool_limits
+from timing import best_of
 
 SIMULATED = {
     name: CASES[name]
@@ -35,13 +35,8 @@ CONDITIONS = {"noise": Condition(depolarizing=0.01), "1,024 shots": Condition(sh
 
 def best_ms(work: Callable[[], object], threads: int) -> float:
     os.environ["OMP_NUM_THREADS"] = str(threads)
-    times: list[float] = []
     with threadpool_limits(threads):
-        while len(times) < 3 or sum(times) < 1:
-            began = time.perf_counter()
-            work()
-            times.append(time.perf_counter() - began)
-    return 1e3 * min(times)
+        return best_of(work, least=3)[0]
 
 
 def convolutions(qubits: int) -> GateList:

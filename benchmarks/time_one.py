@@ -2,10 +2,10 @@
 
 import json
 import sys
-import time
 
 import numpy as np
 from qstudy.circuits.gate_list import GateList
+from timing import best_of
 from tools import TOOLS, Job
 
 
@@ -17,14 +17,11 @@ def main(tool: str, job_as_json: str, gate_list: str, seconds: str) -> None:
     best = np.inf
     for step in TOOLS[tool](job, circuit, x, w):
         value, *gradients = map(np.asarray, step())
-        deadline = time.perf_counter() + float(seconds)
-        while (start := time.perf_counter()) < deadline:
-            step()
-            best = min(best, time.perf_counter() - start)
+        best = min(best, best_of(step, float(seconds))[0])
         norms = [np.linalg.norm(gradient) for gradient in gradients]
         answer = [value, *([norms[0], np.linalg.norm(norms[1:])] if norms else [])]
         # After each way, so that a later one that runs out of time loses nothing.
-        print(json.dumps({"ms": 1e3 * best, "answer": [*map(float, answer)]}), flush=True)
+        print(json.dumps({"ms": best, "answer": [*map(float, answer)]}), flush=True)
     if best == np.inf:
         print("{}")
 

@@ -158,8 +158,9 @@ def test_only_large_batches_that_fit_go_to_a_gpu():
     assert not (goes("qcnn", 8, 32) or goes("enc_angle", 100, 4096) or goes("", 26, 32))
 
 
-def test_the_gpu_command_runs_on_cpu_tensors(capsys):
-    main = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/gpu.py"))["main"]
+def test_the_gpu_command_runs_on_cpu_tensors(capsys, monkeypatch):
+    monkeypatch.syspath_prepend(folder := Path(__file__).parents[1] / "benchmarks")
+    main = runpy.run_path(str(folder / "gpu.py"))["main"]
     main.__globals__["REPEATS"] = 1
     main("cpu")
     assert len(re.findall(r"\dx \|", capsys.readouterr().out)) == 7  # each agreed with the CPU
