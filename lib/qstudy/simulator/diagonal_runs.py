@@ -23,8 +23,7 @@ def split_at_diagonal_runs(
     Each gate takes the earliest level that its wires allow: an odd one if it is diagonal, and an
     even one if not. The gates of an odd level therefore commute.
     """
-    may_join = (on for name, on, _ in gates if len(on) == 2 and (name in DIAGONAL or name == "CX"))
-    if len(set(may_join)) < least_pairs:
+    if sum(len(gate.wires) == 2 for gate in gates) < least_pairs:
         return [list(gates)], []
     reached, pairs = defaultdict[int, int](int), defaultdict[int, set[frozenset[int]]](set)
     levelled = []

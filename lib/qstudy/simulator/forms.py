@@ -40,9 +40,11 @@ class Role(NamedTuple):
 
 
 def placed_gates(block: Block) -> tuple[Placed, ...]:
-    wires, rank = block.wires, 2 ** len(block.wires)
-    places = {wires[::-1]: (1, 0), wires: (0, 1), wires[1:]: (1,), wires[:1]: (0,)}
-    return tuple([(name, places[on], rank) for name, on, _ in block.gates])
+    if len(block.wires) == 1:
+        return tuple((gate.name, (0,), 2) for gate in block.gates)
+    a, b = block.wires
+    places = {(a,): (0,), (b,): (1,), (a, b): (0, 1), (b, a): (1, 0)}
+    return tuple((name, places[on], 4) for name, on, _ in block.gates)
 
 
 @cache
